@@ -1,0 +1,1 @@
+"""The offline trainer and its two estimators."""

@@ -1,0 +1,33 @@
+"""The `inspector` command."""
+
+import sys
+
+import typer
+
+from inspector.cli import cameras, check, control, demo, plc, qa, run, simulate, train
+from inspector.errors import InputError
+
+app = typer.Typer(
+    help="Inspect the number printed on IC cards.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (demo, simulate, train, check, run, control, cameras, plc, qa):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    """Run a command; bad input ends it with one message and status 2."""
+    try:
+        app()
+    except InputError as error:
+        _refuse(str(error))
+    except OSError as error:
+        _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _refuse(message: str) -> None:
+    print(f"inspector: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""Which number is expected: job files, counters and reconciliation."""

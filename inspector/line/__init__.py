@@ -1,0 +1,1 @@
+"""The running line: grabber, station, Modbus gateway and their supervisor."""

@@ -1,0 +1,1 @@
+"""Replay, comparison and reports."""

@@ -1,0 +1,1 @@
+"""Simulated cards, defects and a PLC, for the demo, tests and benchmarks."""

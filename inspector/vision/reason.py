@@ -1,0 +1,19 @@
+"""Why a card passed or failed."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    """`OK` is the only one that passes. The first five come from the image alone."""
+
+    OK = "ok"
+    MISMATCH = "mismatch"
+    UNREADABLE = "unreadable"
+    PRINT_DEFECT = "print_defect"
+    NOT_FOUND = "not_found"
+    DUPLICATE = "duplicate"
+    NO_EXPECTED = "no_expected"
+    BAD_FRAME = "bad_frame"
+    LATE = "late"
+    STOPPED = "stopped"
+    FAULT = "fault"

@@ -1,0 +1,101 @@
+"""The `[camera]` table of a station's config: one class for each kind."""
+
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationInfo,
+)
+
+Trigger = Literal["each", "software", "hardware", "free"]
+"""What makes a card: each image, a request to the station, a pulse on the camera, or passing through view."""
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", ""), path.expanduser()).resolve()
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+"""Relative to the `folder` of the validation context."""
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    live: ClassVar[bool] = False
+    """Cards go by whether or not the station is looking. A source that is not live waits for it."""
+
+    trigger: Trigger
+
+
+class FolderSettings(_Settings):
+    kind: Literal["folder"] = "folder"
+    path: ConfigPath
+    trigger: Literal["each", "software", "free"] = "each"
+    rate: float = Field(6, ge=0)  # images a second; 0 is as fast as they are inspected
+    loop: bool = False
+    preload: bool = False  # decode every image once and keep it in memory
+
+
+class HotFolderSettings(_Settings):
+    kind: Literal["hot_folder"] = "hot_folder"
+    path: ConfigPath
+    trigger: Literal["each"] = "each"
+    patience_s: float = Field(10, gt=0)  # a file that stays undecodable and unchanged this long is corrupt
+
+
+class VideoSettings(_Settings):
+    kind: Literal["video"] = "video"
+    path: ConfigPath
+    trigger: Literal["each", "free"] = "free"
+    rate: float = Field(0, ge=0)
+
+
+class _LiveSettings(_Settings):
+    live: ClassVar[bool] = True
+
+    timeout_ms: float = Field(100, gt=0, le=10_000)  # from a software trigger to its frame
+
+
+class OpenCVSettings(_LiveSettings):
+    kind: Literal["opencv"] = "opencv"
+    source: NonNegativeInt | str = 0  # a device's number or path, or a stream's URL
+    trigger: Literal["software", "free"] = "software"
+    size: tuple[PositiveInt, PositiveInt] | None = None  # width, height
+    latency_ms: float = Field(0, ge=0, le=5_000)  # how old a frame already is when it arrives
+
+
+class GenICamSettings(_LiveSettings):
+    """What is left out stays as the camera has it."""
+
+    trigger: Literal["software", "hardware", "free"] = "software"
+    trigger_line: str = "Line1"
+    exposure_us: float | None = Field(None, gt=0)
+    gain: float | None = None
+    region: tuple[NonNegativeInt, NonNegativeInt, PositiveInt, PositiveInt] | None = None  # x, y, w, h
+    pixel_format: str | None = None
+    frame_rate: float | None = Field(None, gt=0)
+    features: dict[str, bool | int | float | str] = {}  # any other GenICam feature, set last and in order
+
+
+class AravisSettings(GenICamSettings):
+    kind: Literal["aravis"] = "aravis"
+    address: str = Field(min_length=1)  # a GigE camera's IP address, or a USB3 camera's id
+
+
+class BaslerSettings(GenICamSettings):
+    kind: Literal["basler"] = "basler"
+    transport: Literal["usb", "gige", "emulator"] = "usb"
+    serial: str | None = None  # needed when there are several
+
+
+CameraSettings = Annotated[
+    FolderSettings | HotFolderSettings | VideoSettings | OpenCVSettings | AravisSettings | BaslerSettings,
+    Field(discriminator="kind"),
+]

@@ -1,0 +1,114 @@
+"""Finding, at the top of a list, where its rows start and which columns hold the numbers and the files."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from inspector.errors import InputError
+from inspector.jobs.numbers import bare, resembles_number
+from inspector.jobs.tables import Row, column_name
+
+FILE_HEADING = re.compile(
+    r"(image|img|frame|scan|picture|photo)?(file)?(name|path)?(?<=.)|datei(name)?|文件名?"
+)
+_NUMBER_HEADING = re.compile(
+    r"(expected|printed)?(card|serial|sim)?(numbers?|num|no|nr|id)?(?<=.)"
+    r"|iccid|eid|sn|labels?|text|code|digits|value|(karten|serien)?nummer|num[eé]ro|número|卡号|号码"
+)
+# Headings that leave no doubt, best first. "No." and "ID" often only count the rows.
+_PLAIN_HEADINGS = ("number", "expected", "expectednumber", "cardnumber")
+_IMAGE = re.compile(r"\.(png|jpe?g|bmp|tiff?|pgm)\W*$", re.IGNORECASE)
+_DATE = re.compile(r"\s*((19|20)\d\d-\d\d-\d\d|\d\d?-\d\d?-(19|20)\d\d)(\s|T|$)")
+_WORD = re.compile(r"[^\W\d]{3}")
+
+
+class Columns(NamedTuple):
+    start: int  # index of the first row of data among the rows given
+    number: int
+    file: int | None
+    heading: str | None  # of the number column
+
+
+def find_columns(head: Sequence[Row], name: str) -> Columns | None:
+    """None if these rows hold no list."""
+    rows = [cells for _, cells in head]
+    return _by_headings(rows, name) or _by_content(rows, name)
+
+
+def cell(cells: Sequence[str], column: int) -> str:
+    return cells[column] if column < len(cells) else ""
+
+
+def _by_headings(rows: list[list[str]], name: str) -> Columns | None:
+    for index, cells in enumerate(rows):
+        if any(_is_number(text) and not _WORD.search(text) for text in cells) and not _is_title(rows, index):
+            return None
+        headings, body = [column_name(text) for text in cells], rows[index + 1 :]
+        named = [column for column, heading in enumerate(headings) if _NUMBER_HEADING.fullmatch(heading)]
+        if not named or (body and any(_is_heading(text) for text in body[0]) and body[0] != cells):
+            continue
+        filled = [column for column in named if column in _number_columns(body)]
+        plain = [c for best in _PLAIN_HEADINGS for c in filled or named if headings[c] == best]
+        if not filled and (not plain or _number_columns(body)):
+            continue
+        rivals = [c for c in plain if headings[c] == headings[plain[0]]] or filled
+        number = _only(rivals, body, name)
+        files = [
+            c for c, heading in enumerate(headings) if heading != "name" and FILE_HEADING.fullmatch(heading)
+        ]
+        file = _file_column(body)
+        return Columns(index + 1, number, files[0] if file is None and files else file, cells[number])
+    return None
+
+
+def _by_content(rows: list[list[str]], name: str) -> Columns | None:
+    candidates = _number_columns(rows)
+    if not candidates:
+        return None
+    number = _only(candidates, rows, name)
+    length = Counter(len(bare(cell(cells, number))) for cells in reversed(rows)).most_common(1)[0][0]
+
+    def is_data(cells: list[str]) -> bool:
+        # In doubt a row is data, and gets refused: to skip it would shift every record after it.
+        text = cell(cells, number)
+        wordy = _WORD.search(text) and len(bare(text)) != length
+        numeric = any(map(str.isdigit, text)) and not wordy and not _DATE.match(text)
+        return numeric or (len(cells) > 1 and any(map(_IMAGE.search, cells)))
+
+    start = next((index for index, cells in enumerate(rows) if is_data(cells)), 0)
+    return Columns(start, number, _file_column(rows[start:]), None)
+
+
+def _is_heading(text: str) -> bool:
+    return column_name(text) in (*_PLAIN_HEADINGS, "file", "iccid", "eid")
+
+
+def _is_title(rows: list[list[str]], index: int) -> bool:
+    """A row such as `Order, 4711` has a header below it, and is unlike the rows at the end."""
+    sizes = {len(bare(text)) for text in rows[-1] if _is_number(text)}
+    return not any(_is_number(text) and len(bare(text)) in sizes for text in rows[index])
+
+
+def _is_number(text: str) -> bool:
+    return resembles_number(text) and not _DATE.match(text)
+
+
+def _number_columns(rows: list[list[str]]) -> list[int]:
+    """The columns in which at least half as many cells are numbers as in the best."""
+    counts = Counter(column for cells in rows for column, text in enumerate(cells) if _is_number(text))
+    return sorted(column for column, count in counts.items() if 2 * count >= max(counts.values()))
+
+
+def _file_column(rows: list[list[str]]) -> int | None:
+    counts = Counter(column for cells in rows for column, text in enumerate(cells) if _IMAGE.search(text))
+    return next((column for column, count in counts.most_common(1) if 2 * count >= len(rows)), None)
+
+
+def _only(candidates: list[int], rows: list[list[str]], name: str) -> int:
+    if len({tuple(bare(cell(cells, column)) for cells in rows) for column in candidates}) > 1:
+        places = " and ".join(str(column + 1) for column in candidates[:5])
+        raise InputError(
+            f'{name}: columns {places} could each be the number; head the right one alone "number"'
+        )
+    return candidates[0]

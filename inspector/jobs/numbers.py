@@ -1,0 +1,88 @@
+"""A card's number as people write it, and the ways in which spreadsheets damage it."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from inspector.errors import InputError
+from inspector.jobs.tables import EXACT_DIGITS
+
+MIN_LENGTH, MAX_LENGTH = 4, 64
+CURE = "Format the column as Text, and import the numbers again from their source"
+
+# Spaces and dashes of every width, invisible marks that come with pasting, quotes, and the = of ="…".
+_DRESSING = re.compile(
+    r"""^\s*=(?=")|[\s\-\u2010-\u2015\u2212\u200b-\u200f\u202a-\u202e\u2060\ufeff"'\u2018-\u201e]+"""
+)
+_NUMERIC_CELL = re.compile(r"\d+([.,]\d+)?E\+\d+|\d+[.,]\d+E\d+|\d+[.,]0+")
+_UNLIKELY_ZEROS = 8  # so many zeros in just the places that a spreadsheet blanks are no accident
+_COUNTER_DIGITS = 4  # neighbours in a counted job differ only in these last places, check digits included
+
+
+def bare(text: str) -> str:
+    """`text` in upper case, without grouping or quotes, whether or not it is a number."""
+    return _DRESSING.sub("", unicodedata.normalize("NFKC", text)).upper()
+
+
+def resembles_number(text: str) -> bool:
+    """True also for one that a spreadsheet has damaged."""
+    number = bare(text)
+    sound = number.isascii() and number.isalnum() and not number.isalpha() and len(number) >= MIN_LENGTH
+    return sound or bool(_NUMERIC_CELL.fullmatch(number) and "E" in number)
+
+
+def clean_number(text: str) -> str:
+    """The digits and capital letters of a number. InputError if it holds anything else."""
+    if text.isascii() and text.isdigit() and len(text) <= MAX_LENGTH:
+        return text
+    number = bare(text)
+    if not number:
+        raise InputError("the number is missing")
+    if len(number) > MAX_LENGTH:
+        raise InputError(f"a number may have at most {MAX_LENGTH} characters, and this has {len(number)}")
+    if number.isascii() and number.isalnum():
+        return number
+    if _NUMERIC_CELL.fullmatch(number):
+        raise InputError(
+            f"a spreadsheet has stored the number as {number}, which may have lost digits. {CURE}"
+        )
+    raise InputError(
+        f"{text.strip()[:100]!r} is not a number: only digits and the letters A to Z may be in one"
+    )
+
+
+def wrong_length(numbers: Sequence[str], length: int | None = None) -> tuple[int, str] | None:
+    """The index of the first number that is not as long as the rest, or as `length`, and what to say of it."""
+    lengths = Counter(map(len, numbers))
+    standard = f"the model reads {length}"
+    if length is None:
+        length = max(lengths, key=lambda size: (lengths[size], size))
+        if max(lengths) <= EXACT_DIGITS and all(n.isdigit() and n[0] != "0" for n in numbers):
+            length = max(lengths)  # most of them may have lost their zeros
+        standard = f"others have {length}"
+    if set(lengths) == {length}:
+        return None
+    index, number = next((i, number) for i, number in enumerate(numbers) if len(number) != length)
+    complaint = f"{number} has {len(number)} characters, and {standard}"
+    if len(number) < length and number.isdigit() and number[0] != "0":
+        complaint += f". A spreadsheet may have dropped its leading zeros. {CURE}"
+    return index, complaint
+
+
+def zeroed(numbers: Sequence[str]) -> tuple[int, str] | None:
+    """The index of the first number whose digits after the 15th a spreadsheet has set to zero."""
+    tail = "0" * (len(numbers[0]) - EXACT_DIGITS)
+    if not tail:
+        return None
+    suspects = [i for i, n in enumerate(numbers) if n.endswith(tail) and n.isdigit() and n[0] != "0"]
+    if len(suspects) == len(numbers):
+        damaged = suspects if len(tail) * len(numbers) >= _UNLIKELY_ZEROS else []
+    elif suspects and len(tail) >= _UNLIKELY_ZEROS:
+        counted = {number[:-_COUNTER_DIGITS] for number in numbers if not number.endswith(tail)}
+        damaged = [i for i in suspects if numbers[i][:-_COUNTER_DIGITS] not in counted]
+    else:
+        damaged = []
+    if not damaged:
+        return None
+    return damaged[0], f"a spreadsheet has zeroed {numbers[damaged[0]]} after the 15th digit. {CURE}"

@@ -1,0 +1,137 @@
+"""Pairing the images of a folder with the numbers that a list, or their own names, give them."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from inspector.errors import InputError
+from inspector.jobs.lists import NumberList, read_list
+from inspector.jobs.numbers import MIN_LENGTH, bare
+from inspector.records.images import image_names, list_images
+
+_LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_LIST_NAMES = ("labels", "label", "expected", "numbers")  # best first
+_COPY_MARK = re.compile(r" ?\(\d+\)$| - copy$", re.IGNORECASE)
+
+
+def labelled_scans(folder: Path | str, labels: Path | str | None = None) -> list[tuple[Path, str]]:
+    """Each scan with its number, in natural order: from `labels`, a list in the folder, or the file names.
+
+    Images that the list does not name are left out.
+    """
+    folder = Path(folder)
+    names = image_names(folder)
+    labels = labels or find_list(folder)
+    listed = read_list(labels) if labels else None
+    if listed and listed.files:
+        names += _in_subfolders(folder, listed.files)
+    if not names:
+        raise InputError(f"{folder} holds no PNG, JPEG, BMP, TIFF or PGM images")
+    if listed is None:
+        return [
+            (folder / name, number) for name, number in zip(names, _from_names(names, folder), strict=True)
+        ]
+    if listed.files is None and len(listed.numbers) != len(names):
+        raise InputError(
+            f"{listed.name} has {len(listed.numbers)} numbers for {len(names)} images; "
+            'give one for each, or add a "file" column'
+        )
+    numbers = (
+        numbers_by_name(listed, names) if listed.files else dict(zip(names, listed.numbers, strict=True))
+    )
+    return [(folder / name, numbers[name]) for name in names if name in numbers]
+
+
+def find_list(folder: Path) -> Path | None:
+    """The folder's list of labels: the one with a usual name, or else its only table."""
+    lists = [
+        path
+        for path in sorted(folder.iterdir())
+        if path.suffix.lower() in _LIST_SUFFIXES and not path.name.startswith((".", "~$"))
+    ]
+    groups = [[path for path in lists if path.name.lower().split(".")[0] == stem] for stem in _LIST_NAMES]
+    tables = [path for path in lists if path.suffix.lower() != ".txt"]
+    found = next((group for group in groups if group), tables)
+    if len(found) > 1:
+        names = " and ".join(path.name for path in found[:5])
+        raise InputError(f"{folder}: {names} could each be the labels; choose one with --labels")
+    return found[0] if found else None
+
+
+def numbers_by_name(listed: NumberList, names: Sequence[str]) -> dict[str, str]:
+    """The number that a `file,number` list gives each image that it names."""
+    numbers: dict[str, str] = {}
+    matches = match_names(listed.files or [], names)
+    for row, file, name, number in zip(listed.rows, listed.files or [], matches, listed.numbers, strict=True):
+        if name is None:
+            raise InputError(f"{listed.name}, row {row}: there is no image {file!r}, or more than one")
+        if numbers.setdefault(name, number) != number:
+            raise InputError(f"{listed.name}, row {row}: {name!r} has another number in an earlier row")
+    return numbers
+
+
+def match_names(written: Sequence[str], names: Sequence[str]) -> list[str | None]:
+    """Which of `names` each written path means, if just one.
+
+    A list made on another machine may differ in its folders, letter case and Unicode form, or omit the suffix.
+    """
+    exact = set(names)
+    loose: defaultdict[str, list[str]] = defaultdict(list)
+    if not exact.issuperset(written):
+        for name in names:
+            for key in {_fold(name), _fold(name.rpartition(".")[0])}:
+                loose[key].append(name)
+
+    def match(path: str) -> str | None:
+        base = path.rpartition("/")[2]
+        for form in (path, base):
+            if form in exact:
+                return form
+            if len(found := loose.get(_fold(form), [])) == 1:
+                return found[0]
+        return None
+
+    return [match(path) for path in written]
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name.removeprefix("./")).casefold()
+
+
+def _in_subfolders(folder: Path, files: Sequence[str]) -> list[str]:
+    """The images of the folders below `folder` that a list mentions."""
+    parents = sorted({Path(file).parent for file in files})
+    below = [p for p in parents if p.parts and not p.is_absolute() and ".." not in p.parts]
+    return [
+        f"{p.as_posix()}/{image.name}"
+        for p in below
+        if (folder / p).is_dir()
+        for image in list_images(folder / p)
+    ]
+
+
+def _from_names(names: Sequence[str], folder: Path) -> list[str]:
+    """The longest part of each name that is a number, as in `scan_8986 0001 2857_2.png`."""
+    numbers = [_longest_number(_COPY_MARK.sub("", Path(name).stem)) for name in names]
+    length = Counter(map(len, numbers)).most_common(1)[0][0]
+    odd = [name for name, number in zip(names, numbers, strict=True) if not number or len(number) != length]
+    # card_0001.png, card_0002.png… only count the scans.
+    counted = all(number.isdigit() and int(number) < 10**MIN_LENGTH for number in numbers) and not all(
+        bare(Path(name).stem) == number for name, number in zip(names, numbers, strict=True)
+    )
+    if odd or counted:
+        raise InputError(
+            f"{folder} has no labels.csv (columns file,number), "
+            f"and the name {(odd or names)[0]!r} does not give the card's number"
+        )
+    return numbers
+
+
+def _longest_number(stem: str) -> str:
+    word = r"[A-Z]{0,3}\d[0-9A-Z]*"
+    groups = re.findall(rf"(?<![A-Z0-9]){word}(?:[ -]{word})*|\d+", stem.upper())
+    # One long word is the whole number; what a dash or a space joins to it is a counter or a date.
+    parts = [part for group in groups for part in re.findall(r"[0-9A-Z]{9,}", group) or [bare(group)]]
+    return max((part for part in parts if len(part) >= MIN_LENGTH), key=len, default="")

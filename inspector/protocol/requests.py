@@ -1,0 +1,167 @@
+"""What a client may ask on the control socket.
+
+A request is one JSON object with an `op`. The reply has `"ok": true` and the fields that each class names,
+or `"ok": false` and an `error`. Files are on the station's machine, relative to its config.
+"""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+
+from inspector.protocol.verdict import Tag
+
+MAX_REQUEST_BYTES = 65_536
+MAX_PAGE = 500
+MAX_COUNT = 5_000_000
+
+Seq = Annotated[int, Field(ge=0, lt=2**63)]
+Record = Annotated[int, Field(ge=1, lt=2**63)]
+Number = Annotated[str, Field(max_length=200)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+File = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
+
+
+class _Strict(BaseModel):
+    # A misspelt `expected` must not leave a card to be compared with the list instead.
+    model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid", frozen=True, strict=True)
+
+
+class Change(_Strict):
+    """A request that is journalled. It takes effect after the cards that were triggered before it."""
+
+    by: Name | None = None
+    """Who asks, for the journal."""
+
+
+class Trigger(_Strict):
+    """Inspect one card. Reply: `seq`, and with `wait` its `verdict`."""
+
+    op: Literal["trigger"] = "trigger"
+    tag: Tag | None = None
+    """Comes back in the verdict. The previous trigger's tag and number within two seconds make a retry."""
+    expected: Number | None = None
+    """The card's number, as text. It overrides the job's list and does not advance it."""
+    wait: bool = True
+    """Reply when the verdict is published. If false, reply as soon as the trigger is in the journal."""
+    new: bool = False
+    """This is a new card and never a retry, whatever its tag."""
+    age_ms: float = Field(0, ge=0, le=3_600_000)
+    """How much of the deadline had gone when this request was sent."""
+
+
+class GetStatus(_Strict):
+    """Reply: the fields of the status."""
+
+    op: Literal["status"] = "status"
+
+
+class Since(_Strict):
+    """Reply: `verdicts`, the next page after `seq`, and `last`, the newest `seq`. Never drive a gate by it."""
+
+    op: Literal["since"] = "since"
+    seq: Seq = 0
+    limit: int = Field(MAX_PAGE, ge=1)
+    """A page never has more than 500."""
+
+
+class Counter(_Strict):
+    """Consecutive numbers."""
+
+    start: Annotated[str, Field(max_length=200)]
+    """The first number as text, without its check digits."""
+    count: int = Field(ge=1, le=MAX_COUNT)
+    check: Literal["none", "luhn", "mod97"] = "none"
+    """What is appended: nothing, a Luhn digit (ICCID), or two digits of ISO 7064 mod 97-10 (EID)."""
+
+
+class LoadJob(Change):
+    """Open a job from a file or a counter, or by name alone if numbers come with triggers. Reply: `job`."""
+
+    op: Literal["load_job"] = "load_job"
+    file: File | None = None
+    counter: Counter | None = None
+    name: Name | None = None
+    """By default the file's name, or the counter's first number."""
+    reprint: bool = False
+    """The list continues the open job, or else the last one closed."""
+    check_only: bool = False
+    """Check the list and change nothing. Reply: `listing`."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.file and self.counter:
+            raise ValueError("give a file or a counter, not both")
+        if not (self.file or self.counter) and (self.reprint or self.check_only or not self.name):
+            raise ValueError("give a file or a counter, or a name alone if numbers come with the triggers")
+        return self
+
+
+class CloseJob(Change):
+    """Close the open job. Reply: `reconciliation`."""
+
+    op: Literal["close_job"] = "close_job"
+
+
+class Move(Change):
+    """Set the record that the next card uses. It does not clear a stop. Reply: `job`."""
+
+    op: Literal["move"] = "move"
+    record: Record
+
+
+class Clear(Change):
+    """Clear the stop, which confirms the job's position."""
+
+    op: Literal["clear"] = "clear"
+    record: Record | None = None
+    """Move there first."""
+
+
+class Void(Change):
+    """Take back the pass of a card that was ejected or destroyed, freeing its number. Reply: `seq`, `number`."""
+
+    op: Literal["void"] = "void"
+    seq: Seq | None = None
+    number: Number | None = None
+    """Of a pass in the open job, or with none open, since the last close."""
+
+    @model_validator(mode="after")
+    def _one_card(self) -> Self:
+        if (self.seq is None) == (self.number is None):
+            raise ValueError("give either seq or number")
+        return self
+
+
+class LoadModel(Change):
+    """Change the model between two cards. Reply: `model`, its hash."""
+
+    op: Literal["model"] = "model"
+    file: File
+
+
+class Note(Change):
+    """Put a change that was made elsewhere, such as a training, in the journal."""
+
+    op: Literal["note"] = "note"
+    what: Name
+    detail: Annotated[str, Field(max_length=10_000)] = ""
+
+
+class Picture(_Strict):
+    """The latest card that had a frame. Reply: `verdict`, `boxes` and `image` (base64), all null if none."""
+
+    op: Literal["picture"] = "picture"
+    view: Literal["marked", "number", "raw"] = "marked"
+    """The frame with its faults marked (JPEG), the same cropped to the number (JPEG), or untouched (PNG)."""
+
+
+class Look(_Strict):
+    """A frame that is no card and uses no record, for teaching. Reply: `image` (PNG in base64)."""
+
+    op: Literal["look"] = "look"
+
+
+Request = (
+    Trigger | GetStatus | Since | LoadJob | CloseJob | Move | Clear | Void | LoadModel | Note | Picture | Look
+)
+REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="op")])

@@ -1,0 +1,144 @@
+"""What the station says about itself and its jobs."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from inspector.protocol.verdict import VERSION, Message, now
+from inspector.vision.reason import Reason
+
+
+class Counters(Message):
+    """Verdicts, counted."""
+
+    cards: int = 0
+    passed: int = 0
+    failed: int = 0
+    reasons: dict[Reason, int] = Field(default_factory=dict)
+    """Only the reasons that have occurred, `ok` among them."""
+
+    def plus(self, reason: Reason) -> "Counters":
+        ok = reason is Reason.OK
+        reasons = self.reasons | {reason: self.reasons.get(reason, 0) + 1}
+        return Counters(
+            cards=self.cards + 1, passed=self.passed + ok, failed=self.failed + (not ok), reasons=reasons
+        )
+
+
+class Listing(Message):
+    """A checked list of numbers, which the station keeps a copy of."""
+
+    hash: str
+    """Of the numbers and their order, however the file was written."""
+    count: int
+    length: int
+    """Of each number."""
+    characters: str
+    """All that the numbers use."""
+    first: str
+    last: str
+
+
+class Job(Counters):
+    """A job, open or closed, with the verdicts given in it."""
+
+    id: int
+    name: str
+    source: str = ""
+    """The file that it was loaded from, if any."""
+    order: Listing | None = None
+    """The numbers ordered; null if they come with the triggers."""
+    listing: Listing | None = None
+    """The list in use: the order, or a reprint list that continues it."""
+    position: int = 1
+    """The record of `listing` that the next card uses."""
+    voided: int = 0
+    """How many of `passed` were voided afterwards."""
+    opened: datetime = Field(default_factory=now)
+    closed: datetime | None = None
+
+
+class Stop(Message):
+    """Why the station is stopped. It stays so until it is cleared."""
+
+    cause: Literal["rejects", "slip", "outage"]
+    """Too many rejects in a row; the same, with cards that look like other records; or a camera's outage."""
+    message: str
+    """The cause and what to do, for people."""
+    looks_like: int | None = None
+    """After a slip, the record that the last card looks like."""
+    resume_at: int | None = None
+    """After a slip, the record that the next card would then be."""
+
+
+State = Literal["running", "stopped", "no_model", "no_camera", "no_journal"]
+
+
+class Status(Message):
+    """The heartbeat, sent from the inspection loop four times a second and at each change of state."""
+
+    ready: bool
+    """A card can pass now: the state is `running`."""
+    state: State
+    """`running`, or the first thing in the way."""
+    message: str = ""
+    """Why the station is not ready, for people."""
+    stop: Stop | None = None
+    """The stop signal."""
+    seq: int = 0
+    """Of the last verdict."""
+    counters: Counters = Counters()
+    """Over the journal's whole life."""
+    rejects_in_a_row: int = 0
+    """Since the last pass or clear."""
+    job: Job | None = None
+    """The open job."""
+    next_expected: str | None = None
+    """The number at the job's position."""
+    model: str | None = None
+    """The hash of the model in use."""
+    model_file: str | None = None
+    """Where that model was loaded from."""
+    previous_model: str | None = None
+    """The station's copy of the model before it, for a `model` request that rolls back."""
+    trigger: str = "each"
+    """What makes a card. Trigger requests are taken only if it is `software`."""
+    deadline_ms: float | None = None
+    """From a trigger to its verdict; null if cards wait for the station."""
+    camera: str = ""
+    """What is wrong with the camera; empty if nothing is."""
+    finished: bool = False
+    """A folder or video has been played to its end."""
+    warnings: tuple[str, ...] = ()
+    """Drift of the print or the image, a likely slip, or frames that were not saved, for people."""
+    recorded: int = 0
+    """Frames saved since the station started."""
+    unrecorded: int = 0
+    """Frames that should have been saved since then, and were not."""
+    journal: str = ""
+    """The journal's id. If it changes, `seq` has started again."""
+    control: str = ""
+    """The control socket's endpoint, as configured."""
+    started: datetime = Field(default_factory=now)
+    """When this station process started."""
+    time: datetime = Field(default_factory=now)
+    """UTC, in ISO 8601."""
+    version: int = VERSION
+    """Of this format."""
+
+
+class Reconciliation(Message):
+    """What became of a job's numbers: ordered = passed + rejected + never_seen."""
+
+    job: Job
+    ordered: int
+    passed: int
+    """And not voided."""
+    rejected: int
+    """Or voided, and not remade."""
+    never_seen: int
+    unlisted: int
+    """Passes of numbers that came with a trigger and are not in the order. They are outside the sum."""
+    reprint_file: str | None = None
+    """The rejected and never seen numbers, one a line, on the station's machine; null if there are none."""

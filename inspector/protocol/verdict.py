@@ -1,0 +1,105 @@
+"""The verdict: one flat JSON object for each card, the same on the wire, in the journal and in a replay."""
+
+from datetime import UTC, datetime
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
+
+from inspector.vision.reason import Reason
+
+if TYPE_CHECKING:
+    from inspector.vision.result import Result
+
+VERSION = 1
+
+Tag = Annotated[StrictInt, Field(ge=-(2**63), lt=2**64)] | Annotated[StrictStr, Field(max_length=64)]
+
+now = partial(datetime.now, UTC)
+
+
+class Message(BaseModel):
+    """What the station sends. Readers ignore fields that they do not know."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, frozen=True)
+
+
+class Verdict(Message):
+    """What became of one card."""
+
+    seq: int
+    """From 1, with no gap, continuing across restarts."""
+    frame: str = ""
+    """A file name or the camera's frame id; empty if there was no frame."""
+    tag: Tag | None = None
+    """The trigger's tag."""
+    verdict: Literal["pass", "fail"]
+    """`pass` only with the reason `ok`."""
+    reason: Reason
+    """Why."""
+    expected: str | None = None
+    """The number that the card should bear."""
+    read: str = ""
+    """The number that it bears, with `?` for an unreadable character; empty if none was found."""
+    positions: tuple[int, ...] = ()
+    """The characters at fault, from 1."""
+    message: str = ""
+    """More about a failure, for people."""
+    model: str = ""
+    """The hash of the model's content."""
+    job: str | None = None
+    """The open job's name."""
+    job_id: int | None = None
+    """The open job's number in the journal, from 1."""
+    record: int | None = None
+    """The record of the job's list that this card used, from 1; null if it used none."""
+    confidence: float | None = None
+    """How sure the reading of the worst character is, 0 to 1. The measures are null with no number found."""
+    quality: float | None = None
+    """The print of the worst character, 0 to 1; at fault under 0.5."""
+    focus: float | None = None
+    """Sharpness; 1 is as in the scans."""
+    contrast: float | None = None
+    """Ink against ground; 1 is as in the scans."""
+    glare: float | None = None
+    """The share of the number's ground that is saturated."""
+    latency_ms: float | None = None
+    """From the trigger, or else the frame, to the start of the commit."""
+    time: datetime = Field(default_factory=now)
+    """UTC, in ISO 8601."""
+    version: int = VERSION
+    """Of this format."""
+
+    @classmethod
+    def of(cls, result: "Result", **fields: Any) -> Self:
+        """The verdict on a card that its image alone decides. `fields` need `seq`."""
+        if len(result.quality):
+            measures = {
+                "confidence": result.confidence.min(),
+                "quality": result.quality.min(),
+                "focus": result.focus,
+                "contrast": result.contrast,
+                "glare": result.glare,
+            }
+            fields |= {name: round(float(value), 3) for name, value in measures.items()}
+        return cls(
+            verdict="pass" if result.passed else "fail",
+            reason=result.reason,
+            expected=result.expected,
+            read=result.read,
+            positions=result.positions,
+            message=result.message,
+            **fields,
+        )
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+    @property
+    def topic(self) -> str:
+        return f"verdict.{self.verdict}"
+
+    def failed(self, reason: Reason, message: str) -> Self:
+        """The same card, failed for a reason that is not in its image."""
+        return self.model_copy(update={"verdict": "fail", "reason": reason, "message": message})

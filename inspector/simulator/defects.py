@@ -1,0 +1,151 @@
+"""What goes wrong in printing. Each defect changes a `Print` in place."""
+
+import string
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from inspector.simulator.printer import Cell, Print
+from inspector.simulator.typefaces import Pixels, lookalikes
+
+BAD_SHARE = 0.25  # a character with this share of its ink added or lost is bad
+GOOD_SHARE = 0.03  # one with less than this is good; between the two, either verdict is right
+
+
+def _retype(number: Print, index: int, character: str) -> None:
+    number.put(number.cells[index], character)
+    number.text = number.text[:index] + character + number.text[index + 1 :]
+
+
+def _any_digit(number: Print, rng: Generator) -> int:
+    return int(rng.integers(bool(number.setup.letters), len(number.text)))
+
+
+def _wrong(number: Print, rng: Generator) -> list[int]:
+    index = _any_digit(number, rng)
+    _retype(number, index, str((int(number.text[index]) + rng.integers(1, 10)) % 10))
+    return [index]
+
+
+def _lookalike(number: Print, rng: Generator) -> list[int]:
+    index = _any_digit(number, rng)
+    _retype(number, index, str(rng.choice(lookalikes(number.setup.typeface, number.text[index]))))
+    return [index]
+
+
+def _swap(number: Print, rng: Generator) -> list[int]:
+    text = number.text
+    unlike = [index for index in range(len(text) - 1) if text[index] != text[index + 1]]
+    if not unlike:
+        return _wrong(number, rng)
+    index = int(rng.choice(unlike))
+    _retype(number, index, text[index + 1])
+    _retype(number, index + 1, text[index])
+    return [index, index + 1]
+
+
+def _missing(number: Print, rng: Generator) -> list[int]:
+    index = _any_digit(number, rng)
+    number.ink[number.cells[index]] = 0
+    number.text = number.text[:index] + number.text[index + 1 :]
+    return [index]
+
+
+def _extra(number: Print, rng: Generator) -> list[int]:
+    """One more digit before a row or after it."""
+    places = number.setup.places
+    row = int(rng.integers(number.setup.rows))
+    indices = [index for index, place in enumerate(places) if place[0] == row]
+    column, index = (-1, indices[0]) if rng.random() < 0.3 else (places[indices[-1]][1] + 1, indices[-1] + 1)
+    digit = string.digits[rng.integers(10)]
+    number.put(number.cell(row, column), digit)
+    number.text = number.text[:index] + digit + number.text[index:]
+    return []
+
+
+def _spot(number: Print, rng: Generator, share: float, level: int) -> None:
+    """An oval of ink, or of none, on one character."""
+    ink = number.ink[_any_cell(number, rng)]
+    y, x = np.indices(ink.shape)
+    centre_y, centre_x = rng.uniform(0.2, 0.8, 2) * ink.shape
+    _flood(ink, np.hypot((x - centre_x) * rng.uniform(0.7, 1.4), y - centre_y), share, level)
+
+
+def _half(number: Print, rng: Generator, share: float) -> None:
+    """One character loses its top, its bottom or a side."""
+    ink = number.ink[_any_cell(number, rng)]
+    _flood(ink, np.indices(ink.shape)[rng.integers(2)] * rng.choice([-1, 1]), share, 0)
+
+
+def _streak(number: Print, rng: Generator, share: float) -> None:
+    """A line along one row, from nozzles that are blocked or, less often, stuck open."""
+    lines = _any_cell(number, rng)[0]
+    cells = [cell for cell in number.cells if cell[0] == lines]
+    level = 255 if rng.random() < 0.25 else 0
+    inks = np.array([number.ink[cell] for cell in cells], np.int32)
+    order = np.argsort(np.abs(np.arange(inks.shape[1]) - rng.uniform(0.15, 0.85) * inks.shape[1]))
+    worst = (np.abs(inks - level).sum(axis=2)[:, order].cumsum(axis=1) / inks.sum(axis=(1, 2))[:, None]).max(
+        axis=0
+    )
+    number.ink[
+        lines.start + order[: np.searchsorted(worst, share) + 1], cells[0][1].start : cells[-1][1].stop
+    ] = level
+
+
+def _ghost(number: Print, rng: Generator, share: float) -> None:
+    """A second, displaced impression, as dark as the share asks."""
+    angle = rng.uniform(0, 2 * np.pi)
+    offset = rng.uniform(0.22, 0.4) * number.char_px * np.array([np.sin(angle), np.cos(angle)])
+    added = cv2.subtract(np.roll(number.ink, offset.round().astype(int), axis=(0, 1)), number.ink)
+    worst = max(added[cell].sum() / number.ink[cell].sum() for cell in number.cells)
+    cv2.addWeighted(number.ink, 1, added, min(1, share / worst), 0, dst=number.ink)
+
+
+def _faint(number: Print, rng: Generator, share: float) -> None:
+    cv2.convertScaleAbs(number.ink, number.ink, max(0, 1 - share))
+
+
+def _any_cell(number: Print, rng: Generator) -> Cell:
+    return number.cells[rng.integers(len(number.cells))]
+
+
+def _flood(ink: Pixels, distance: NDArray[np.number], share: float, level: int) -> None:
+    """Set pixels to the level, nearest first, until the share of the ink has changed."""
+    order = np.argsort(distance, axis=None, kind="stable")
+    changed = np.abs(ink.ravel()[order].astype(int) - level).cumsum()
+    ink.flat[order[: np.searchsorted(changed, share * ink.sum()) + 1]] = level
+
+
+# These change the text, and return the indices of the characters at fault.
+MISPRINTS: dict[str, Callable[[Print, Generator], list[int]]] = {
+    "wrong": _wrong,
+    "lookalike": _lookalike,
+    "swap": _swap,
+    "missing": _missing,
+    "extra": _extra,
+}
+
+# These add or remove a share of a character's ink; the range is that of the share when none is asked for.
+BLEMISHES: dict[str, tuple[Callable[[Print, Generator, float], None], tuple[float, float]]] = {
+    "half": (_half, (0.35, 0.6)),
+    "blot": (lambda number, rng, share: _spot(number, rng, share, 255), (BAD_SHARE, 0.8)),
+    "void": (lambda number, rng, share: _spot(number, rng, share, 0), (BAD_SHARE, 0.5)),
+    "streak": (_streak, (BAD_SHARE, 0.45)),
+    "ghost": (_ghost, (0.45, 0.8)),
+    "faint": (_faint, (0.55, 0.8)),
+    "speck": (lambda number, rng, share: _spot(number, rng, share, 255), (0.01, 0.024)),
+}
+
+
+def blemish(number: Print, defect: str, rng: Generator, share: float | None) -> list[float]:
+    """Apply a blemish, and measure the share of each character's ink that it added or removed."""
+    change, usual = BLEMISHES[defect]
+    before = number.ink.copy()
+    change(number, rng, rng.uniform(*usual) if share is None else share)
+    return [
+        cv2.norm(number.ink[cell], before[cell], cv2.NORM_L1) / cv2.norm(before[cell], cv2.NORM_L1)
+        for cell in number.cells
+    ]

@@ -53,7 +53,7 @@ def clean_number(text: str) -> str:
 
 
 def wrong_length(numbers: Sequence[str], length: int | None = None) -> tuple[int, str] | None:
-    """The index of the first number that is not as long as the rest, or as `length`, and what to say of it."""
+    """The index of the first number not as long as the rest, or as `length`, and what to say of it."""
     lengths = Counter(map(len, numbers))
     standard = f"the model reads {length}"
     if length is None:

@@ -122,9 +122,7 @@ def _decode(data: bytes, name: str) -> tuple[NDArray[Any], int | None]:
     """The pixels, upright and without alpha, and their depth if the file states it."""
     header = read_header(data, name)
     if header.width * header.height > MAX_PIXELS:
-        raise InputError(
-            f"{name}: {header.width}×{header.height} is over the limit of {MAX_PIXELS // 10**6} million pixels"
-        )
+        raise InputError(f"{name}: {header.width}×{header.height} is over the limit of {MAX_PIXELS:,} pixels")
     # A JPEG stores its grey as a plane of its own, so the colour need not be decoded.
     flags = cv2.IMREAD_GRAYSCALE if header.kind == "JPEG" else cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
     pixels = None

@@ -1,15 +1,20 @@
 """Pairing the images of a folder with the numbers that a list, or their own names, give them."""
 
+import csv
+import io
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.jobs.lists import NumberList, read_list
 from inspector.jobs.numbers import MIN_LENGTH, bare
+from inspector.records.files import write_atomically
 from inspector.records.images import image_names, list_images
+
+LABELS = "labels.csv"
 
 _LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _LIST_NAMES = ("labels", "label", "expected", "numbers")  # best first
@@ -75,7 +80,7 @@ def numbers_by_name(listed: NumberList, names: Sequence[str]) -> dict[str, str]:
 def match_names(written: Sequence[str], names: Sequence[str]) -> list[str | None]:
     """Which of `names` each written path means, if just one.
 
-    A list made on another machine may differ in its folders, letter case and Unicode form, or omit the suffix.
+    A list from another machine may differ in its folders, letter case and Unicode form, or omit suffixes.
     """
     exact = set(names)
     loose: defaultdict[str, list[str]] = defaultdict(list)
@@ -113,25 +118,31 @@ def _in_subfolders(folder: Path, files: Sequence[str]) -> list[str]:
 
 
 def _from_names(names: Sequence[str], folder: Path) -> list[str]:
-    """The longest part of each name that is a number, as in `scan_8986 0001 2857_2.png`."""
-    numbers = [_longest_number(_COPY_MARK.sub("", Path(name).stem)) for name in names]
+    numbers = [number_in_name(name) for name in names]
     length = Counter(map(len, numbers)).most_common(1)[0][0]
     odd = [name for name, number in zip(names, numbers, strict=True) if not number or len(number) != length]
-    # card_0001.png, card_0002.png… only count the scans.
-    counted = all(number.isdigit() and int(number) < 10**MIN_LENGTH for number in numbers) and not all(
-        bare(Path(name).stem) == number for name, number in zip(names, numbers, strict=True)
-    )
-    if odd or counted:
+    if odd:
         raise InputError(
             f"{folder} has no labels.csv (columns file,number), "
-            f"and the name {(odd or names)[0]!r} does not give the card's number"
+            f"and the name {odd[0]!r} does not give the card's number"
         )
     return numbers
 
 
-def _longest_number(stem: str) -> str:
+def number_in_name(name: str) -> str:
+    """The longest part of a file's name that is a number, as in `scan_8986 0001 2857_2.png`, or ""."""
+    stem = _COPY_MARK.sub("", Path(name).stem).upper()
     word = r"[A-Z]{0,3}\d[0-9A-Z]*"
-    groups = re.findall(rf"(?<![A-Z0-9]){word}(?:[ -]{word})*|\d+", stem.upper())
+    groups = re.findall(rf"(?<![A-Z0-9]){word}(?:[ -]{word})*|\d+", stem)
     # One long word is the whole number; what a dash or a space joins to it is a counter or a date.
     parts = [part for group in groups for part in re.findall(r"[0-9A-Z]{9,}", group) or [bare(group)]]
-    return max((part for part in parts if len(part) >= MIN_LENGTH), key=len, default="")
+    number = max(parts, key=len, default="")
+    only_counts = re.fullmatch(r"0+\d{1,4}", number)  # card_0001.png
+    return "" if only_counts or len(number) < MIN_LENGTH else number
+
+
+def write_labels(folder: Path, numbers: Mapping[str, str]) -> None:
+    """Replace the folder's labels.csv with these file names and their numbers."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([("file", "number"), *numbers.items()])
+    write_atomically(folder / LABELS, text.getvalue().encode())

@@ -1,0 +1,121 @@
+"""The station's side of recording: it hands over a card and goes on, and a thread does the saving."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypedDict
+
+from numpy.typing import NDArray
+
+from inspector.protocol.verdict import Verdict
+from inspector.records.recording import FOLDER
+from inspector.records.recording_settings import RecordingSettings
+from inspector.records.recording_writer import MB, Evidence, RecordingWriter
+
+MAX_WAITING_BYTES = 128 * MB  # passes may fill half, so that a burst of them leaves room for rejects
+_CARD_OVERHEAD_BYTES = 10_000  # bounds the queue also when cards have no frame
+_TIDY_EVERY_S = 10
+
+log = logging.getLogger(__name__)
+
+
+class RecorderStatus(TypedDict):
+    saved: int
+    unsaved: int
+    used_mb: float
+    problem: str
+
+
+class Recorder:
+    """Each counter has one thread that writes it, so `record` takes no lock that the disk could hold up."""
+
+    def __init__(self, data: Path, settings: RecordingSettings) -> None:
+        self._folder, self._settings = data / FOLDER, settings
+        self._writer: RecordingWriter | None = None
+        self._cards: queue.SimpleQueue[Evidence | None] = queue.SimpleQueue()
+        self._bytes_in = self._dropped = 0
+        self._bytes_out = self._saved = self._failed = self._used_bytes = 0
+        self._problem = ""
+        self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
+        self._thread.start()
+
+    def record(
+        self,
+        verdict: Verdict,
+        model: bytes,
+        frame: NDArray[Any] | None = None,
+        boxes: NDArray[Any] | None = None,
+        views: Sequence[NDArray[Any]] = (),
+    ) -> None:
+        """Keep this card if the settings ask for it. Never waits; a card that cannot be kept is counted.
+
+        `model` is the model file's content. `views` are a free-running card's images, `frame` among them.
+        The arrays are not copied, and must not be written to afterwards.
+        """
+        if self._settings.frames == "none" or (verdict.passed and self._settings.frames == "rejects"):
+            return
+        images = list(views) or ([] if frame is None else [frame])
+        shown = next((index for index, image in enumerate(images) if image is frame), 0)
+        card = Evidence(verdict, model, images, shown, len(views) > 0, boxes)
+        if self._bytes_in - self._bytes_out > MAX_WAITING_BYTES / (2 if verdict.passed else 1):
+            self._dropped += 1
+            self._problem = "Frames are not being saved: cards come faster than they can be written."
+            return
+        self._bytes_in += _weight(card)
+        self._cards.put(card)
+
+    def status(self) -> RecorderStatus:
+        """Counts since the start. `problem` is empty while cards are being saved."""
+        return RecorderStatus(
+            saved=self._saved,
+            unsaved=self._dropped + self._failed,
+            used_mb=round(self._used_bytes / MB, 1),
+            problem=self._problem,
+        )
+
+    def close(self, timeout_s: float = 10) -> None:
+        """Save the cards that are waiting."""
+        self._cards.put(None)
+        self._thread.join(timeout_s)
+
+    def _run(self) -> None:
+        tidy_at = 0.0
+        while True:
+            if time.monotonic() >= tidy_at:
+                self._attempt(None)
+                tidy_at = time.monotonic() + _TIDY_EVERY_S
+            with suppress(queue.Empty):
+                card = self._cards.get(timeout=_TIDY_EVERY_S)
+                if card is None:
+                    return
+                if self._attempt(card):
+                    self._saved += 1
+                    self._problem = ""
+                else:
+                    self._failed += 1
+                self._bytes_out += _weight(card)
+
+    def _attempt(self, card: Evidence | None) -> bool:
+        """Save a card, or with none, tidy the recording."""
+        try:
+            self._writer = self._writer or RecordingWriter(self._folder, self._settings)
+            if card:
+                self._writer.write(card)
+            else:
+                self._writer.tidy()
+        except Exception as error:  # whatever goes wrong here, the line goes on and the status says so
+            problem = f"Frames are not being saved: {getattr(error, 'strerror', None) or error}."
+            if problem != self._problem:
+                log.warning(problem)
+            self._problem = problem
+            return False
+        self._used_bytes = self._writer.used_bytes
+        return True
+
+
+def _weight(card: Evidence) -> int:
+    return _CARD_OVERHEAD_BYTES + sum(image.nbytes for image in card.images)

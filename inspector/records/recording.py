@@ -1,0 +1,119 @@
+"""A recording on disk, and reading it.
+
+recording.json            the format's version
+models/<hash>.model       every model that judged a recorded card
+000012/manifest.jsonl     a line for each recorded card whose seq is 12,000 to 12,999
+000012/000012345.png      its frame
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, ValidationError
+
+from inspector.errors import InputError
+from inspector.protocol.verdict import Verdict
+
+VERSION = 1
+FOLDER = "recording"  # in a station's data folder
+MARKER = "recording.json"
+MANIFEST = "manifest.jsonl"
+CARDS_PER_PART = 1000  # keeps folders small, a look-up short, and deletion gradual
+
+_Point = tuple[float, float]
+
+
+class SavedImage(BaseModel):
+    file: Annotated[str, Field(pattern=r"^[\w-]+\.png$")]
+    sha256: str
+
+
+class ManifestLine(BaseModel):
+    verdict: Verdict
+    images: list[SavedImage] = []  # one, or each view of a free-running card, or none if the frame was lost
+    shown: int = Field(0, ge=0)  # the image that decided the verdict
+    free_running: bool = False
+    boxes: list[tuple[_Point, _Point, _Point, _Point]] = []
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One recorded card."""
+
+    part: Path
+    line: ManifestLine
+
+    @classmethod
+    def parse(cls, part: Path, text: bytes) -> "Entry":
+        try:
+            return cls(part, ManifestLine.model_validate_json(text))
+        except ValidationError as error:
+            raise InputError(f"{part / MANIFEST}: a line is damaged: {text[:60]!r}") from error
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.line.verdict
+
+    @property
+    def image(self) -> Path | None:
+        images, shown = self.line.images, self.line.shown
+        return self.part / images[shown].file if shown < len(images) else None
+
+    @property
+    def boxes(self) -> NDArray[np.float32]:
+        """(characters, 4, 2) corner x, y in the image."""
+        return np.array(self.line.boxes, np.float32).reshape(-1, 4, 2)
+
+
+class Recording:
+    """Safe to read while a station writes it. One that does not exist yet is empty."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        try:
+            newer = json.loads((folder / MARKER).read_bytes())["version"] > VERSION
+        except FileNotFoundError:
+            return
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{folder / MARKER} is damaged") from error
+        if newer:
+            raise InputError(f"{folder} was recorded by a newer version of the inspector; update this one")
+
+    @classmethod
+    def at(cls, path: Path) -> "Recording | None":
+        """The recording that `path` is, or that it holds as a station's data folder."""
+        return next((cls(folder) for folder in (path, path / FOLDER) if (folder / MARKER).is_file()), None)
+
+    def parts(self) -> list[Path]:
+        """The folders of cards, oldest first."""
+        folders = (path for path in self.folder.glob("[0-9]*/") if path.name.isdecimal())
+        return sorted(folders, key=lambda path: int(path.name))
+
+    def part_of(self, seq: int) -> Path:
+        return self.folder / f"{seq // CARDS_PER_PART:06d}"
+
+    def model_path(self, model_hash: str) -> Path:
+        return self.folder / "models" / Path(f"{model_hash}.model").name
+
+    def find(self, seq: int) -> Entry | None:
+        part = self.part_of(seq)
+        start = b'{"verdict":{"seq":%d,' % seq
+        return next(
+            (Entry.parse(part, text) for text in manifest_lines(part) if text.startswith(start)), None
+        )
+
+    def __iter__(self) -> Iterator[Entry]:
+        return (Entry.parse(part, text) for part in self.parts() for text in manifest_lines(part))
+
+
+def manifest_lines(part: Path) -> list[bytes]:
+    """The finished lines: a crash may have left the start of another."""
+    try:
+        return (part / MANIFEST).read_bytes().split(b"\n")[:-1]
+    except FileNotFoundError:
+        return []

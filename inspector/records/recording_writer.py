@@ -1,0 +1,152 @@
+"""Adding cards to a recording, within its quota."""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.protocol.verdict import Verdict
+from inspector.records.files import write_atomically
+from inspector.records.images import encode_image
+from inspector.records.recording import (
+    MANIFEST,
+    MARKER,
+    VERSION,
+    Entry,
+    ManifestLine,
+    Recording,
+    SavedImage,
+    manifest_lines,
+)
+from inspector.records.recording_settings import RecordingSettings
+
+MB = 10**6
+_DAY_S = 86_400
+
+
+class Evidence(NamedTuple):
+    verdict: Verdict
+    model: bytes
+    images: Sequence[NDArray[Any]]
+    shown: int
+    free_running: bool
+    boxes: NDArray[Any] | None
+
+
+class NoRoomError(Exception):
+    """The quota, or the space kept for the journal, has been reached."""
+
+
+class RecordingWriter:
+    def __init__(self, folder: Path, settings: RecordingSettings) -> None:
+        self._settings = settings
+        self._recording = Recording(folder)
+        self._part: Path | None = None
+        self._last_card_bytes = 0
+        self.measure()
+
+    @property
+    def used_bytes(self) -> int:
+        return sum(self._sizes.values())
+
+    def measure(self) -> None:
+        """Count what is on disk, from which people may have moved folders away."""
+        self._sizes = {part: _size(part) for part in self._recording.parts()}
+
+    def tidy(self) -> None:
+        """Forget the parts that were moved away, and delete those past `keep_days`."""
+        self._sizes = {part: size for part, size in self._sizes.items() if part.is_dir()}
+        if self._settings.keep_days is not None:
+            oldest = time.time() - self._settings.keep_days * _DAY_S
+            for part in [part for part in self._sizes if part.stat().st_mtime < oldest]:
+                self._delete(part)
+
+    def write(self, card: Evidence) -> None:
+        """Images are on disk before the line that names them, so a crash leaves no line without its images."""
+        seq = card.verdict.seq
+        part = self._recording.part_of(seq)
+        self._make_room(self._last_card_bytes, part)  # when full, spare the encoding
+        files = {
+            f"{seq:09d}{'' if index == card.shown else f'-{index + 1}'}.png": encode_image(image)
+            for index, image in enumerate(card.images)
+        }
+        line = ManifestLine(
+            verdict=card.verdict,
+            images=[
+                SavedImage(file=name, sha256=hashlib.sha256(png).hexdigest()) for name, png in files.items()
+            ],
+            shown=card.shown,
+            free_running=card.free_running,
+            boxes=[] if card.boxes is None else np.round(card.boxes.astype(float), 1).tolist(),
+        )
+        text = line.model_dump_json().encode() + b"\n"
+        self._last_card_bytes = len(text) + sum(map(len, files.values()))
+        self._make_room(self._last_card_bytes, part)
+
+        if part != self._part or not part.is_dir():
+            self._enter(part, seq)
+        self._part = None  # if a write fails, the manifest is mended before the next
+        model = self._recording.model_path(card.verdict.model)
+        if not model.exists():
+            model.parent.mkdir(exist_ok=True)
+            write_atomically(model, card.model)
+        self._sizes[part] = self._sizes.get(part, 0) + self._last_card_bytes
+        for name, png in files.items():
+            write_atomically(part / name, png)
+        with (part / MANIFEST).open("ab") as manifest:
+            manifest.write(text)
+            manifest.flush()
+            os.fdatasync(manifest.fileno())
+        self._part = part
+
+    def _enter(self, part: Path, seq: int) -> None:
+        folder = self._recording.folder
+        if self._last_seq() >= seq:
+            # A new journal counts from 1 again. Its cards must not take the old ones' pictures.
+            names = (folder.with_name(f"{folder.name}-{n}") for n in count(1))
+            folder.rename(next(name for name in names if not name.exists()))
+            self.measure()
+        part.mkdir(parents=True, exist_ok=True)
+        if not (folder / MARKER).exists():
+            write_atomically(folder / MARKER, json.dumps({"version": VERSION}).encode())
+        with (part / MANIFEST).open("ab") as manifest:
+            manifest.truncate(sum(len(text) + 1 for text in manifest_lines(part)))
+
+    def _last_seq(self) -> int:
+        for part in reversed(self._sizes):
+            if lines := manifest_lines(part):
+                return Entry.parse(part, lines[-1]).verdict.seq
+        return 0
+
+    def _make_room(self, size: int, current: Path) -> None:
+        while shortage := self._shortage(size):
+            oldest = next(iter(self._sizes), current)
+            if self._settings.when_full == "stop" or oldest == current:
+                raise NoRoomError(shortage)
+            self._delete(oldest)
+
+    def _shortage(self, size: int) -> str:
+        if self.used_bytes + size > self._settings.quota_mb * MB:
+            return f"the recording has reached its quota of {self._settings.quota_mb:,g} MB"
+        if shutil.disk_usage(self._recording.folder.parent).free - size < self._settings.min_free_mb * MB:
+            return f"the last {self._settings.min_free_mb:,g} MB of the disk are kept for the journal"
+        return ""
+
+    def _delete(self, part: Path) -> None:
+        (part / MANIFEST).unlink(missing_ok=True)  # first, so that no line outlives its images
+        if part.is_dir():
+            shutil.rmtree(part)
+        del self._sizes[part]
+
+
+def _size(part: Path) -> int:
+    with os.scandir(part) as entries:
+        return sum(entry.stat().st_size for entry in entries)

@@ -1,33 +1,16 @@
 """The `[camera]` table of a station's config: one class for each kind."""
 
-from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    NonNegativeInt,
-    PositiveInt,
-    ValidationInfo,
-)
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from inspector.protocol.settings import ConfigPath, Section
 
 Trigger = Literal["each", "software", "hardware", "free"]
 """What makes a card: each image, a request to the station, a pulse on the camera, or passing through view."""
 
 
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", ""), path.expanduser()).resolve()
-
-
-ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
-"""Relative to the `folder` of the validation context."""
-
-
-class _Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
+class _Settings(Section):
     live: ClassVar[bool] = False
     """Cards go by whether or not the station is looking. A source that is not live waits for it."""
 

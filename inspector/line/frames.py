@@ -7,7 +7,7 @@ and ignores whatever belongs to an earlier one.
 | op      | from    | fields             | meaning                                              |
 |---------|---------|--------------------|------------------------------------------------------|
 | start   | station | session, cursor    | play from just after this cursor                     |
-| trigger | station | request            | take this card's frame                               |
+| trigger | station | request, sent      | take this card's frame                               |
 | look    | station |                    | send a picture that is no card                       |
 | done    | station | cursor             | this card's verdict is committed                     |
 | state   | grabber | problem, finished  | the heartbeat; an empty problem means ready          |
@@ -25,13 +25,12 @@ from typing import Any
 
 import numpy as np
 import zmq
-from numpy.typing import NDArray
 
+from inspector.cameras.camera import Frame, Image
 from inspector.cameras.settings import CameraSettings
 
-Image = NDArray[np.uint8]
-
 HEARTBEAT_S = 0.25
+QUEUED_MESSAGES = 32  # on each side; beyond this the grabber waits
 SILENCE_S = 3.0  # a grabber that says nothing for this long is taken as gone
 
 
@@ -45,6 +44,12 @@ class Card:
     request: int | None = None  # the software trigger that this answers
     cursor: str | None = None  # to commit with the verdict; None leaves the stored one alone
     taken: float = 0.0  # time.monotonic() when the frame arrived, or when a free-running card left
+
+    @classmethod
+    def of(cls, frame: Frame, request: int | None = None) -> "Card":
+        """The card of which this is the only frame."""
+        images = [] if frame.image is None else [frame.image]
+        return cls(frame.name, images, frame.fault, request, frame.cursor, frame.taken)
 
 
 def pack(header: dict[str, Any], images: Sequence[Image] = ()) -> list[Any]:
@@ -74,6 +79,8 @@ class CameraLink:
         self.outages = 0  # times that a live camera was ready and then was not
         self.socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.ROUTER)
         self.socket.linger = 0
+        self.socket.rcvhwm = QUEUED_MESSAGES
+        self.socket.sndhwm = 0  # a ROUTER drops what does not fit, and an order is a few bytes
         self.socket.bind(endpoint)
         self._live = settings.live
         self._cursor = cursor
@@ -92,7 +99,7 @@ class CameraLink:
         if self._live and self.problem:
             self._fail_requests()
         else:
-            self._send(op="trigger", request=request)
+            self._send(op="trigger", request=request, sent=time.monotonic())
 
     def look(self) -> None:
         """Ask for a picture that is no card and uses no record."""
@@ -111,7 +118,7 @@ class CameraLink:
         while self.socket.get(zmq.EVENTS) & zmq.POLLIN:  # type: ignore[operator]
             sender, *parts = self.socket.recv_multipart(copy=False)
             header, images = unpack(parts)
-            if sender.bytes != self._grabber:
+            if sender.bytes > self._grabber:
                 self._start(sender.bytes)
             elif header.pop("session") == self._session:
                 self._heard = time.monotonic()
@@ -141,7 +148,7 @@ class CameraLink:
         for card in [card for card in self.cards if card.cursor is not None]:
             self.cards.remove(card)  # it will be played again
         for request in self._requests:
-            self._send(op="trigger", request=request)
+            self._send(op="trigger", request=request, sent=time.monotonic())
 
     def _set_problem(self, problem: str) -> None:
         if self._live and problem and not self.problem:

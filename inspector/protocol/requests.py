@@ -45,8 +45,8 @@ class Trigger(_Strict):
     """Reply when the verdict is published. If false, reply as soon as the trigger is in the journal."""
     new: bool = False
     """This is a new card and never a retry, whatever its tag."""
-    age_ms: float = Field(0, ge=0, le=3_600_000)
-    """How much of the deadline had gone when this request was sent."""
+    at: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """For clients on the station's machine: the monotonic clock, in seconds, when the card was sensed."""
 
 
 class GetStatus(_Strict):

@@ -1,0 +1,50 @@
+"""Where the line has got to."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from inspector.protocol.status import Counters, Job, Stop
+from inspector.protocol.verdict import Tag
+
+
+class Progress(BaseModel):
+    """All that a restart resumes. It is committed with every verdict and every change."""
+
+    model_config = ConfigDict(frozen=True, protected_namespaces=())
+
+    counters: Counters = Counters()
+    job: Job | None = None
+    closes: int = 0
+    last_closed: int | None = None  # the job that a reprint list continues, if none is open
+    stop: Stop | None = None
+    rejects_in_a_row: int = 0
+    misfits: tuple[tuple[int, str], ...] = ()  # of the last few of those: the record, and the number read
+    source: str = ""  # the folder or camera in use
+    cursors: dict[str, str] = Field(default_factory=dict)  # how far each source has been played
+    frames: int = 0  # triggers that have had their turn at this source
+    model: str | None = None
+    model_file: str | None = None
+    previous_model: str | None = None
+    configured_model: str | None = None  # the hash of the config's model when the line last started
+
+    @property
+    def seq(self) -> int:
+        return self.counters.cards
+
+    @property
+    def scope(self) -> int:
+        """Within which a number passes once: the open job's id, or else minus the count of closes."""
+        return self.job.id if self.job else -self.closes
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Triggered(BaseModel):
+    """A trigger that the station has accepted."""
+
+    seq: int  # of the verdict that will answer it
+    tag: Tag | None
+    expected: str | None
+    time: float  # seconds since the epoch, so that a retry is known across a restart

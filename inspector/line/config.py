@@ -1,0 +1,163 @@
+"""A line's config file."""
+
+import hashlib
+import os
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Annotated, Self
+
+import charset_normalizer
+from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, ValidationError, model_validator
+
+from inspector.cameras.settings import CameraSettings
+from inspector.errors import InputError
+from inspector.line.modbus_settings import ModbusSettings
+from inspector.protocol.client import CONTROL, PUBLISH
+from inspector.protocol.complaints import complaints
+from inspector.protocol.requests import Counter, LoadJob, Name
+from inspector.protocol.settings import ConfigPath, Port, Section, is_loopback
+from inspector.records.recording_settings import RecordingSettings
+
+MAX_CONFIG_BYTES = 1_000_000
+DEADLINE_MS = 150.0
+
+
+def tcp_address(endpoint: str) -> tuple[str, int] | None:
+    """The host and port of a tcp:// endpoint; None for an ipc:// one."""
+    if endpoint.startswith("ipc://") and len(endpoint) > len("ipc://"):
+        return None
+    host, _, port = endpoint.removeprefix("tcp://").rpartition(":")
+    if not (endpoint.startswith("tcp://") and host and port.isdecimal() and 0 < int(port) < 65536):
+        raise ValueError(f'must be an endpoint such as "{PUBLISH}"')
+    return host, int(port)
+
+
+def _bindable(endpoint: str) -> str:
+    tcp_address(endpoint)
+    return endpoint.replace("tcp://localhost:", "tcp://127.0.0.1:")  # ZeroMQ binds no host name
+
+
+Endpoint = Annotated[str, AfterValidator(_bindable)]
+
+
+class ZmqSettings(Section):
+    publish: Endpoint = PUBLISH
+    control: Endpoint = CONTROL
+    keys: ConfigPath | None = None  # the `station` folder that `inspector keys` makes
+
+    @model_validator(mode="after")
+    def _keys_beyond_loopback(self) -> Self:
+        for endpoint in self.publish, self.control:
+            if (address := tcp_address(endpoint)) and not is_loopback(address[0]) and not self.keys:
+                raise ValueError(
+                    f"{endpoint} is beyond loopback, which needs CURVE keys: "
+                    'run `inspector keys keys` and set keys = "keys/station"'
+                )
+        if self.publish == self.control:
+            raise ValueError("publish and control need different endpoints")
+        return self
+
+
+class JobSettings(Section):
+    file: ConfigPath | None = None
+    counter: Counter | None = None
+    name: Name | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.file) == bool(self.counter):
+            raise ValueError("give a file or a counter; if numbers come with the triggers, leave [job] out")
+        return self
+
+    @property
+    def request(self) -> LoadJob:
+        return LoadJob(file=self.file and str(self.file), counter=self.counter, name=self.name, by="config")
+
+
+class StationSettings(Section):
+    deadline_ms: float | None = Field(None, gt=0, le=60_000)
+    stop_after_rejects: int = Field(10, ge=0)  # in a row; 0 never stops
+
+
+class ConsoleSettings(Section):
+    host: str = "127.0.0.1"
+    port: Port = 8080
+    password: Annotated[SecretStr, Field(min_length=8)] | None = None
+    names: tuple[str, ...] = ()  # host names that browsers may use, besides localhost and addresses
+    certificate: ConfigPath | None = None
+    private_key: ConfigPath | None = None
+
+    @model_validator(mode="after")
+    def _password_beyond_loopback(self) -> Self:
+        if not self.password and (self.names or not is_loopback(self.host)):
+            raise ValueError("a console that is reached from beyond loopback needs a password")
+        if bool(self.certificate) != bool(self.private_key):
+            raise ValueError("give both certificate and private_key, or neither")
+        return self
+
+
+class LineConfig(Section):
+    model: ConfigPath
+    data: ConfigPath = Field(Path("var"), validate_default=True)
+    camera: CameraSettings
+    job: JobSettings | None = None
+    station: StationSettings = StationSettings()
+    zmq: ZmqSettings = ZmqSettings()
+    recording: RecordingSettings = RecordingSettings()
+    modbus: ModbusSettings | None = None
+    console: ConsoleSettings | None = None
+
+    _path: Path = PrivateAttr(Path("line.toml"))
+    _text: str = PrivateAttr("")
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @property
+    def text(self) -> str:
+        return self._text
+
+    @property
+    def deadline_ms(self) -> float | None:
+        """Only triggered cards have a deadline, and a folder's have none unless the config sets one."""
+        if self.camera.trigger not in ("software", "hardware"):
+            return None
+        return self.station.deadline_ms or (DEADLINE_MS if self.camera.live else None)
+
+    @property
+    def private(self) -> Path:
+        """The folder of the line's own sockets. It is outside `data` because their paths must be short."""
+        digest = hashlib.sha256(os.fsencode(self.data.resolve())).hexdigest()[:12]
+        return Path(tempfile.gettempdir(), f"inspector-{os.getuid()}-{digest}")
+
+    def local(self, socket: str) -> str:
+        """The endpoint of `publish`, `control` or `frames` for the line's own processes; it needs no keys."""
+        return f"ipc://{self.private / socket}"
+
+
+def read_config(path: Path) -> LineConfig:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_CONFIG_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if len(data) > MAX_CONFIG_BYTES:
+        raise InputError(f"{path} is too large to be a config")
+    text = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None:
+        raise InputError(f"{path} is not text; save it as UTF-8")
+    return parse_config(str(text), path)
+
+
+def parse_config(text: str, path: Path) -> LineConfig:
+    try:
+        table = tomllib.loads(text)
+        config = LineConfig.model_validate(table, context={"folder": path.absolute().parent})
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from error
+    except ValidationError as error:
+        raise InputError(f"{path}: {complaints(error, unions=('camera',))}") from None
+    config._path, config._text = path.absolute(), text
+    return config

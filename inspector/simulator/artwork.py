@@ -14,7 +14,7 @@ Pattern = Callable[[Field, Field], Field]
 
 def _clouds(x: Field, y: Field) -> Field:
     waves = np.random.default_rng(0).normal(size=(12, 3))
-    return np.tanh(np.sum([np.sin(0.5 * a * x + 0.5 * b * y + 9 * c) for a, b, c in waves], axis=0) / 3)
+    return np.asarray(np.tanh(sum(np.sin((a * x + b * y) / 2 + 9 * c) for a, b, c in waves) / 3))
 
 
 def _lines(phase: Field) -> Field:

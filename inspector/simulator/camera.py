@@ -111,7 +111,7 @@ def photograph(setup: Setup, cards: Iterable[tuple[Pixels, Matrix]], rng: Genera
     if conditions.jpeg:
         quality = [cv2.IMWRITE_JPEG_QUALITY, round(rng.uniform(*conditions.jpeg))]
         for part in parts:  # compressing the bare belt too would double the time
-            part[:] = cv2.imdecode(cv2.imencode(".jpg", part, quality)[1], cv2.IMREAD_UNCHANGED)
+            part[:] = np.asarray(cv2.imdecode(cv2.imencode(".jpg", part, quality)[1], cv2.IMREAD_UNCHANGED))
     return frame
 
 

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -29,6 +30,7 @@ PRINT_DEFECTS = (*MISPRINTS, *(name for name in BLEMISHES if name != "speck"), "
 FEED_DEFECTS = ("upside-down", "half-visible", "two-cards", "no-card")
 DEFECTS = PRINT_DEFECTS + FEED_DEFECTS  # each makes a bad card
 
+ISSUER = 8986  # how a SIM card's number starts
 RANDOM_TAIL = 3 / 8  # of a number; the rest counts up
 FIRST_SCAN = -1_000_000  # the scans' place in the count, well before the line's cards
 
@@ -39,9 +41,7 @@ class Truth:
     printed: str
     defect: str = ""
     positions: tuple[int, ...] = ()  # of the characters at fault, from 1
-    share: float | None = (
-        None  # of its ink that the worst character gained or lost, if the defect is a blemish
-    )
+    share: float | None = None  # of its ink that a blemish added to the worst character, or took
 
     @property
     def verdict(self) -> str:
@@ -61,7 +61,7 @@ def number(setup: Setup, seed: int, index: int) -> str:
     """The job's number at this index: a count, then a random tail."""
     tail = int(setup.length * RANDOM_TAIL)
     stem = setup.length - tail
-    first = int(f"89860{random.Random(seed).randrange(10**63, 10**64)}"[-stem if stem < 10 else 0 :][:stem])
+    first = int(f"{ISSUER}{random.Random(seed).randrange(10**63, 10**64)}"[:stem])
     own = random.Random(f"{seed} {index}")
     digits = f"{(first + index) % 10**stem:0{stem}}{own.randrange(10**tail):0{tail}}"
     return own.choice(setup.letters) + digits[1:] if setup.letters else digits
@@ -151,5 +151,7 @@ def _doubled(setup: Setup, picture: Pixels, below: Print, rng: Generator) -> tup
     drop_px = round(height - below.boxes()[..., 1].min() + rng.uniform(0.5, 2) * setup.char_px)
     both = np.zeros((height + drop_px, *picture.shape[1:]), np.uint8)
     both[drop_px:] = below.on_card()
-    np.copyto(both[:height], picture, where=face(setup).outline > 0)
+    outline = face(setup).outline
+    both[:height][cv2.dilate(outline, np.ones((3, 3), np.uint8)) > 0] //= 2  # the upper card's shadow
+    np.copyto(both[:height], picture, where=outline > 0)
     return both, drop_px

@@ -7,7 +7,10 @@ Range = tuple[float, float]
 
 @dataclass(frozen=True)
 class Conditions:
-    """A single number is the most, either way. Blurs are in digit heights; levels are out of 255."""
+    """A single number is the most, either way. Blurs are in digit heights; levels are out of 255.
+
+    Weight and density together stay under the share of ink whose loss makes a card bad.
+    """
 
     weight: int  # steps of stroke weight
     density: Range  # of the ink
@@ -42,7 +45,7 @@ CONDITIONS = {
     ),
     "hard": Conditions(
         weight=2,
-        density=(0.88, 1.0),
+        density=(0.9, 1.0),
         angle_deg=8,
         shift=0.10,
         scale=0.03,
@@ -50,9 +53,9 @@ CONDITIONS = {
         gain=(0.65, 1.1),
         shading=0.2,
         glare=80,
-        defocus=(0.03, 0.07),
+        defocus=(0.03, 0.065),
         motion=0.2,
-        noise=(4, 9),
+        noise=(5.5, 8.5),
         jpeg=(55, 90),
     ),
 }

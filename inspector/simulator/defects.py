@@ -50,7 +50,7 @@ def _swap(number: Print, rng: Generator) -> list[int]:
 def _missing(number: Print, rng: Generator) -> list[int]:
     index = _any_digit(number, rng)
     number.ink[number.cells[index]] = 0
-    number.text = number.text[:index] + number.text[index + 1 :]
+    number.text = number.text[:index] + " " + number.text[index + 1 :]
     return [index]
 
 

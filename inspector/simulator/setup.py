@@ -62,8 +62,8 @@ class Setup:
             ("the number of rows", self.rows, 1, 4),
             ("the group", self.group, 0, 64),
             ("the number of quarter turns", self.quarter_turns, 0, 3),
-            ("a digit's height", self.char_px, 6, MAX_CHAR_PX),
             *(("a side of the frame", side, 100, MAX_FRAME_PX) for side in self.frame_size),
+            ("a digit's height in pixels", self.char_px, 6, MAX_CHAR_PX),
         ):
             if not least <= value <= most:
                 raise InputError(f"{name} must be from {least} to {most}, not {value}")

@@ -18,7 +18,7 @@ MASTER_PX = 140  # a digit's height in the drawing that every size is reduced fr
 MASTER_SHAPE = (2 * MASTER_PX, 2 * MASTER_PX)
 CELL_HEIGHT = 1.2  # in digit heights: room for a heavy stroke
 SPACING = 0.17  # between the widest digits, in digit heights
-WEIGHT_STEP = 0.008  # what one step of weight adds to each side of a stroke, in digit heights
+WEIGHT_STEP = 0.07  # the share of its ink that one step of stroke weight adds to a character
 
 # Five columns a character, in the order of ALPHABET; bit 0 is the top dot.
 DOTS_5X7 = bytes.fromhex(
@@ -44,7 +44,7 @@ class Typeface:
 TYPEFACES = {
     "ocr-b": Typeface("ocr-b.otf", spread=0.008),
     "ocr-a": Typeface("ocr-a.ttf", spread=0.015),
-    "sans": Typeface("DejaVuSans.ttf"),
+    "sans": Typeface("DejaVuSans.ttf", spread=0.008),
     "narrow": Typeface("DejaVuSans.ttf", width=0.7, spread=0.01, smallest_px=14),
     "mono-bold": Typeface("DejaVuSansMono-Bold.ttf", smallest_px=12),
     "serif": Typeface("DejaVuSerif.ttf", spread=0.008, smallest_px=12),
@@ -80,7 +80,7 @@ def pitch(typeface: str) -> float:
 @lru_cache(maxsize=4096)
 def glyph(typeface: str, character: str, shape: tuple[int, int], weight: int = 0) -> Pixels:
     """Ink coverage, 0 to 255, of a character in a cell of this height and width. Shared: do not change it."""
-    ink = _spread(_master(typeface, character), weight * WEIGHT_STEP)
+    ink = _weighted(_master(typeface, character), weight)
     # A letter wider than the digits is narrowed to keep the pitch.
     width = max(pitch(typeface) * MASTER_PX, cv2.boundingRect(ink)[2] + SPACING * MASTER_PX / 2)
     cell = cv2.getRectSubPix(ink, (round(width), round(CELL_HEIGHT * MASTER_PX)), (MASTER_PX, MASTER_PX))
@@ -102,7 +102,8 @@ def _master(typeface: str, character: str) -> Pixels:
     left, _, width, _ = cv2.boundingRect(ink)
     shift = MASTER_PX - face.width * (left + width / 2) + face.slant * MASTER_PX
     shaped = cv2.warpAffine(ink, np.array([[face.width, -face.slant, shift], [0, 1, 0]]), MASTER_SHAPE)
-    return _spread((shaped > 127).astype(np.uint8) * np.uint8(255), face.spread)
+    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(face.spread * MASTER_PX) + 1,) * 2)
+    return np.asarray(cv2.dilate(np.where(shaped > 127, 255, 0).astype(np.uint8), brush), np.uint8)
 
 
 def _outline(file: str, character: str) -> Pixels:
@@ -122,8 +123,10 @@ def _dots(character: str) -> Pixels:
     return ink
 
 
-def _spread(ink: Pixels, amount: float) -> Pixels:
-    """Thicken each side of every stroke by this many digit heights, or thin it."""
-    size = 2 * round(abs(amount) * MASTER_PX) + 1
-    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size))
-    return np.asarray((cv2.dilate if amount > 0 else cv2.erode)(ink, brush), np.uint8)
+def _weighted(ink: Pixels, weight: int) -> Pixels:
+    """The ink as it runs or starves: the darkest pixels of a blurred copy, as many as the weight asks."""
+    soft = cv2.GaussianBlur(ink.astype(np.float32), (0, 0), 0.02 * MASTER_PX)
+    area = round(np.count_nonzero(ink) * (1 + weight * WEIGHT_STEP))
+    weighted = np.zeros_like(ink)
+    weighted.flat[np.argsort(soft, axis=None, kind="stable")[-area:]] = 255
+    return weighted

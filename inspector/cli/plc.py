@@ -1,3 +1,92 @@
+"""`inspector plc`: a dry run with a simulated PLC."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice, repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from inspector.errors import InputError
+
+if TYPE_CHECKING:
+    from inspector.protocol.registers import ToPlc
+    from inspector.simulator.plc import Outcome
+
 app = typer.Typer()
+
+THIS_MACHINE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+@app.command()
+def plc(
+    config: Annotated[Path, typer.Argument(help="The config of a line that is running.")],
+    cards: Annotated[
+        int | None, typer.Option(min=1, help="How many. By default, to the list's end or Ctrl-C.")
+    ] = None,
+    rate: Annotated[float, typer.Option(min=0, help="Triggers a second; 0 is as fast as they go.")] = 6,
+    expected: Annotated[
+        Path | None, typer.Option(help="A list of numbers to send with the triggers, in order.")
+    ] = None,
+    timeout_ms: Annotated[float, typer.Option(min=1, help="Eject a card with no result by then.")] = 1000,
+    show: Annotated[bool, typer.Option("--show", help="Only print the registers, and write none.")] = False,
+) -> None:
+    """Play the PLC over Modbus, for a dry run. Its cards use records, and it takes a real PLC's results."""
+    from inspector.jobs.lists import read_list
+    from inspector.line.config import read_config
+    from inspector.simulator.plc import Plc
+
+    line = read_config(config)
+    if line.modbus is None:
+        raise InputError(f"{config} has no [modbus] table")
+    triggered = line.camera.trigger == "software"
+    if expected and not triggered:
+        raise InputError('--expected needs a camera with trigger = "software"')
+    numbers: Iterable[str] = read_list(expected).numbers if expected else repeat("")
+    host = line.modbus.host.strip("[]")
+    host = THIS_MACHINE.get(host, host)
+    if not line.modbus.allows(host):
+        raise InputError(f'{config}: add "{host}" to `allow` in [modbus] to connect from this machine')
+
+    with Plc(host, line.modbus.port, line.modbus.orders) as simulated:
+        if show:
+            _print_registers(simulated.read())
+            return
+        shown = simulated.link()
+        if cards is None and not expected and shown.job_records:
+            cards = max(0, shown.job_records - shown.next_record + 1) + shown.results_waiting * (
+                not triggered
+            )
+        outcomes = simulated.run(numbers, rate, timeout_ms / 1000) if triggered else simulated.watch()
+        _print_outcomes(islice(outcomes, cards))
+        simulated.void_ejected()
+        if simulated.voided:
+            print(f"Voided the passes of ejected cards: seq {', '.join(map(str, simulated.voided))}")
+        if (shown := simulated.read()).stop_cause:
+            print(f"The station is stopped: {shown.message}")
+
+
+def _print_outcomes(outcomes: Iterator["Outcome"]) -> None:
+    reasons: Counter[str] = Counter()
+    print(f"{'tag':>5} {'seq':>7} {'ms':>6}  {'gate':<5}  {'reason':<12}  read")
+    with suppress(KeyboardInterrupt):
+        for card in outcomes:
+            reasons[card.reason] += 1
+            tag, ms = (
+                "" if card.tag is None else card.tag,
+                f"{card.latency_ms:.1f}" if card.latency_ms else "",
+            )
+            gate, detail = "pass" if card.passed else "EJECT", card.read or card.message
+            print(f"{tag:>5} {card.seq or '':>7} {ms:>6}  {gate:<5}  {card.reason:<12}  {detail}", flush=True)
+    counts = "".join(f", {count} {reason}" for reason, count in reasons.most_common())
+    print(f"{reasons.total()} cards{counts}")
+
+
+def _print_registers(shown: "ToPlc") -> None:
+    from inspector.protocol.registers import Signal
+
+    for name, address, _ in shown.registers().values():
+        names = f"  {Signal(shown.signals).name or ''}".lower() if name == "signals" else ""
+        print(f"{address}  {name:<16}  {getattr(shown, name)}{names}")

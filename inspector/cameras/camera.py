@@ -1,13 +1,18 @@
 """The contract that every frame source keeps."""
 
+import json
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Image = NDArray[np.uint8]
+
+SILENT_STREAM_S = 2.0  # a free-running camera that sends nothing for this long is gone
 
 
 class CameraError(Exception):
@@ -47,6 +52,17 @@ class Camera(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release the device."""
+
+
+def write_cursor(kind: str, source: Path, *place: int | str) -> str:
+    """`source` is a resolved path, so that it does not matter from where the station is started."""
+    return json.dumps([kind, str(source), *place])
+
+
+def read_cursor(cursor: str | None, kind: str, source: Path) -> list[Any]:
+    """The place; empty if the config has since turned to another source."""
+    fields = json.loads(cursor or "[]")
+    return fields[2:] if fields[:2] == [kind, str(source)] else []
 
 
 class Pace:

@@ -1,10 +1,9 @@
 """A folder of images, played in natural order."""
 
-import json
 from bisect import bisect_right
 from pathlib import Path
 
-from inspector.cameras.camera import Camera, Frame, Pace
+from inspector.cameras.camera import Camera, Frame, Pace, read_cursor, write_cursor
 from inspector.cameras.settings import FolderSettings
 from inspector.errors import InputError
 from inspector.records.images import list_images, load_image, natural_key, usual_depth
@@ -30,6 +29,7 @@ class FolderCamera(Camera):
 
     def __init__(self, settings: FolderSettings, cursor: str | None = None) -> None:
         self._settings = settings
+        self._folder = settings.path.resolve()
         self._paths = images_to_play(settings.path)
         self._bits = usual_depth(self._paths)
         self._preloaded = self._preload() if settings.preload else []
@@ -41,7 +41,7 @@ class FolderCamera(Camera):
         if self.finished or self._settings.trigger == "software" or not self._pace.wait(timeout_s):
             return None
         frame = self._frame(self._played)
-        cursor = json.dumps([str(self._settings.path), self._played // len(self._paths), frame.name])
+        cursor = write_cursor("folder", self._folder, self._played // len(self._paths), frame.name)
         self._played += 1
         return Frame(frame.name, frame.image, frame.fault, cursor)
 
@@ -73,8 +73,8 @@ class FolderCamera(Camera):
 
     def _played_before(self, cursor: str | None) -> int:
         """Goes by name, not count, since played images may have been cleared away."""
-        match json.loads(cursor or "null"):
-            case [folder, int(laps), str(name)] if folder == str(self._settings.path):
-                place = bisect_right(self._paths, natural_key(name), key=lambda path: natural_key(path.name))
-                return laps * len(self._paths) + place
-        return 0
+        laps, name = read_cursor(cursor, "folder", self._folder) or [0, None]
+        if name is None:
+            return 0
+        place = bisect_right(self._paths, natural_key(name), key=lambda path: natural_key(path.name))
+        return int(laps) * len(self._paths) + place

@@ -30,6 +30,8 @@ class HotFolderSettings(_Settings):
     kind: Literal["hot_folder"] = "hot_folder"
     path: ConfigPath
     trigger: Literal["each"] = "each"
+    bits: Literal[10, 12, 14, 16] | None = None  # of 16-bit files; otherwise judged from each image
+    settle_ms: float = Field(200, ge=0)  # a file must stay unchanged this long before it is read
     patience_s: float = Field(10, gt=0)  # a file that stays undecodable and unchanged this long is corrupt
 
 
@@ -60,11 +62,11 @@ class GenICamSettings(_LiveSettings):
     trigger: Literal["software", "hardware", "free"] = "software"
     trigger_line: str = "Line1"
     exposure_us: float | None = Field(None, gt=0)
-    gain: float | None = None
+    gain: int | float | None = None
     region: tuple[NonNegativeInt, NonNegativeInt, PositiveInt, PositiveInt] | None = None  # x, y, w, h
     pixel_format: str | None = None
     frame_rate: float | None = Field(None, gt=0)
-    features: dict[str, bool | int | float | str] = {}  # any other GenICam feature, set last and in order
+    features: dict[str, bool | int | float | str] = Field({})  # other features, set last and in order
 
 
 class AravisSettings(GenICamSettings):

@@ -20,7 +20,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class Card:
     fault: str = ""  # why the card is a `bad_frame`
     request: int | None = None  # the software trigger that this answers
     cursor: str | None = None  # to commit with the verdict; None leaves the stored one alone
-    taken: float = 0.0  # time.monotonic() when the frame arrived, or when a free-running card left
+    taken: float = field(default_factory=time.monotonic)  # when the frame came, or the card left the view
 
     @classmethod
     def of(cls, frame: Frame, request: int | None = None) -> "Card":
@@ -160,7 +160,7 @@ class CameraLink:
     def _fail_requests(self) -> None:
         while self._requests:
             request = self._requests.popleft()
-            self.cards.append(Card("", fault=self.problem, request=request, taken=time.monotonic()))
+            self.cards.append(Card("", fault=self.problem, request=request))
 
     def _send(self, **header: Any) -> None:
         if self._grabber:

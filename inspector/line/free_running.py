@@ -1,14 +1,157 @@
-"""Free-running: one card, and one result, out of the many frames in which it crosses the view."""
+"""Free-running: one card, and one result, out of the many frames in which it crosses the view.
 
-from inspector.cameras.camera import Frame
+A card's views are the frames in which it covers the middle of the view. Every part of it passes the middle
+during that time, and no frame belongs to two cards.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import median
+from typing import TYPE_CHECKING
+
+from inspector.cameras.camera import Frame, Image
+from inspector.errors import InputError
 from inspector.line.frames import Card
+from inspector.line.free_running_belt import BeltView, Span
+from inspector.vision.reason import Reason
+
+if TYPE_CHECKING:
+    from inspector.api import Inspector, Result
+
+MIN_LENGTH = 0.1  # of the view; anything shorter is debris
+LEAVING_SLACK = 0.04  # of the view, so that an edge that trembles on the middle makes no second card
+MAX_UNSEEN_TRAVEL = 0.5  # in card lengths; after more, a card cannot be told from the next
+STILL_VIEWS = 3  # of a card that stands still; more would add nothing
+MAX_VIEWS, MAX_VIEW_BYTES = 64, 100_000_000  # beyond either, every other view is dropped
+PASSES_NEEDED = 2
+SHARP = 0.8  # of the focus of the card's clean views
+
+
+@dataclass
+class _Passage:
+    """The card that is crossing the middle."""
+
+    span: Span
+    first: str  # the frame in which it got there
+    views: list[Image] = field(default_factory=list)
+    still: int = 0
+    offered: int = 0
+    stride: int = 1
+
+    def move_to(self, span: Span) -> None:
+        # A card that fills the view shows no edge, so it may be moving.
+        self.still = self.still + 1 if span == self.span != (0, 1) else 0
+        self.span = span
+
+    def wants_view(self) -> bool:
+        self.offered += self.still < STILL_VIEWS
+        return self.still < STILL_VIEWS and self.offered % self.stride == 0
+
+    def keep(self, view: Image) -> None:
+        self.views.append(view)
+        if len(self.views) > max(2 * PASSES_NEEDED, min(MAX_VIEWS, MAX_VIEW_BYTES // view.nbytes)):
+            self.views, self.stride = self.views[::2], 2 * self.stride
 
 
 class Tracker:
-    lost_count = False
+    """Takes every frame in order, lost ones too, and gives each card once, as it leaves the middle."""
+
+    def __init__(self) -> None:
+        self.lost_count = False
+        """So many frames were lost, just before the last one, that a card may have gone by unseen."""
+        self._belt: BeltView | None = None
+        self._passage: _Passage | None = None
+        self._step = 0.0  # the belt's travel in a frame when it last moved, in shares of the view
+        self._moving = False
+        self._length = 0.0  # of a card
+        self._missed = 0
 
     def add(self, frame: Frame) -> list[Card]:
-        raise NotImplementedError
+        self.lost_count = False
+        if frame.image is None:
+            self._missed += 1
+            return []
+        self._belt = belt = self._belt or BeltView(frame.image)
+        axis, spans = belt.axis, belt.spans(frame.image)
+        if self._passage and belt.axis != axis:
+            self._passage.span = next(filter(Span.covers_middle, spans), self._passage.span)
+        missed, self._missed = self._missed, 0
+        self.lost_count = missed * abs(self._step) > MAX_UNSEEN_TRAVEL * self._length
+        cards = self.finish(f"{missed} frames in a row were lost") if self.lost_count else []
+        cards += self._follow(spans, missed)
+        if self._passage is None:
+            arrived = (span for span in spans if span.covers_middle() and span.end - span.start >= MIN_LENGTH)
+            self._passage = next((_Passage(span, frame.name) for span in arrived), None)
+        if self._passage and self._passage.wants_view():
+            self._passage.keep(belt.only(frame.image, self._passage.span, spans))
+        return cards
 
     def finish(self, fault: str = "") -> list[Card]:
+        """The card in view, if there is one, when the frames end or break off."""
+        passage, self._passage = self._passage, None
+        return [] if passage is None else [Card(passage.first, [] if fault else passage.views, fault)]
+
+    def _follow(self, spans: list[Span], missed: int) -> list[Card]:
+        if self._passage is None:
+            return []
+        before, unseen = self._passage.span, missed * self._step * self._moving
+        now = max(spans, key=Span(before.start + unseen, before.end + unseen).likeness, default=None)
+        if now is None or not now.covers_middle(LEAVING_SLACK):
+            return self.finish()
+        travel = max(now.start - before.start, now.end - before.end, key=abs) / (missed + 1)
+        self._moving = travel != 0
+        self._step = travel or self._step
+        self._length = max(self._length, now.end - now.start)
+        self._passage.move_to(now)
         return []
+
+
+def cards_in(frames: Iterable[Frame]) -> Iterator[Card]:
+    """The cards of a whole sequence. If it breaks off with InputError, the card in view is a fault first."""
+    tracker = Tracker()
+    try:
+        for frame in frames:
+            yield from tracker.add(frame)
+    except InputError as error:
+        yield from tracker.finish(str(error))
+        raise
+    yield from tracker.finish()
+
+
+def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) -> tuple[Result, Image]:
+    """The card's result, and the view that decided it.
+
+    The views are read blind. Two must give a clean reading, and no sharp one that shows the whole number
+    may show another number or a defect. Sharp views in doubt must be fewer than the clean ones.
+    """
+    seen = sorted(((inspector.inspect(view), view) for view in views), key=lambda pair: -pair[0].focus)
+    whole = [pair for pair in seen if pair[0].read and pair[0].whole]
+    clean = [pair for pair in whole if pair[0].reason == Reason.NO_EXPECTED]
+    if not clean:
+        result, view = (whole or [pair for pair in seen if pair[0].read] or [seen[len(seen) // 2]])[0]
+        return _doubt(result.against(expected), "no frame shows the whole number"), view
+
+    best, best_view = clean[0]
+    least_focus = SHARP * median(result.focus for result, _ in clean)
+    sharp = [pair for pair in whole if pair[0].focus >= least_focus]
+    doubtful = [pair for pair in sharp if pair[0].reason == Reason.UNREADABLE]
+    for result, view in sharp:
+        if result.reason == Reason.PRINT_DEFECT:
+            return result.against(expected), view
+        if result.reason == Reason.NO_EXPECTED and result.read != (expected or best.read):
+            return _doubt(result.against(expected), "its frames show different numbers"), view
+    agreeing = sum(result.read == best.read for result, _ in clean)
+    if doubtful and len(doubtful) >= agreeing:
+        return doubtful[0][0].against(expected), doubtful[0][1]
+    if agreeing < PASSES_NEEDED:
+        return _doubt(best.against(expected), "only one frame shows the number clearly"), best_view
+    return best.against(expected), best_view
+
+
+def _doubt(result: Result, why: str) -> Result:
+    """A result that would have passed, failed as unreadable. Any other keeps its own reason."""
+    if result.reason not in (Reason.OK, Reason.NO_EXPECTED):
+        return result
+    return replace(result, reason=Reason.UNREADABLE, message=why)

@@ -6,11 +6,12 @@ import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import zmq
 
-from inspector.cameras.camera import Camera, CameraError, Frame, Image
+from inspector.cameras.camera import Camera, CameraError, Frame, Image, read_cursor, write_cursor
 from inspector.cameras.settings import CameraSettings
 from inspector.cameras.sources import open_camera
 from inspector.errors import InputError
@@ -99,10 +100,8 @@ class Grabber:
     def _open_camera(self) -> None:
         if self._replays_belt():
             # A tracker cannot start in mid-stream, so play from the top and pass over the cards judged.
-            self._tracker, self._cards_seen, self._cards_to_skip = Tracker(), 0, 0
-            match json.loads(self._cursor or "null"):
-                case [source, "cards", int(count)] if source == self._source():
-                    self._cards_to_skip = count
+            self._tracker, self._cards_seen = Tracker(), 0
+            (self._cards_to_skip,) = read_cursor(self._cursor, "belt", self._source()) or [0]
         self._camera = open_camera(self._settings, None if self._replays_belt() else self._cursor)
         self._report("")
 
@@ -144,8 +143,8 @@ class Grabber:
     def _replays_belt(self) -> bool:
         return self._settings.trigger == "free" and not self._settings.live
 
-    def _source(self) -> str:
-        return str(getattr(self._settings, "path", ""))
+    def _source(self) -> Path:
+        return Path(getattr(self._settings, "path", "")).resolve()
 
     def _send_cards(self, cards: Iterable[Card]) -> None:
         for card in cards:
@@ -153,7 +152,7 @@ class Grabber:
             if not self._replays_belt():
                 self._send_card(card)
             elif self._cards_seen > self._cards_to_skip:
-                self._send_card(replace(card, cursor=json.dumps([self._source(), "cards", self._cards_seen])))
+                self._send_card(replace(card, cursor=write_cursor("belt", self._source(), self._cards_seen)))
 
     def _send_card(self, card: Card) -> None:
         if card.cursor is not None:

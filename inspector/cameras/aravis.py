@@ -1,0 +1,123 @@
+"""GigE Vision and USB3 Vision cameras of any maker, through Aravis."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from ipaddress import IPv4Address
+from typing import Any
+
+from inspector.cameras.camera import CameraError
+from inspector.cameras.frame_ids import Buffer
+from inspector.cameras.genicam import BUFFERS
+from inspector.cameras.pixel_formats import PixelFormat
+from inspector.errors import InputError
+
+try:
+    import gi
+
+    gi.require_version("Aravis", "0.8")
+    from gi.repository import Aravis, Gio, GLib
+except (ImportError, ValueError) as error:
+    raise InputError(
+        "an aravis camera needs Aravis 0.8 and PyGObject. On Debian or Ubuntu:\n"
+        "  apt install gir1.2-aravis-0.8 libgirepository1.0-dev libcairo2-dev gcc pkg-config python3-dev\n"
+        "  pip install 'ic-card-inspector[aravis]'"
+    ) from error
+
+GIGE_CONTROL_PORT = 3956
+SOCKET_FRAMES = 4  # room in the kernel for whole frames, which arrive as one burst of packets
+
+
+@contextmanager
+def _driver() -> Iterator[None]:
+    try:
+        yield
+    except GLib.Error as error:
+        raise CameraError(error.message) from None
+
+
+class AravisDevice:
+    def __init__(self, address: str) -> None:
+        self._stream: Any = None
+        try:
+            self._camera: Any = _connect(address)
+        except (GLib.Error, OSError) as error:
+            raise CameraError(f"no camera answers at {address}: {getattr(error, 'message', error)}") from None
+        self._device = self._camera.get_device()
+        self._device.set_range_check_policy(Aravis.RangeCheckPolicy.ENABLE)
+        if self._camera.is_gv_device() and not self._device.is_controller():
+            raise CameraError(f"another program controls the camera at {address}")
+
+    @_driver()
+    def has(self, feature: str) -> bool:
+        return bool(self._device.is_feature_available(feature))
+
+    @_driver()
+    def get(self, feature: str) -> str:
+        return str(self._device.get_feature(feature).get_value_as_string())
+
+    @_driver()
+    def set(self, feature: str, value: bool | float | str) -> None:
+        self._device.get_feature(feature).set_value_from_string(
+            str(value).lower() if isinstance(value, bool) else str(value)
+        )
+
+    @_driver()
+    def start(self) -> None:
+        self._stop()
+        self._format = PixelFormat(self.get("PixelFormat"))
+        payload = self._camera.get_payload()
+        self._stream = self._camera.create_stream(None, None)
+        if self._camera.is_gv_device():
+            self._stream.props.socket_buffer = Aravis.GvStreamSocketBuffer.FIXED
+            self._stream.props.socket_buffer_size = SOCKET_FRAMES * payload
+        for _ in range(BUFFERS):
+            self._stream.push_buffer(Aravis.Buffer.new_allocate(payload))
+        self._camera.start_acquisition()
+
+    @_driver()
+    def fire(self) -> None:
+        self._camera.software_trigger()
+
+    def pop(self, timeout_s: float) -> Buffer | None:
+        if (buffer := self._stream.timeout_pop_buffer(int(timeout_s * 1e6))) is None:
+            return None
+        if buffer.get_status() == Aravis.BufferStatus.SUCCESS:
+            size = buffer.get_image_width(), buffer.get_image_height(), buffer.get_image_padding()[0]
+            image = self._format.grey(buffer.get_data(), *size)
+            popped = Buffer(buffer.get_frame_id(), buffer.get_timestamp(), image)
+        else:
+            popped = Buffer(buffer.get_frame_id() or None, 0, None)
+        buffer.set_frame_id(0)  # or a frame whose first packet is lost would show this one's id
+        self._stream.push_buffer(buffer)
+        return popped
+
+    @_driver()
+    def ping(self) -> None:
+        self._device.read_register(0)
+        if self._camera.is_gv_device() and not self._device.is_controller():
+            raise CameraError("control of the camera was lost")
+
+    def close(self) -> None:
+        with suppress(GLib.Error):
+            self._stop()
+        self._stream = self._device = self._camera = None  # the last reference releases the camera
+
+    def _stop(self) -> None:
+        if self._stream is not None:
+            self._camera.stop_acquisition()
+            self._stream = None
+
+
+def _connect(address: str) -> Any:
+    """Never by discovery, which broadcasts on every network that the machine is on."""
+    try:
+        IPv4Address(address)
+    except ValueError:
+        Aravis.disable_interface("GigEVision")
+        return Aravis.Camera.new(address)
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.connect((address, GIGE_CONTROL_PORT))  # sends nothing; the kernel just picks the interface
+        interface = probe.getsockname()[0]
+    device = Aravis.GvDevice.new(*map(Gio.InetAddress.new_from_string, (interface, address)))
+    return Aravis.Camera.new_with_device(device)

@@ -1,0 +1,141 @@
+"""What all industrial cameras share: standard feature names, triggering, and pairing frames with cards."""
+
+import time
+from collections import deque
+from typing import Protocol
+
+from inspector.cameras.camera import SILENT_STREAM_S, Camera, CameraError, Frame
+from inspector.cameras.frame_ids import Buffer, FrameIds
+from inspector.cameras.settings import GenICamSettings
+from inspector.errors import InputError
+
+BUFFERS = 32  # frames that the driver can hold while the grabber is held up
+PING_S = 0.5
+
+
+class Device(Protocol):
+    """A vendor's driver. Every method but `close` raises CameraError when it fails."""
+
+    def has(self, feature: str) -> bool: ...
+    def get(self, feature: str) -> str: ...
+    def set(self, feature: str, value: bool | float | str) -> None: ...
+    def fire(self) -> None: ...
+    def ping(self) -> None: ...
+    def close(self) -> None: ...
+
+    def start(self) -> None:
+        """Begin acquisition afresh, with no buffer from before."""
+
+    def pop(self, timeout_s: float) -> Buffer | None:
+        """The next buffer, as a copy that the driver never touches."""
+
+
+class GenICamCamera(Camera):
+    def __init__(self, device: Device, settings: GenICamSettings) -> None:
+        self._device = device
+        self._settings = settings
+        self._ready: deque[Frame] = deque()
+        self._next_ping = 0.0
+        try:
+            configure(device, settings)
+            self._start()
+        except BaseException:
+            device.close()
+            raise
+
+    def read(self, timeout_s: float) -> Frame | None:
+        if self._settings.trigger == "software":
+            self._discard_unasked()
+        elif not self._ready:
+            if self._ids.lost_count:
+                raise CameraError("the camera's frame ids jumped, so cards may have gone uncounted")
+            self._ready.extend(self._receive(timeout_s))
+        if self._ready:
+            return self._ready.popleft()
+        self._check_alive()
+        return None
+
+    def shoot(self, request: int | None) -> Frame:
+        self._discard_unasked()
+        self._device.fire()
+        deadline = time.monotonic() + self._settings.timeout_ms / 1000
+        frames: list[Frame] = []
+        while not frames and (left_s := deadline - time.monotonic()) > 0:
+            frames = self._receive(left_s)
+        # If the trigger's own frame may still be on its way, the next trigger must not find it.
+        self._in_doubt = len(frames) != 1 or frames[0].image is None
+        if not frames:
+            return Frame("", fault=f"no frame came within {self._settings.timeout_ms:g} ms of the trigger")
+        return frames[0]
+
+    def close(self) -> None:
+        self._device.close()
+
+    def _start(self) -> None:
+        self._device.start()
+        self._ids = FrameIds()
+        self._in_doubt = False
+        self._heard = time.monotonic()
+
+    def _receive(self, timeout_s: float) -> list[Frame]:
+        if (buffer := self._device.pop(timeout_s)) is None:
+            return []
+        self._heard = time.monotonic()
+        return self._ids.account(buffer)
+
+    def _discard_unasked(self) -> None:
+        if self._in_doubt:
+            self._start()
+        for _ in range(BUFFERS + 1):
+            if (buffer := self._device.pop(0)) is None:
+                return
+            self._ids.account(buffer)
+        raise CameraError("the camera sends frames without being triggered")
+
+    def _check_alive(self) -> None:
+        now = time.monotonic()
+        if self._settings.trigger == "free" and now - self._heard > SILENT_STREAM_S:
+            raise CameraError("the camera has stopped sending frames")
+        if now >= self._next_ping:
+            self._next_ping = now + PING_S
+            self._device.ping()
+
+
+def configure(device: Device, settings: GenICamSettings) -> None:
+    """Older cameras know some features by another name, which is listed second."""
+
+    def put(value: bool | float | str | None, *names: str, optional: bool = False) -> None:
+        name = next(filter(device.has, names), None)
+        if value is None or (name is None and optional):
+            return
+        if name is None:
+            raise InputError(f"the camera has no feature {names[0]}")
+        try:
+            device.set(name, value)
+        except CameraError as error:
+            raise InputError(f"the camera refuses {name} = {value}: {error}") from error
+
+    put(settings.pixel_format, "PixelFormat")
+    if settings.region:
+        x, y, width, height = settings.region
+        # The old offsets could leave no room for the new size.
+        names = ("OffsetX", "OffsetY", "Width", "Height", "OffsetX", "OffsetY")
+        for name, value in zip(names, (0, 0, width, height, x, y), strict=True):
+            put(value, name)
+    if settings.exposure_us is not None:
+        put("Off", "ExposureAuto", optional=True)
+        put(settings.exposure_us, "ExposureTime", "ExposureTimeAbs")
+    if settings.gain is not None:
+        put("Off", "GainAuto", optional=True)
+        put(settings.gain, "Gain", "GainRaw")
+    if settings.frame_rate is not None:
+        put(True, "AcquisitionFrameRateEnable", optional=True)
+        put(settings.frame_rate, "AcquisitionFrameRate", "AcquisitionFrameRateAbs")
+    free = settings.trigger == "free"
+    put("Continuous", "AcquisitionMode", optional=True)
+    put("FrameStart", "TriggerSelector", optional=True)
+    put("Off" if free else "On", "TriggerMode", optional=free)
+    if not free:
+        put("Software" if settings.trigger == "software" else settings.trigger_line, "TriggerSource")
+    for name, setting in settings.features.items():
+        put(setting, name)

@@ -1,0 +1,118 @@
+"""Webcams, capture cards and network streams, through OpenCV."""
+
+import queue
+import re
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from inspector.cameras.camera import SILENT_STREAM_S, Camera, CameraError, Frame, Image
+from inspector.cameras.frame_ids import Buffer, FrameIds
+from inspector.cameras.settings import OpenCVSettings
+from inspector.errors import InputError
+from inspector.records.images import to_grey8
+
+QUEUED_FRAMES = 32
+OPEN_TIMEOUT_MS = 10_000
+SETTLE_S = 0.5  # for the backlog from opening to clear, and the frame rate to show
+
+
+class OpenCVCamera(Camera):
+    """These sources cannot be triggered and buffer what is not read, so a thread reads all the time."""
+
+    def __init__(self, settings: OpenCVSettings) -> None:
+        self._settings = settings
+        self._is_stream = "://" in str(settings.source)
+        self._name = re.sub(r"(?<=//).*@|\?.*", "", str(settings.source))  # without password or token
+        self._capture = self._open()
+        self._arrivals: queue.Queue[Buffer] = queue.Queue(QUEUED_FRAMES)
+        self._times: deque[float] = deque([time.monotonic()], maxlen=QUEUED_FRAMES)
+        self._ids = FrameIds()
+        self._ready: deque[Frame] = deque()
+        self._closing = threading.Event()
+        self._reader = threading.Thread(target=self._keep_reading, daemon=True)
+        self._reader.start()
+        if settings.trigger == "software":
+            time.sleep(SETTLE_S)
+
+    def read(self, timeout_s: float) -> Frame | None:
+        if self._settings.trigger == "software":
+            self._discard()
+        elif not self._ready and (buffer := self._pop(timeout_s)):
+            self._ready.extend(self._ids.account(buffer))
+        return self._ready.popleft() if self._ready else None
+
+    def shoot(self, request: int | None) -> Frame:
+        """The first frame that was surely exposed after the trigger.
+
+        The frame before it must have arrived after the trigger too. It must also have been waited for:
+        frames that come on each other's heels are a backlog, and may be of any age.
+        """
+        earliest = time.monotonic() + self._settings.latency_ms / 1000
+        deadline = earliest + self._settings.timeout_ms / 1000
+        period_s = float(np.median(np.diff([*self._times.copy(), earliest])))
+        self._discard()
+        previous = 0.0
+        while (left_s := deadline - time.monotonic()) > 0 and (buffer := self._pop(left_s)):
+            arrived = buffer.timestamp / 1e9
+            if previous >= earliest and arrived - previous >= period_s / 2:
+                return Frame(str(buffer.id), buffer.image)
+            previous = arrived
+        return Frame("", fault=f"no fresh frame came within {self._settings.timeout_ms:g} ms of the trigger")
+
+    def close(self) -> None:
+        self._closing.set()
+        self._reader.join(SILENT_STREAM_S)
+
+    def _open(self) -> cv2.VideoCapture:
+        source = self._settings.source
+        if self._is_stream:
+            limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, OPEN_TIMEOUT_MS]
+            limits += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, int(SILENT_STREAM_S * 1000)]
+            capture = cv2.VideoCapture(str(source), cv2.CAP_FFMPEG, limits)
+        elif Path(str(source)).is_file():
+            raise InputError(f'{source} is a file; play it with kind = "video"')
+        else:
+            capture = cv2.VideoCapture(source)
+        if not capture.isOpened():
+            raise CameraError(f"the camera {self._name} cannot be opened")
+        if size := self._settings.size:
+            sides = (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
+            for side, length in zip(sides, size, strict=True):
+                capture.set(side, length)
+            if (actual := tuple(int(capture.get(side)) for side in sides)) != size:
+                raise InputError("the camera gives {}×{}, not {}×{}".format(*actual, *size))
+        return capture
+
+    def _keep_reading(self) -> None:
+        count, previous = 0, None
+        while not self._closing.is_set() and (frame := self._capture.read()[1]) is not None:
+            arrived, image = time.monotonic_ns(), to_grey8(frame)
+            if not self._is_stream and is_repeat(image, previous):
+                continue
+            count, previous = count + 1, image
+            self._times.append(arrived / 1e9)
+            with suppress(queue.Full):  # the gap in the count will tell
+                self._arrivals.put_nowait(Buffer(count, arrived, image))
+        self._capture.release()
+
+    def _pop(self, timeout_s: float) -> Buffer | None:
+        with suppress(queue.Empty):
+            return self._arrivals.get(timeout=timeout_s)
+        if not self._reader.is_alive() or time.monotonic() - self._times[-1] > SILENT_STREAM_S:
+            raise CameraError(f"the camera {self._name} has stopped sending frames")
+        return None
+
+    def _discard(self) -> None:
+        while self._pop(0):
+            pass
+
+
+def is_repeat(image: Image, previous: Image | None) -> bool:
+    """An unplugged device may serve its last frame for ever. A working sensor's noise never repeats."""
+    return previous is not None and np.array_equal(image, previous) and image.min() < image.max()

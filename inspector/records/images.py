@@ -1,5 +1,6 @@
 """The one image loader: any usual file in, 8-bit grey out."""
 
+import io
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -28,7 +29,7 @@ _natural = natsort_keygen()
 
 def load_image(path: Path | str, usual_bits: int | None = None) -> NDArray[np.uint8]:
     """The image as grey rows × columns. `usual_bits` is what `usual_depth` says of its folder."""
-    return decode_image(_read(Path(path)), str(path), usual_bits)
+    return decode_image(read_image_file(path), str(path), usual_bits)
 
 
 def decode_image(data: bytes, name: str, usual_bits: int | None = None) -> NDArray[np.uint8]:
@@ -54,7 +55,7 @@ def to_grey8(array: NDArray[Any], bits: int | None = None) -> NDArray[np.uint8]:
     return np.ascontiguousarray(array)
 
 
-def usual_depth(paths: Sequence[Path]) -> int | None:
+def usual_depth(paths: Sequence[Path | str]) -> int | None:
     """The depth that most of these images have, if they are 16-bit files that do not state one.
 
     Passed to `load_image`, it keeps a dark 12-bit frame from being taken for a bright 10-bit one.
@@ -63,7 +64,7 @@ def usual_depth(paths: Sequence[Path]) -> int | None:
     depths: Counter[int] = Counter()
     for path in sample:
         with suppress(InputError):
-            pixels, bits = _decode(_read(path), path.name)
+            pixels, bits = _decode(read_image_file(path), str(path))
             if pixels.dtype != np.uint16 or bits:
                 return None
             depths[_depth(pixels)] += 1
@@ -109,11 +110,13 @@ def save_image(path: Path | str, image: NDArray[Any]) -> None:
     )
 
 
-def _read(path: Path) -> bytes:
+def read_image_file(path: Path | str) -> bytes:
     try:
-        if path.stat().st_size > MAX_IMAGE_BYTES:
-            raise InputError(f"{path}: an image file may have at most {MAX_IMAGE_BYTES // 10**6} MB")
-        return path.read_bytes()
+        with io.FileIO(path) as file:
+            size = os.fstat(file.fileno()).st_size
+            if size > MAX_IMAGE_BYTES:
+                raise InputError(f"{path}: an image file may have at most {MAX_IMAGE_BYTES // 10**6} MB")
+            return file.read(size)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 

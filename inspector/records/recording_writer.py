@@ -70,7 +70,7 @@ class RecordingWriter:
                 self._delete(part)
 
     def write(self, card: Evidence) -> None:
-        """Images are on disk before the line that names them, so a crash leaves no line without its images."""
+        """The images go first, so that a crash leaves no line of the manifest without them."""
         seq = card.verdict.seq
         part = self._recording.part_of(seq)
         self._make_room(self._last_card_bytes, part)  # when full, spare the encoding
@@ -95,7 +95,7 @@ class RecordingWriter:
             self._enter(part, seq)
         self._part = None  # if a write fails, the manifest is mended before the next
         model = self._recording.model_path(card.verdict.model)
-        if not model.exists():
+        if card.model and not model.exists():
             model.parent.mkdir(exist_ok=True)
             write_atomically(model, card.model)
         self._sizes[part] = self._sizes.get(part, 0) + self._last_card_bytes

@@ -38,14 +38,17 @@ def labelled_scans(folder: Path | str, labels: Path | str | None = None) -> list
         return [
             (folder / name, number) for name, number in zip(names, _from_names(names, folder), strict=True)
         ]
-    if listed.files is None and len(listed.numbers) != len(names):
+    if listed.files:
+        numbers, strays = numbers_by_name(listed, names)
+        if strays:
+            raise InputError(f"{listed.name}, {strays[0]}")
+    elif len(listed.numbers) == len(names):
+        numbers = dict(zip(names, listed.numbers, strict=True))
+    else:
         raise InputError(
             f"{listed.name} has {len(listed.numbers)} numbers for {len(names)} images; "
             'give one for each, or add a "file" column'
         )
-    numbers = (
-        numbers_by_name(listed, names) if listed.files else dict(zip(names, listed.numbers, strict=True))
-    )
     return [(folder / name, numbers[name]) for name in names if name in numbers]
 
 
@@ -65,16 +68,19 @@ def find_list(folder: Path) -> Path | None:
     return found[0] if found else None
 
 
-def numbers_by_name(listed: NumberList, names: Sequence[str]) -> dict[str, str]:
-    """The number that a `file,number` list gives each image that it names."""
+def numbers_by_name(listed: NumberList, names: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """The number that a `file,number` list gives each image, and a remark on each row that names none."""
     numbers: dict[str, str] = {}
-    matches = match_names(listed.files or [], names)
-    for row, file, name, number in zip(listed.rows, listed.files or [], matches, listed.numbers, strict=True):
+    strays = []
+    files = listed.files or []
+    for row, file, name, number in zip(
+        listed.rows, files, match_names(files, names), listed.numbers, strict=True
+    ):
         if name is None:
-            raise InputError(f"{listed.name}, row {row}: there is no image {file!r}, or more than one")
-        if numbers.setdefault(name, number) != number:
+            strays.append(f"row {row}: there is no image {file!r}")
+        elif numbers.setdefault(name, number) != number:
             raise InputError(f"{listed.name}, row {row}: {name!r} has another number in an earlier row")
-    return numbers
+    return numbers, strays
 
 
 def match_names(written: Sequence[str], names: Sequence[str]) -> list[str | None]:
@@ -86,7 +92,7 @@ def match_names(written: Sequence[str], names: Sequence[str]) -> list[str | None
     loose: defaultdict[str, list[str]] = defaultdict(list)
     if not exact.issuperset(written):
         for name in names:
-            for key in {_fold(name), _fold(name.rpartition(".")[0])}:
+            for key in {fold_name(name), fold_name(name.rpartition(".")[0])}:
                 loose[key].append(name)
 
     def match(path: str) -> str | None:
@@ -94,14 +100,15 @@ def match_names(written: Sequence[str], names: Sequence[str]) -> list[str | None
         for form in (path, base):
             if form in exact:
                 return form
-            if len(found := loose.get(_fold(form), [])) == 1:
+            if len(found := loose.get(fold_name(form), [])) == 1:
                 return found[0]
         return None
 
     return [match(path) for path in written]
 
 
-def _fold(name: str) -> str:
+def fold_name(name: str) -> str:
+    """The same for names that differ only in letter case or Unicode form."""
     return unicodedata.normalize("NFC", name.removeprefix("./")).casefold()
 
 
@@ -144,5 +151,7 @@ def number_in_name(name: str) -> str:
 def write_labels(folder: Path, numbers: Mapping[str, str]) -> None:
     """Replace the folder's labels.csv with these file names and their numbers."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([("file", "number"), *numbers.items()])
+    # "./" keeps a spreadsheet from running a name such as "=1+1.png" as a formula.
+    rows = [(name if name[0].isalnum() else f"./{name}", number) for name, number in numbers.items()]
+    csv.writer(text, lineterminator="\n").writerows([("file", "number"), *rows])
     write_atomically(folder / LABELS, text.getvalue().encode())

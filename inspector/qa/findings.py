@@ -1,0 +1,65 @@
+"""Everything that a replay or a job's report has to say."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from inspector.errors import InputError
+from inspector.protocol.status import Reconciliation
+from inspector.qa.comparison import Comparison
+from inspector.qa.pictures import Gallery, mark
+from inspector.qa.replay import Outcome
+from inspector.qa.scoring import Limit, Score
+from inspector.qa.trends import Trends
+
+CHANGED = "changed"
+
+
+@dataclass
+class Findings:
+    title: str
+    timed: bool  # the verdicts' times are the line's, not those of a replay
+    trends: Trends = field(default_factory=Trends)
+    comparison: Comparison = field(default_factory=Comparison)
+    compared_with: str = "the recorded verdicts"
+    score: Score | None = None
+    gallery: Gallery | None = None
+    account: Reconciliation | None = None
+    notes: list[str] = field(default_factory=list)
+    cut_short: InputError | None = None  # why the source ended before its end
+    missed: list[str] | None = None  # the gates that were not met; None if none was set
+
+    def add(self, outcome: Outcome) -> str:
+        """Count a replayed card in. Gives the kind of error that the truth shows it to be, or ""."""
+        verdict = outcome.verdict
+        self.trends.add(verdict)
+        change = self.comparison.add(outcome)
+        error = self.score.add(verdict) if self.score else ""
+        if self.gallery:
+            groups = [error, CHANGED if change else "", "" if verdict.passed else verdict.reason]
+            for group in filter(None, groups):
+                self.gallery.offer(
+                    group,
+                    verdict,
+                    lambda: mark(outcome.image(), outcome.boxes, verdict.positions),
+                    change.why if change else verdict.message,
+                )
+        return error
+
+    def apply_gates(
+        self, max_escapes: Limit | None, max_false_rejects: Limit | None, max_changes: int | None
+    ) -> None:
+        if not max_escapes and not max_false_rejects and max_changes is None:
+            return
+        self.missed = self.score.missed(max_escapes, max_false_rejects) if self.score else []
+        if self.cut_short:
+            self.missed.append("the replay is incomplete")
+        if max_changes is not None and self.comparison.changed > max_changes:
+            self.missed.append(f"differences: {self.comparison.changed:,}, over {max_changes:,}")
+
+    def as_json(self) -> dict[str, Any]:
+        summary = {"cards": self.trends.cards, "passed": self.trends.passed, "reasons": self.trends.reasons}
+        if self.comparison.cards:
+            summary |= self.comparison.as_json()
+        if self.score:
+            summary |= self.score.as_json()
+        return summary | {"notes": self.notes, "missed": self.missed or []}

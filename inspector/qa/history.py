@@ -1,0 +1,112 @@
+"""Questions about what a line has done, answered from its journal and its recording."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from inspector.errors import InputError
+from inspector.line.models import kept_model
+from inspector.protocol.status import Job
+from inspector.protocol.verdict import Verdict
+from inspector.qa.exports import TABLE_SUFFIXES, VERDICT_SUFFIXES, check_output, reprint_bytes, write_verdicts
+from inspector.qa.findings import Findings
+from inspector.qa.pictures import Gallery, marked_picture
+from inspector.records.files import write_atomically
+from inspector.records.journal_reader import JournalReader
+from inspector.records.recording import FOLDER, Entry, Recording
+
+MAX_FOUND = 200
+
+
+class Sighting(NamedTuple):
+    verdict: Verdict
+    voided: bool
+    entry: Entry | None  # if the card was recorded
+    model: Path | None  # a kept copy of the model that judged it
+
+    def as_json(self) -> dict[str, Any]:
+        paths = {"picture": self.entry and self.entry.image, "model_file": self.model}
+        named = {name: path and str(path) for name, path in paths.items()}
+        return self.verdict.model_dump(mode="json") | {"voided": self.voided} | named
+
+
+def choose_job(journal: JournalReader, job: int | str) -> Job:
+    """A job by its number in the journal, by its name (the newest of that name), or the "last"."""
+    if isinstance(job, int):
+        return journal.job(job)
+    jobs = journal.jobs(limit=-1)
+    named = [one for one in jobs if job in (one.name, Path(one.name).stem)]
+    if matches := [one for one in jobs if job == str(one.id)] or named or (jobs if job == "last" else []):
+        return matches[0]
+    known = ", ".join(f"{one.id} ({one.name!r})" for one in jobs[:10]) or "none"
+    raise InputError(f"the journal has no job {job!r}; its newest jobs: {known}")
+
+
+def job_report(data: Path, job: int | str | None = None) -> str:
+    """The HTML report of a job, or of the whole journal."""
+    from inspector.qa.report import html_report  # loads Matplotlib
+
+    recording, gallery = Recording(data / FOLDER), Gallery()
+    findings = Findings("All cards", timed=True, gallery=gallery)
+
+    def draw(seq: int) -> bytes | None:
+        return marked_picture(recording.find(seq))
+
+    with JournalReader(data) as journal:
+        chosen = None if job is None else choose_job(journal, job)
+        if chosen:
+            findings.title = f"Job {chosen.id}: {chosen.name}"
+            findings.account, _ = journal.reconcile(chosen.id)
+            if not chosen.closed:
+                findings.notes.append("This job is still open.")
+        for verdict in journal.verdicts(chosen.id if chosen else None):
+            findings.trends.add(verdict)
+            if not verdict.passed:
+                gallery.offer(verdict.reason, verdict, partial(draw, verdict.seq), verdict.message)
+    return html_report(findings)
+
+
+def find_card(data: Path, number: str) -> list[Sighting]:
+    """The newest cards expected or read as this number, or as one that ends with it, oldest first."""
+    recording = Recording(data / FOLDER)
+    sightings = []
+    with JournalReader(data) as journal:
+        for verdict in reversed(journal.search(number, MAX_FOUND)):
+            copies = kept_model(data, verdict.model), recording.model_path(verdict.model)
+            model = next(filter(Path.is_file, copies), None)
+            sightings.append(
+                Sighting(verdict, journal.is_voided(verdict.seq), recording.find(verdict.seq), model)
+            )
+    return sightings
+
+
+def save_pictures(sightings: list[Sighting], folder: Path) -> list[Path]:
+    """The whole frame of each card that was recorded, with its faulty characters marked."""
+    folder.mkdir(parents=True, exist_ok=True)
+    saved = []
+    for sighting in sightings:
+        if jpeg := marked_picture(sighting.entry, crop=False):
+            saved.append(folder / f"card_{sighting.verdict.seq}_marked.jpg")
+            write_atomically(saved[-1], jpeg)
+    return saved
+
+
+def export_verdicts(data: Path, out: Path, job: int | str | None = None) -> None:
+    """A job's verdicts, or all."""
+    with JournalReader(data) as journal:
+        job_id = None if job is None else choose_job(journal, job).id
+        check_output(out, VERDICT_SUFFIXES, _job_files(journal))
+        with out.open("wb") as file:
+            write_verdicts(file, journal.verdicts(job_id), out.suffix)
+
+
+def export_reprints(data: Path, out: Path, job: int | str | None = None) -> None:
+    """The numbers that a job, by default the last, ordered and has not passed."""
+    with JournalReader(data) as journal:
+        _, numbers = journal.reconcile(choose_job(journal, job or "last").id)
+        check_output(out, TABLE_SUFFIXES, _job_files(journal))
+    write_atomically(out, reprint_bytes(numbers, out.suffix))
+
+
+def _job_files(journal: JournalReader) -> list[Path]:
+    return [Path(job.source) for job in journal.jobs() if job.source]

@@ -1,0 +1,83 @@
+"""Turning chosen cards into labelled scans."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from inspector.errors import InputError
+from inspector.qa.sources import Source, SourceCard, recorded_card
+from inspector.records.files import write_atomically
+from inspector.records.images import encode_image, image_names
+from inspector.records.recording import FOLDER, Recording
+from inspector.records.scans import LABELS, find_list, labelled_scans, write_labels
+
+
+class ScanFolder:
+    """A folder of scans, new or not, to which cards are added under their expected numbers."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.added: list[Path] = []
+        self._numbers: dict[str, str] = {}
+        folder.mkdir(parents=True, exist_ok=True)
+        if (listed := find_list(folder)) and listed.name != LABELS:
+            raise InputError(f"{listed} cannot be added to; save it as {LABELS}, or choose an empty folder")
+        if image_names(folder):
+            self._numbers = {path.relative_to(folder).as_posix(): n for path, n in labelled_scans(folder)}
+
+    def add(self, card: SourceCard, shown: int | None = None) -> None:
+        """The name comes from the content, so a card that is added twice is there once."""
+        views = card.load()
+        if views.fault or card.expected is None:
+            raise InputError(
+                f"card {card.seq} cannot be a scan: {views.fault or 'it has no expected number'}"
+            )
+        if len(next(iter(self._numbers.values()), card.expected)) != len(card.expected):
+            raise InputError(f"card {card.seq}: its number is not as long as those in {self.folder}")
+        if shown is None:
+            shown = card.entry.line.shown if card.entry else len(views.images) // 2
+        png = encode_image(views.images[shown])
+        path = self.folder / f"added_{card.seq}_{hashlib.sha256(png).hexdigest()[:8]}.png"
+        write_atomically(path, png)
+        self._numbers.setdefault(path.name, card.expected)  # a label that was corrected since stays so
+        self.added.append(path)
+
+    def __enter__(self) -> "ScanFolder":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self.added:
+            return
+        labels = self.folder / LABELS
+        if labels.exists() and labels.read_bytes().splitlines()[:1] != [b"file,number"]:
+            # Its title or other columns would be lost.
+            write_atomically(labels.with_name(f"{LABELS}.previous"), labels.read_bytes())
+        write_labels(self.folder, self._numbers)
+
+
+def add_cards(cards: Iterable[SourceCard], folder: Path) -> list[Path]:
+    with ScanFolder(folder) as scans:
+        for card in cards:
+            scans.add(card)
+    return scans.added
+
+
+def add_scans(data: Path, seqs: Iterable[int], folder: Path) -> list[Path]:
+    """Add cards from the recording in a station's data folder."""
+    recording = Recording(data / FOLDER)
+    entries = {seq: recording.find(seq) for seq in seqs}
+    if absent := [seq for seq, entry in entries.items() if entry is None]:
+        raise InputError(f"the frame of card {absent[0]} was not kept")
+    return add_cards((recorded_card(entry) for entry in entries.values() if entry), folder)
+
+
+def choose_cards(source: Source, wanted: Sequence[str]) -> list[SourceCard]:
+    """The cards with these seqs or file names. A camera's frame ids are not used: they look like seqs."""
+    remaining, chosen = set(wanted), []
+    for card in source.cards:
+        if matched := remaining & {str(card.seq), "" if card.frame.isdecimal() else card.frame}:
+            remaining -= matched
+            chosen.append(card)
+        if not remaining:
+            return chosen
+    raise InputError(f"{source.path} has no card {min(remaining)!r}; give its seq or its file's name")

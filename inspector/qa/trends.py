@@ -1,0 +1,80 @@
+"""What a run of verdicts adds up to, in memory that does not grow with the run."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from inspector.protocol.verdict import Verdict
+
+MEASURES = ("quality", "focus", "contrast", "glare")
+_MAX_STRETCHES = 60
+_FIRST_STRETCH_CARDS = 10  # fewer would make a yield of little meaning
+
+
+@dataclass
+class Stretch:
+    """Consecutive cards."""
+
+    first_seq: int
+    start: datetime
+    reasons: Counter[str] = field(default_factory=Counter)
+    sums: dict[str, float] = field(default_factory=lambda: dict.fromkeys(MEASURES, 0.0))
+    measured: int = 0
+
+    def add(self, verdict: Verdict) -> None:
+        self.reasons[verdict.reason] += 1
+        if verdict.quality is not None:
+            self.measured += 1
+            for name in MEASURES:
+                # A defect is no drift, so the print's quality is that of the cards that passed.
+                if name != "quality" or verdict.passed:
+                    self.sums[name] += getattr(verdict, name) or 0.0
+
+    def absorb(self, later: "Stretch") -> "Stretch":
+        self.reasons += later.reasons
+        self.measured += later.measured
+        self.sums = {name: total + later.sums[name] for name, total in self.sums.items()}
+        return self
+
+    def mean(self, name: str) -> float:
+        count = self.reasons["ok"] if name == "quality" else self.measured
+        return self.sums[name] / count if count else float("nan")
+
+
+class Trends:
+    def __init__(self) -> None:
+        self.cards = 0
+        self.stretches: list[Stretch] = []
+        self.stretch_cards = _FIRST_STRETCH_CARDS
+        self.faults: Counter[tuple[str, int]] = Counter()  # by reason and character position
+        self.models: Counter[str] = Counter()
+        self.length = 0  # of the number
+        self.last: Verdict | None = None
+
+    def add(self, verdict: Verdict) -> None:
+        if len(self.stretches) * self.stretch_cards == self.cards:
+            if len(self.stretches) == _MAX_STRETCHES:
+                pairs = zip(self.stretches[::2], self.stretches[1::2], strict=True)
+                self.stretches = [first.absorb(second) for first, second in pairs]
+                self.stretch_cards *= 2
+            self.stretches.append(Stretch(verdict.seq, verdict.time))
+        self.stretches[-1].add(verdict)
+        self.cards += 1
+        self.models[verdict.model] += 1
+        self.length = max(self.length, len(verdict.read))
+        self.last = verdict
+        for position in verdict.positions:
+            self.faults[verdict.reason, position] += 1
+
+    @property
+    def reasons(self) -> Counter[str]:
+        return sum((stretch.reasons for stretch in self.stretches), Counter())
+
+    @property
+    def passed(self) -> int:
+        return self.reasons["ok"]
+
+    @property
+    def rejects(self) -> list[tuple[str, int]]:
+        """The reasons for failing with their counts, commonest first."""
+        return [(reason, count) for reason, count in self.reasons.most_common() if reason != "ok"]

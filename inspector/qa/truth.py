@@ -1,0 +1,67 @@
+"""The truth file: which cards are really good, and what is wrong with the others."""
+
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from inspector.errors import InputError
+from inspector.jobs.columns import FILE_HEADING, cell
+from inspector.jobs.lists import file_name
+from inspector.jobs.tables import HEAD_ROWS, column_name, read_bytes, sheets
+from inspector.records.images import is_image_name
+from inspector.records.scans import fold_name
+
+_GOOD = {"pass": True, "good": True, "ok": True, "fail": False, "bad": False, "ng": False, "either": None}
+
+
+class Fact(NamedTuple):
+    good: bool | None  # None: either verdict is right
+    defect: str
+
+
+class Truth:
+    """Rows are matched to cards by a `seq` column, else by a `file` column, else in order."""
+
+    def __init__(self, path: Path) -> None:
+        self._facts: dict[str, Fact] = {}
+        for sheet in sheets(read_bytes(path), str(path)):
+            headers = ([column_name(text) for text in cells] for _, cells in islice(sheet, HEAD_ROWS))
+            if header := next((names for names in headers if "verdict" in names), None):
+                break
+        else:
+            raise InputError(f'{path}: a truth file needs a column "verdict" that says pass or fail')
+
+        files = [column for column, name in enumerate(header) if FILE_HEADING.fullmatch(name)]
+        self._by = "seq" if "seq" in header else "file" if files else "order"
+        shared: dict[Fact, Fact] = {}  # a million rows hold few different facts
+        for count, (row, cells) in enumerate(sheet, 1):
+            values = dict(zip(header, (text.strip() for text in cells), strict=False))
+            word = values.get("verdict", "")
+            if word.lower() not in _GOOD:
+                raise InputError(
+                    f"{path}, row {row}: the verdict is {word[:40]!r}; write pass, fail or either"
+                )
+            fact = Fact(_GOOD[word.lower()], values.get("defect", ""))
+            key = _file_key(cell(cells, files[0])) if self._by == "file" else values.get("seq", str(count))
+            if self._facts.setdefault(key, shared.setdefault(fact, fact)) != fact:
+                raise InputError(f"{path}, row {row}: an earlier row says otherwise of {key!r}")
+        if not self._facts:
+            raise InputError(f"{path}: no rows under the header")
+
+    def __len__(self) -> int:
+        return len(self._facts)
+
+    def key(self, seq: int, frame: str) -> str:
+        return _file_key(frame) if self._by == "file" else str(seq)
+
+    def get(self, key: str) -> Fact | None:
+        return self._facts.get(key)
+
+    def keys(self) -> set[str]:
+        return set(self._facts)
+
+
+def _file_key(path: str) -> str:
+    """Without the suffix, so that one truth serves copies of the frames in another format."""
+    name = fold_name(file_name(path).rpartition("/")[2])
+    return name.rpartition(".")[0] if is_image_name(name) else name

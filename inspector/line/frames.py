@@ -32,6 +32,7 @@ from inspector.cameras.settings import CameraSettings
 HEARTBEAT_S = 0.25
 QUEUED_MESSAGES = 32  # on each side; beyond this the grabber waits
 SILENCE_S = 3.0  # a grabber that says nothing for this long is taken as gone
+SILENT = "the grabber does not answer"
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +125,7 @@ class CameraLink:
                 self._heard = time.monotonic()
                 self._accept(header.pop("op"), header, images)
         if time.monotonic() - self._heard > SILENCE_S and self._grabber:
-            self._set_problem("the grabber does not answer")
+            self._set_problem(SILENT)
 
     def close(self) -> None:
         self.socket.close()

@@ -1,3 +1,159 @@
+"""Commands to a running station."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from inspector.cli.run import Keys
+
 app = typer.Typer()
+job = typer.Typer(help="Load, check or close a running station's job.", no_args_is_help=True)
+app.add_typer(job, name="job")
+
+_CONTROL = "tcp://127.0.0.1:5557"
+_SLOW_S = 300  # for a list of millions on a busy machine
+
+Control = Annotated[str, typer.Option(envvar="INSPECTOR_CONTROL", help="The station's control socket.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the reply as JSON.")]
+
+
+def _ask(control: str, keys: Path | None, op: str, **fields: Any) -> dict[str, Any]:
+    from inspector.protocol.client import Client
+
+    request = {"op": op} | {name: value for name, value in fields.items() if value is not None}
+    if op not in ("status", "since", "trigger"):
+        request["by"] = "command line"
+    with Client(control, keys, timeout_s=3) as client:
+        return client.ask(request, _SLOW_S if op in ("load_job", "close_job", "model") else 10)
+
+
+def _show(reply: dict[str, Any], as_json: bool, *lines: str) -> None:
+    import json
+
+    from inspector.cli.watching import printable
+
+    print(json.dumps(reply) if as_json else "\n".join(map(printable, lines)))
+
+
+@app.command()
+def status(control: Control = _CONTROL, keys: Keys = None, json: Json = False) -> None:
+    """Show a running station's state, counters and job."""
+    from inspector.cli.watching import status_lines
+    from inspector.protocol.status import Status
+
+    reply = _ask(control, keys, "status")
+    _show(reply, json, *status_lines(Status.model_validate(reply)))
+
+
+@app.command()
+def trigger(
+    tag: Annotated[str | None, typer.Option(help="Comes back in the verdict.")] = None,
+    expect: Annotated[str | None, typer.Option(help="The card's number, in place of the job's next.")] = None,
+    control: Control = _CONTROL,
+    keys: Keys = None,
+    json: Json = False,
+) -> None:
+    """Inspect one card on a running station."""
+    from inspector.cli.watching import verdict_line
+    from inspector.protocol.verdict import Verdict
+
+    numeric = int(tag) if tag and tag.isdecimal() and len(tag) < 19 and str(int(tag)) == tag else tag
+    verdict = Verdict.model_validate(_ask(control, keys, "trigger", tag=numeric, expected=expect)["verdict"])
+    typer.echo(verdict.model_dump_json() if json else verdict_line(verdict))
+
+
+@app.command()
+def since(
+    seq: Annotated[int, typer.Argument(min=0)] = 0,
+    control: Control = _CONTROL,
+    keys: Keys = None,
+    json: Json = False,
+) -> None:
+    """Print a running station's verdicts after SEQ."""
+    from inspector.cli.watching import verdict_line
+    from inspector.protocol.client import Client
+
+    with Client(control, keys) as client:
+        last = client.status().seq
+        while seq < last and (page := client.since(seq)):
+            typer.echo("\n".join(each.model_dump_json() if json else verdict_line(each) for each in page))
+            seq = page[-1].seq
+
+
+@job.command()
+def load(
+    file: Annotated[Path | None, typer.Argument(help="A list of numbers, on the station's machine.")] = None,
+    start: Annotated[str | None, typer.Option(help="A counter's first number, without check digits.")] = None,
+    count: Annotated[int | None, typer.Option(help="How many numbers the counter has.")] = None,
+    check: Annotated[str | None, typer.Option(help="The counter's check digits: luhn or mod97.")] = None,
+    name: Annotated[str | None, typer.Option(help="Given alone, numbers come with the triggers.")] = None,
+    reprint: Annotated[bool, typer.Option("--reprint", help="Continue the open or last job.")] = False,
+    check_only: Annotated[bool, typer.Option("--check-only", help="Check the list; change nothing.")] = False,
+    control: Control = _CONTROL,
+    keys: Keys = None,
+    json: Json = False,
+) -> None:
+    """Open a job from a file or a counter."""
+    counter = {key: value for key, value in {"start": start, "count": count, "check": check}.items() if value}
+    source = {"file": file and str(file.absolute()), "counter": counter or None, "name": name}
+    reply = _ask(control, keys, "load_job", **source, reprint=reprint, check_only=check_only)
+    listing = reply["listing"] if check_only else reply["job"]["listing"]
+    lines = [] if check_only else [f"{reply['job']['name']} is open"]
+    if listing:
+        lines.append("{count} numbers, from {first} to {last}".format(**listing))
+        lines += [] if check_only else [f"the next card is record {reply['job']['position']}"]
+    _show(reply, json, *lines)
+
+
+@job.command()
+def close(control: Control = _CONTROL, keys: Keys = None, json: Json = False) -> None:
+    """Close the open job, and reconcile it."""
+    from inspector.protocol.status import Reconciliation
+
+    reply = _ask(control, keys, "close_job")
+    account = Reconciliation.model_validate(reply["reconciliation"])
+    reprint = f"reprint list: {account.reprint_file or 'none'}"
+    _show(reply, json, f"{account.job.name} is closed", str(account), reprint)
+
+
+@app.command()
+def move(record: int, control: Control = _CONTROL, keys: Keys = None, json: Json = False) -> None:
+    """Set the record of the job that the next card uses."""
+    _show(_ask(control, keys, "move", record=record), json, f"the next card is record {record}")
+
+
+@app.command()
+def clear(
+    record: Annotated[int | None, typer.Option(help="First move to this record.")] = None,
+    control: Control = _CONTROL,
+    keys: Keys = None,
+    json: Json = False,
+) -> None:
+    """Clear the stop, which confirms the job's position."""
+    _show(_ask(control, keys, "clear", record=record), json, "cleared")
+
+
+@app.command()
+def void(
+    number: Annotated[str | None, typer.Argument(help="The card's number.")] = None,
+    seq: Annotated[int | None, typer.Option(help="Or its verdict's seq.")] = None,
+    control: Control = _CONTROL,
+    keys: Keys = None,
+    json: Json = False,
+) -> None:
+    """Take back the pass of a card that was ejected or destroyed."""
+    reply = _ask(control, keys, "void", number=number, seq=seq)
+    _show(reply, json, "card {seq} is void, and {number} can pass again".format(**reply))
+
+
+@app.command()
+def model(
+    file: Annotated[Path, typer.Argument(help="A model, on the station's machine.")],
+    control: Control = _CONTROL,
+    keys: Keys = None,
+    json: Json = False,
+) -> None:
+    """Change a running station's model, between two cards."""
+    reply = _ask(control, keys, "model", file=str(file.absolute()))
+    _show(reply, json, f"the model is {reply['model']}")

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from inspector.protocol.status import Counters, Job, Stop
 from inspector.protocol.verdict import Tag
@@ -21,8 +21,8 @@ class Progress(BaseModel):
     rejects_in_a_row: int = 0
     misfits: tuple[tuple[int, str], ...] = ()  # of the last few of those: the record, and the number read
     source: str = ""  # the folder or camera in use
-    cursors: dict[str, str] = Field(default_factory=dict)  # how far each source has been played
-    frames: int = 0  # triggers that have had their turn at this source
+    cursor: str | None = None  # how far it has been played
+    frames: int = 0  # triggers that have had their turn at it
     model: str | None = None
     model_file: str | None = None
     previous_model: str | None = None

@@ -109,15 +109,10 @@ class LineConfig(Section):
     console: ConsoleSettings | None = None
 
     _path: Path = PrivateAttr(Path("line.toml"))
-    _text: str = PrivateAttr("")
 
     @property
     def path(self) -> Path:
         return self._path
-
-    @property
-    def text(self) -> str:
-        return self._text
 
     @property
     def deadline_ms(self) -> float | None:
@@ -159,5 +154,5 @@ def parse_config(text: str, path: Path) -> LineConfig:
         raise InputError(f"{path} is not valid TOML: {error}") from error
     except ValidationError as error:
         raise InputError(f"{path}: {complaints(error, unions=('camera',))}") from None
-    config._path, config._text = path.absolute(), text
+    config._path = path.absolute()
     return config

@@ -56,7 +56,7 @@ class GetStatus(_Strict):
 
 
 class Since(_Strict):
-    """Reply: `verdicts`, the next page after `seq`, and `last`, the newest `seq`. Never drive a gate by it."""
+    """Reply: `verdicts`, the page after `seq`, and `last`, the newest `seq`. Never drive a gate by it."""
 
     op: Literal["since"] = "since"
     seq: Seq = 0
@@ -118,7 +118,7 @@ class Clear(Change):
 
 
 class Void(Change):
-    """Take back the pass of a card that was ejected or destroyed, freeing its number. Reply: `seq`, `number`."""
+    """Take back the pass of an ejected or destroyed card, freeing its number. Reply: `seq`, `number`."""
 
     op: Literal["void"] = "void"
     seq: Seq | None = None

@@ -1,7 +1,7 @@
 """What the station says about itself and its jobs."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -18,12 +18,10 @@ class Counters(Message):
     reasons: dict[Reason, int] = Field(default_factory=dict)
     """Only the reasons that have occurred, `ok` among them."""
 
-    def plus(self, reason: Reason) -> "Counters":
-        ok = reason is Reason.OK
+    def plus(self, reason: Reason) -> Self:
+        outcome = {"passed": self.passed + 1} if reason is Reason.OK else {"failed": self.failed + 1}
         reasons = self.reasons | {reason: self.reasons.get(reason, 0) + 1}
-        return Counters(
-            cards=self.cards + 1, passed=self.passed + ok, failed=self.failed + (not ok), reasons=reasons
-        )
+        return self.model_copy(update={"cards": self.cards + 1, "reasons": reasons, **outcome})
 
 
 class Listing(Message):
@@ -67,12 +65,12 @@ class Stop(Message):
     message: str
     """The cause and what to do, for people."""
     looks_like: int | None = None
-    """After a slip, the record that the last card looks like."""
+    """The record that the last card looks like, after a slip or once cards pass the stopped station."""
     resume_at: int | None = None
-    """After a slip, the record that the next card would then be."""
+    """The record that the next card would then be."""
 
 
-State = Literal["running", "stopped", "no_model", "no_camera", "no_journal"]
+State = Literal["running", "stopped", "no_model", "no_camera", "no_journal", "ending"]
 
 
 class Status(Message):
@@ -142,3 +140,10 @@ class Reconciliation(Message):
     """Passes of numbers that came with a trigger and are not in the order. They are outside the sum."""
     reprint_file: str | None = None
     """The rejected and never seen numbers, one a line, on the station's machine; null if there are none."""
+
+    def __str__(self) -> str:
+        parts = (
+            f"{self.passed} passed + {self.rejected} rejected and not remade + {self.never_seen} never seen"
+        )
+        others = f", and {self.unlisted} passed that are not in the list" if self.unlisted else ""
+        return f"{self.ordered} ordered = {parts}{others}"

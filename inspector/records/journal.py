@@ -33,6 +33,17 @@ class Journal(JournalReader):
         texts = self._column("SELECT json FROM triggers ORDER BY seq")
         return [Triggered.model_validate_json(text) for text in texts]
 
+    def start(self, source: str, detail: str) -> Progress:
+        """Log a start, and resume this source where it was left, even if others were played since."""
+        progress = self.progress()
+        left = progress.source, progress.cursor, progress.frames
+        self._database.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", left)
+        found = self._database.execute("SELECT cursor, frames FROM sources WHERE name = ?", (source,))
+        cursor, frames = found.fetchone() or (None, 0)
+        progress = progress.but(source=source, cursor=cursor, frames=frames)
+        self.add_event(progress, "start", detail)
+        return progress
+
     def add_trigger(self, trigger: Triggered, answered: int) -> None:
         with self._database as database:
             database.execute("DELETE FROM triggers WHERE seq <= ?", (answered,))

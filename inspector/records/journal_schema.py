@@ -28,10 +28,11 @@ CREATE INDEX scopes ON verdicts (scope);
 CREATE INDEX expected_tails ON verdicts (substr(expected, -{TAIL}));
 CREATE INDEX read_tails ON verdicts (substr(read, -{TAIL})) WHERE {MISREAD};
 CREATE TABLE triggers (seq INTEGER PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE sources (name TEXT PRIMARY KEY, cursor TEXT, frames INTEGER NOT NULL);
 CREATE TABLE jobs (id INTEGER PRIMARY KEY, hash TEXT UNIQUE, json TEXT NOT NULL);
 CREATE TABLE events (
-    id INTEGER PRIMARY KEY, time TEXT NOT NULL, seq INTEGER NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL,
-    by TEXT);
+    id INTEGER PRIMARY KEY, time TEXT NOT NULL, seq INTEGER NOT NULL, kind TEXT NOT NULL,
+    detail TEXT NOT NULL, by TEXT);
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 """

@@ -1,0 +1,86 @@
+"""The rules that keep cards and records in step. No file, socket or clock."""
+
+from dataclasses import dataclass
+
+from inspector.jobs.progress import Progress, Triggered
+from inspector.jobs.slips import NEARBY, REMEMBERED, find_slip, follow
+from inspector.jobs.store import StoredList
+from inspector.protocol.status import Stop
+from inspector.protocol.verdict import Verdict
+
+RETRY_S = 2.0
+
+
+def is_retry(trigger: Triggered, previous: Triggered) -> bool:
+    """Tags wrap and reset, so only an immediate repeat is a retry. With no tag, nothing says that it is."""
+    same = (trigger.tag, trigger.expected) == (previous.tag, previous.expected)
+    return same and trigger.tag is not None and 0 <= trigger.time - previous.time <= RETRY_S
+
+
+@dataclass(frozen=True)
+class Rules:
+    stop_after_rejects: int  # 0 never stops
+    numbers: StoredList | None = None  # the open job's list
+
+    def expectation(self, progress: Progress, own: str | None = None) -> tuple[str | None, int | None]:
+        """The next card's number and the record that it uses. A trigger's `own` number uses none."""
+        if own or not (progress.job and self.numbers):
+            return own, None
+        number = self.numbers.number(progress.job.position)
+        return number, progress.job.position if number else None
+
+    def after(self, progress: Progress, verdict: Verdict, halted: bool = False) -> Progress:
+        """Where the line is once it has this verdict. A card that met a `halted` station is only counted."""
+        job = progress.job
+        if job:
+            position = job.position + (verdict.record is not None)
+            job = job.plus(verdict.reason).model_copy(update={"position": position})
+        progress = progress.but(counters=progress.counters.plus(verdict.reason), job=job)
+        if halted:
+            if progress.stop and job and self.numbers:
+                return progress.but(stop=follow(progress.stop, verdict.read, job.position, self.numbers))
+            return progress
+        if verdict.passed:
+            return progress.but(rejects_in_a_row=0, misfits=()) if progress.rejects_in_a_row else progress
+        return self._after_reject(progress, verdict)
+
+    def after_outage(self, progress: Progress) -> Progress:
+        """Cards may have gone by unseen, and only a person or the PLC can know how many."""
+        number, record = self.expectation(progress)
+        if record is None or progress.stop:
+            return progress
+        message = (
+            "The camera was not watching for a time, so cards may have gone by unseen. "
+            f"Confirm that the next card is record {record} ({number}), or move the position, and clear."
+        )
+        return progress.but(stop=Stop(cause="outage", message=message))
+
+    def slip_warning(self, progress: Progress) -> str | None:
+        if progress.stop or not (progress.job and self.numbers):
+            return None
+        offset = find_slip(progress.misfits, self.numbers, within=NEARBY)
+        if offset is None:
+            return None
+        position = progress.job.position - 1
+        return f"The line may have slipped: the card at record {position} looks like {position + offset}."
+
+    def _after_reject(self, progress: Progress, verdict: Verdict) -> Progress:
+        misfits, run = progress.misfits, progress.rejects_in_a_row + 1
+        if verdict.record and verdict.read and "?" not in verdict.read:
+            misfits = (*misfits, (verdict.record, verdict.read))[-REMEMBERED:]
+        progress = progress.but(rejects_in_a_row=run, misfits=misfits)
+        if not 0 < self.stop_after_rejects <= run:
+            return progress
+        if progress.job and self.numbers and (offset := find_slip(misfits, self.numbers, agree=min(2, run))):
+            last = progress.job.position - 1
+            message = (
+                f"The line has slipped against the list: the card at record {last} looks like record "
+                f"{last + offset}. Check that print and chip still match, move the position, and clear."
+            )
+            stop = Stop(cause="slip", message=message, looks_like=last + offset, resume_at=last + offset + 1)
+        else:
+            message = (
+                f"{run} in a row were rejected, the last as {verdict.reason}. Mend the cause, and clear."
+            )
+            stop = Stop(cause="rejects", message=message)
+        return progress.but(stop=stop)

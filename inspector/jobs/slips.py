@@ -1,0 +1,33 @@
+"""Which record rejected cards look like. It is advice for a person: nothing here moves the position."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from inspector.jobs.store import StoredList
+from inspector.protocol.status import Stop
+
+REMEMBERED = 3  # of a run of rejects, so that one misprint among them does not hide a slip
+NEARBY = 2_000  # records either way; searching so few costs a card no time, however long the list
+
+
+def find_slip(
+    misfits: Sequence[tuple[int, str]], numbers: StoredList, agree: int = 2, within: int | None = None
+) -> int | None:
+    """How many records the cards are ahead of the list, if `agree` of them are by the same amount.
+
+    One card is weak evidence: in a counted job, a misprinted digit is often another record's number.
+    """
+    offsets: Counter[int] = Counter()
+    for record, read in reversed(misfits):
+        found = numbers.record(read, record, NEARBY) or numbers.record(read, record, within)
+        if found and found != record:
+            offsets[found - record] += 1
+    return next((offset for offset, cards in offsets.most_common(1) if cards >= agree), None)
+
+
+def follow(stop: Stop, read: str, position: int, numbers: StoredList) -> Stop:
+    """Keep the advice true while cards go past a stopped station."""
+    found = numbers.record(read, stop.resume_at or position, NEARBY) or stop.resume_at
+    if found is None or found > numbers.listing.count:
+        return stop
+    return stop.model_copy(update={"looks_like": found, "resume_at": found + 1})

@@ -1,0 +1,196 @@
+"""Carrying out the control socket's requests, other than `trigger` and `status`, between cards."""
+
+import logging
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from inspector.errors import InputError
+from inspector.jobs.store import StoredList
+from inspector.line.chores import prepare_list, settle_job
+from inspector.line.config import LineConfig
+from inspector.line.desk import Desk, Judged
+from inspector.line.frames import CameraLink
+from inspector.line.ledger import Ledger
+from inspector.line.models import LoadedModel, load_model
+from inspector.line.pictures import card_picture, lossless
+from inspector.line.process import chore
+from inspector.line.sockets import Asker
+from inspector.protocol import requests as ops
+from inspector.protocol.status import Listing
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+_THREADS = 4  # which only wait, or run code that releases the GIL
+_MAX_UNDER_WAY = 16
+
+
+class Commands:
+    def __init__(self, config: LineConfig, ledger: Ledger, desk: Desk, link: CameraLink) -> None:
+        self.latest: Judged | None = None  # the last card that had a frame
+        self._config, self._ledger, self._desk, self._link = config, ledger, desk, link
+        self._threads = ThreadPoolExecutor(_THREADS)
+        self._lists = ThreadPoolExecutor(1)  # a list takes much memory, so they are read one at a time
+        self._under_way: dict[Future[Any], tuple[Asker, Callable[[Any], None]]] = {}
+        self._lookers: deque[Asker] = deque()
+
+    def obey(self, request: ops.Request, asker: Asker) -> None:
+        match request:
+            case ops.Since():
+                page = self._ledger.journal.page(request.seq, min(request.limit, ops.MAX_PAGE))
+                asker.answer_with("verdicts", f"[{','.join(page)}]", last=self._ledger.progress.seq)
+            case ops.Picture():
+                work = partial(card_picture, self.latest, request.view)
+                self._aside(asker, work, lambda picture: asker.answer(**picture))
+            case ops.Look():
+                self._check_room()
+                self._lookers.append(asker)
+                self._link.look()
+            case ops.LoadJob():
+                self._load_job(request, asker)
+            case ops.LoadModel():
+                load = partial(load_model, self._path(request.file), self._config.data)
+                self._aside(asker, load, lambda model: self._in_turn(asker, self._use, model, request.by))
+            case ops.CloseJob():
+                self._in_turn(asker, self._close_job, request, asker)
+            case _:
+                self._in_turn(asker, self._change, request)
+
+    def step(self) -> None:
+        """Go on with the requests whose slow part is over."""
+        while self._link.pictures and self._lookers:
+            self._show(self._lookers.popleft())
+        self._link.pictures.clear()
+        while self._lookers and self._link.problem:
+            self._lookers.popleft().refuse(self._link.problem)
+        for future in [future for future in self._under_way if future.done()]:
+            asker, then = self._under_way.pop(future)
+            try:
+                then(future.result())
+            except (InputError, OSError) as error:
+                asker.refuse(error)
+            except Exception as error:  # such as a list too large for the memory; the line goes on
+                log.exception("a request failed")
+                asker.refuse(repr(error))
+
+    def use_model(self, model: LoadedModel, by: str | None, configured: str | None = None) -> None:
+        """`configured` is the hash of the config's model, at a start."""
+        progress, changes = self._ledger.progress, {}
+        if progress.job:
+            model.check_fit(progress.job.listing, f"the open job {progress.job.name}")
+        if model.hash != progress.model:
+            changes = {"model": model.hash, "model_file": str(model.file), "previous_model": progress.model}
+        if configured and configured != progress.configured_model:
+            changes["configured_model"] = configured
+        if changes:
+            self._ledger.note("model", f"{model.hash} from {model.file}", by, **changes)
+        self._desk.model = model
+
+    def open_job(self, request: ops.LoadJob, numbers: StoredList | None) -> dict[str, Any]:
+        if numbers:
+            self._check_fit(request, numbers.listing)
+        return {"job": self._ledger.load_job(request, numbers)}
+
+    def _load_job(self, request: ops.LoadJob, asker: Asker) -> None:
+        if request.file:
+            request = request.model_copy(update={"file": str(self._path(request.file))})
+        source, data = request.counter or (Path(request.file) if request.file else None), self._config.data
+        if source is None:
+            self._in_turn(asker, self.open_job, request, None)
+            return
+        order = self._ledger.continued_job().order if request.reprint else None
+
+        def prepare() -> tuple[Listing, StoredList | None]:
+            listing = chore(prepare_list, source, data, not request.check_only, order)()
+            return listing, None if request.check_only else StoredList(data, listing)
+
+        def finish(listing: Listing, numbers: StoredList | None) -> dict[str, Any]:
+            if request.reprint and self._ledger.continued_job().order != order:
+                raise InputError("the job changed while the reprint list was being read; try again")
+            if numbers is None:
+                self._check_fit(request, listing)
+                return {"listing": listing}
+            return self.open_job(request, numbers)
+
+        self._aside(asker, prepare, lambda found: self._in_turn(asker, finish, *found), self._lists)
+
+    def _close_job(self, request: ops.CloseJob, asker: Asker) -> None:
+        self._check_room()
+        job = self._ledger.close_job(request.by)
+        self._aside(
+            asker,
+            lambda: chore(settle_job, self._config.data, job.id)(),
+            lambda account: asker.answer(reconciliation=account),
+            self._lists,
+        )
+
+    def _change(self, request: ops.Request) -> dict[str, Any]:
+        match request:
+            case ops.Move():
+                return {"job": self._ledger.move(request.record, request.by)}
+            case ops.Void():
+                verdict = self._ledger.void(request)
+                return {"seq": verdict.seq, "number": verdict.expected}
+            case ops.Clear():
+                if request.record:
+                    self._ledger.move(request.record, request.by)
+                self._ledger.clear(request.by)
+            case ops.Note():
+                self._ledger.note(request.what, request.detail, request.by)
+        return {}
+
+    def _use(self, model: LoadedModel, by: str | None) -> dict[str, Any]:
+        self.use_model(model, by)
+        return {"model": model.hash}
+
+    def _show(self, asker: Asker) -> None:
+        image = self._link.pictures.popleft()
+        if image is None:
+            asker.refuse(self._link.problem or "the camera has no picture")
+        else:
+            future = self._threads.submit(lossless, image)
+            self._under_way[future] = asker, lambda text: asker.answer(image=text)
+
+    def _check_fit(self, request: ops.LoadJob, listing: Listing) -> None:
+        if self._desk.model:
+            self._desk.model.check_fit(listing, request.file or "the counter")
+
+    def _in_turn(self, asker: Asker, change: Callable[..., dict[str, Any] | None], *arguments: Any) -> None:
+        """Make a change after the cards already triggered, and reply with what it returns, unless None."""
+
+        def act() -> None:
+            try:
+                reply = change(*arguments)
+            except InputError as error:
+                asker.refuse(error)
+            else:
+                if reply is not None:
+                    asker.answer(**reply)
+
+        self._desk.in_turn(act, asker)
+
+    def _aside(
+        self,
+        asker: Asker,
+        work: Callable[[], T],
+        then: Callable[[T], None],
+        threads: ThreadPoolExecutor | None = None,
+    ) -> None:
+        """Do `work` away from the cards, and `then` back among them."""
+        self._check_room()
+        self._under_way[(threads or self._threads).submit(work)] = asker, then
+
+    def _check_room(self) -> None:
+        if len(self._under_way) + len(self._lookers) >= _MAX_UNDER_WAY:
+            raise InputError("the station is busy with other requests; try again")
+
+    def _path(self, file: str) -> Path:
+        path = self._config.path.parent / file
+        if not path.is_file():  # a pipe or a device would never end
+            raise InputError(f"{path}: no such file")
+        return path

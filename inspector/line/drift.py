@@ -1,0 +1,36 @@
+"""Warning of a worsening print or image while cards still pass."""
+
+from collections import deque
+from statistics import median
+
+from inspector.protocol.verdict import Verdict
+
+_CARDS = 25  # the median of so many ignores single bad cards, and follows a change within seconds
+# measure: the range in which it needs no warning, and what to say outside it
+_LIMITS = {
+    "focus": (0.7, float("inf"), "The image is losing focus ({:.0%} of the scans'); check the lens."),
+    "contrast": (0.65, float("inf"), "Contrast is falling ({:.0%} of the scans'); check ribbon and light."),
+    "glare": (0.0, 0.1, "Glare covers {:.0%} of the number; check the light and the exposure."),
+    "quality": (0.55, 1.0, "Print quality is near the limit ({:.2f}; under 0.5 fails); check the printer."),
+}
+
+
+class Drift:
+    def __init__(self) -> None:
+        self._recent: deque[Verdict] = deque(maxlen=_CARDS)
+
+    def add(self, verdict: Verdict) -> None:
+        if self._recent and self._recent[-1].model != verdict.model:
+            self._recent.clear()  # the measures are relative to a model's scans
+        if verdict.quality is not None:
+            self._recent.append(verdict)
+
+    def warnings(self) -> list[str]:
+        if len(self._recent) < _CARDS:
+            return []
+        usual = {name: median(getattr(verdict, name) for verdict in self._recent) for name in _LIMITS}
+        return [
+            words.format(usual[name])
+            for name, (low, high, words) in _LIMITS.items()
+            if not low <= usual[name] <= high
+        ]

@@ -1,0 +1,58 @@
+"""Bringing the config's model and job to a journal that may already have others."""
+
+import logging
+
+from inspector.errors import InputError
+from inspector.jobs.progress import Progress
+from inspector.line.chores import settle_job
+from inspector.line.config import LineConfig
+from inspector.line.ledger import Ledger
+from inspector.line.models import LoadedModel, kept_model, load_model
+from inspector.line.process import chore
+from inspector.protocol.requests import LoadJob
+from inspector.protocol.status import Listing
+
+log = logging.getLogger(__name__)
+
+
+def opening_model(
+    config: LineConfig, progress: Progress, first: bool
+) -> tuple[LoadedModel | None, str | None]:
+    """The model to start with, and the hash of the config's own.
+
+    One that was loaded while the line ran stays in use until the config's changes. Only a `first` start
+    reads the config's file: after a crash, the line goes on exactly as it was.
+    """
+    configured = progress.configured_model
+    untaught = config.console and configured is None and not config.model.exists()  # an operator can teach it
+    if first and not untaught:
+        model = load_model(config.model, config.data)
+        if model.hash != configured or model.hash == progress.model:
+            return model, model.hash
+        log.info("model: %s stays in use, as it was loaded after %s", progress.model_file, config.model)
+    kept = load_model(kept_model(config.data, progress.model), config.data) if progress.model else None
+    return kept, configured
+
+
+def close_open_job(config: LineConfig, ledger: Ledger) -> None:
+    if ledger.progress.job:
+        account = chore(settle_job, config.data, ledger.close_job("--close-job").id)()
+        log.info("%s; reprint list: %s", account, account.reprint_file or "none")
+
+
+def is_new_job(request: LoadJob, listing: Listing, ledger: Ledger) -> bool:
+    """Whether the config's job is still to be opened. Once closed, it stays closed through a start."""
+    current, known = ledger.progress.job, ledger.journal.job_with(listing.hash)
+    if current and current.order == listing:
+        return False
+    if current and current.source == request.file:
+        raise InputError(
+            f"{request.file} has changed under the open job: put it back, or run with --close-job"
+        )
+    if current and not known:
+        raise InputError(
+            f"the job {current.name} is open, and the config names another: run with --close-job"
+        )
+    if known:
+        log.info("job: %s was closed, and stays so; `inspector job load` would open it again", known.name)
+    return known is None

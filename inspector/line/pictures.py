@@ -1,0 +1,30 @@
+"""Frames as text, for the control socket's replies."""
+
+from base64 import b64encode
+from typing import Any
+
+from inspector.cameras.camera import Image
+from inspector.line.desk import Judged
+from inspector.records.images import encode_image
+from inspector.vision.drawing import annotate
+
+
+def lossless(image: Image) -> str:
+    return b64encode(encode_image(image, ".png")).decode()
+
+
+def card_picture(card: Judged | None, view: str) -> dict[str, Any]:
+    if card is None or card.image is None:
+        return {"verdict": None, "boxes": None, "image": None}
+    if view == "raw":
+        image = lossless(card.image)
+    else:
+        marked = card.image
+        if card.result:
+            marked = annotate(marked, card.result.boxes, card.verdict.positions, crop=view == "number")
+        image = b64encode(encode_image(marked, ".jpg")).decode()
+    return {
+        "verdict": card.verdict,
+        "boxes": card.result.boxes.tolist() if card.result else [],
+        "image": image,
+    }

@@ -1,0 +1,61 @@
+"""What a line needs for itself alone: its data folder, its private folder and its ports."""
+
+import fcntl
+import os
+import shutil
+import socket
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from inspector.errors import InputError
+from inspector.line.config import LineConfig, tcp_address
+
+_LOCK_WAIT_S = 2.0  # the processes of a line that was just killed take a moment to go
+
+
+@contextmanager
+def claim(config: LineConfig) -> Iterator[int]:
+    """Lock the data folder and make the private one. Yields the lock's descriptor, for children to hold."""
+    config.data.mkdir(parents=True, exist_ok=True)
+    with (config.data / "lock").open("a") as lock:
+        give_up_at = time.monotonic() + _LOCK_WAIT_S
+        while not _try_lock(lock.fileno()):
+            if time.monotonic() > give_up_at:
+                raise InputError(f"another line is already running on {config.data}")
+            time.sleep(0.05)
+        config.private.mkdir(mode=0o700, exist_ok=True)
+        found = config.private.lstat()
+        if found.st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
+            raise InputError(f"{config.private} is not this user's private folder; remove it")
+        try:
+            yield lock.fileno()
+        finally:
+            shutil.rmtree(config.private, ignore_errors=True)
+
+
+def check_ports(config: LineConfig) -> None:
+    """Refuse a port that is taken, before any card has been judged."""
+    addresses = {f"zmq.{name}": tcp_address(getattr(config.zmq, name)) for name in ("publish", "control")}
+    for name, server in ("modbus", config.modbus), ("console", config.console):
+        addresses[name] = (server.host, server.port) if server else None
+    taken = []
+    try:
+        for name, (host, port) in ((name, address) for name, address in addresses.items() if address):
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            try:
+                taken.append(socket.create_server((host.strip("[]*"), port), family=family))
+            except OSError as error:
+                cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+                raise InputError(f"{name}: cannot listen on port {port} of {host}: {cause}") from error
+    finally:
+        for server_socket in taken:
+            server_socket.close()
+
+
+def _try_lock(descriptor: int) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False

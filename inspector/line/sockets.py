@@ -1,0 +1,143 @@
+"""The station's publish and control sockets."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import zmq
+from pydantic import ValidationError
+from pydantic_core import to_json
+from zmq.auth.thread import ThreadAuthenticator
+
+from inspector.errors import InputError
+from inspector.line.config import LineConfig
+from inspector.protocol.complaints import complaints
+from inspector.protocol.keys import admitted_clients, secure_station
+from inspector.protocol.requests import MAX_REQUEST_BYTES, REQUESTS, Request
+
+_CUT_OFF_BYTES = 32_000_000  # a request up to this size is refused with an error; past it, with a hang-up
+_BURST = 32  # requests read before the cards get their turn again
+_FROZEN_S = 0.01  # a wait that overruns by this much means that the process was not running
+_THAW_S = 0.01  # after which ZeroMQ's own thread needs a moment to deliver what came meanwhile
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Whoever waits for a reply. A reply to one who has gone is dropped."""
+
+    socket: zmq.Socket[bytes]
+    envelope: list[bytes]
+
+    def answer(self, **fields: Any) -> None:
+        self._send(to_json({"ok": True, **fields}))
+
+    def answer_with(self, name: str, text: str, **fields: Any) -> None:
+        """As `answer`, with one field that is JSON already."""
+        self._send(to_json({"ok": True, **fields})[:-1] + f',"{name}":{text}}}'.encode())
+
+    def refuse(self, error: object) -> None:
+        self._send(json.dumps({"ok": False, "error": str(error)}).encode())
+
+    def _send(self, reply: bytes) -> None:
+        self.socket.send_multipart([*self.envelope, reply])
+
+
+class _Admitted:
+    """Tells the authenticator whether a client's key is one of those in the folder."""
+
+    def __init__(self, keys: set[bytes]) -> None:
+        self._keys = keys
+
+    def callback(self, _domain: str, key: bytes) -> bool:
+        return key in self._keys
+
+
+class Sockets:
+    def __init__(self, config: LineConfig) -> None:
+        self._context = zmq.Context()
+        self._context.linger = 200  # ms, for the last verdicts of a clean stop
+        self._publish: zmq.Socket[bytes] = self._context.socket(zmq.PUB)
+        self.control: zmq.Socket[bytes] = self._context.socket(zmq.ROUTER)
+        self._publish.maxmsgsize = 1024  # all that subscribers send is a topic
+        self.control.maxmsgsize, self.control.rcvhwm, self.control.sndhwm = _CUT_OFF_BYTES, 16, 1000
+        self._authenticator: ThreadAuthenticator | None = None
+        keys = config.zmq.keys
+        if keys:
+            self._authenticator = ThreadAuthenticator(self._context)
+            self._authenticator.start()
+            self._authenticator.configure_curve_callback("*", _Admitted(admitted_clients(keys)))
+        for name, socket in ("publish", self._publish), ("control", self.control):
+            _bind(socket, config.local(name))  # first, so that it stays without keys
+            if keys:
+                secure_station(socket, keys)
+            _bind(socket, getattr(config.zmq, name))
+        self._quiet_at = time.monotonic()  # no unread request is older than this
+        self._thawing_until = 0.0
+
+    def publish(self, topic: str, text: str) -> None:
+        self._publish.send_multipart([topic.encode(), text.encode()])
+
+    def wait(self, poller: zmq.Poller, timeout_s: float) -> None:
+        """Poll, and note the last moment at which no request can have been waiting.
+
+        A trigger's deadline runs from that moment, so the time that it spent in the socket, behind a slow
+        commit or a frozen process, counts against it.
+        """
+        began = time.monotonic()
+        if self._readable():
+            return
+        poller.poll(1000 * timeout_s)
+        ended = time.monotonic()
+        if ended - began > timeout_s + _FROZEN_S:
+            self._quiet_at, self._thawing_until = began, ended + _THAW_S
+        elif ended > self._thawing_until:
+            self._quiet_at = ended
+
+    def requests(self) -> Iterator[tuple[Request, Asker, float]]:
+        """The well-formed requests that have come, each with the earliest time at which it may have."""
+        for taken in range(_BURST):
+            looked = time.monotonic()
+            if not self._readable():
+                if taken:
+                    self._quiet_at, self._thawing_until = looked, 0.0
+                return
+            parts = self.control.recv_multipart()
+            start = parts.index(b"") + 1 if b"" in parts[:-1] else 1
+            asker = Asker(self.control, parts[:start])
+            try:
+                request = _parse(parts[start:])
+            except InputError as error:
+                asker.refuse(error)
+            else:
+                yield request, asker, self._quiet_at
+
+    def close(self) -> None:
+        self._publish.close()
+        self.control.close()
+        if self._authenticator:
+            self._authenticator.stop()
+        self._context.term()
+
+    def _readable(self) -> bool:
+        return bool(self.control.get(zmq.EVENTS) & zmq.POLLIN)  # type: ignore[operator]
+
+
+def _parse(body: list[bytes]) -> Request:
+    if len(body) != 1:
+        raise InputError("a request is one part of JSON")
+    if len(body[0]) > MAX_REQUEST_BYTES:
+        raise InputError(f"a request may have at most {MAX_REQUEST_BYTES} bytes")
+    try:
+        return REQUESTS.validate_json(body[0])
+    except ValidationError as error:
+        raise InputError(complaints(error, unions=("",))) from None
+
+
+def _bind(socket: zmq.Socket[bytes], endpoint: str) -> None:
+    try:
+        socket.ipv6 = "[" in endpoint
+        socket.bind(endpoint)
+    except zmq.ZMQError as error:
+        raise InputError(f"cannot listen on {endpoint}: {zmq.strerror(error.errno or 0)}") from error

@@ -1,0 +1,196 @@
+"""The station process: one loop that takes requests and cards, commits verdicts and publishes them."""
+
+import gc
+import logging
+import os
+import signal
+import sqlite3
+import time
+from contextlib import ExitStack, closing
+
+import zmq
+
+from inspector.errors import InputError
+from inspector.jobs.store import StoredList
+from inspector.line.chores import prepare_list
+from inspector.line.commands import Commands
+from inspector.line.config import LineConfig
+from inspector.line.desk import Desk, Judged
+from inspector.line.drift import Drift
+from inspector.line.frames import CameraLink
+from inspector.line.ledger import Ledger
+from inspector.line.models import LoadedModel, kept_model
+from inspector.line.opening import close_open_job, is_new_job, opening_model
+from inspector.line.process import chore
+from inspector.line.sockets import Asker, Sockets
+from inspector.protocol.requests import GetStatus, Picture, Request, Since, Trigger
+from inspector.protocol.status import State, Status
+from inspector.protocol.verdict import now
+from inspector.records.recorder import Recorder
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_S = 0.25
+_NAP_S = 0.02  # the longest wait, after which work that was done aside is picked up
+_JOURNAL_RETRY_S = 1.0
+_ENDING_S = 1.0  # for the cards already triggered
+
+
+def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
+    """Until SIGTERM. `first` is false when the supervisor restarts a station that had been running."""
+    job = config.job if first else None
+    source = job and (job.file or job.counter)
+    reading = chore(prepare_list, source, config.data, True) if source else None
+    with ExitStack() as stack:
+        try:
+            ledger = Ledger(config.data, config.station.stop_after_rejects)
+            stack.enter_context(ledger.journal)
+            ledger.resume(_source(config))
+            model, configured = opening_model(config, ledger.progress, first)
+            listing = reading() if reading else None
+            station = Station(config, ledger, model, stack)
+            if close_job:
+                close_open_job(config, ledger)
+            if model:
+                station.commands.use_model(model, "config", configured)
+            if job and listing and is_new_job(job.request, listing, ledger):
+                station.commands.open_job(job.request, StoredList(config.data, listing))
+        except sqlite3.Error as error:
+            raise InputError(f"the journal in {config.data} cannot be written: {error}") from error
+        gc.freeze()  # what start-up made is never searched again, so a collection takes no time
+        station.run()
+
+
+class Station:
+    def __init__(
+        self, config: LineConfig, ledger: Ledger, model: LoadedModel | None, stack: ExitStack
+    ) -> None:
+        self._config, self._ledger, self._started = config, ledger, now()
+        self._sockets = stack.enter_context(closing(Sockets(config)))
+        self._identity = self._ledger.journal.identity()
+        self._link = CameraLink(config.local("frames"), config.camera, self._ledger.progress.cursor)
+        self._recorder = stack.enter_context(closing(Recorder(config.data, config.recording)))
+        self._desk = Desk(config, self._ledger, self._link, self._tell)
+        self.commands = Commands(config, self._ledger, self._desk, self._link)
+        self._drift = Drift()
+        self._trouble = ""  # what is wrong with the journal
+        self._retry_at = self._beat_at = 0.0
+        self._beaten: object = None
+        self._end_by: float | None = None
+        self._desk.model = model
+        self._desk.resume()
+
+    def run(self) -> None:
+        signal.signal(signal.SIGTERM, self._end)
+        poller = zmq.Poller()
+        for socket in self._sockets.control, self._link.socket:
+            poller.register(socket, zmq.POLLIN)
+        busy = False
+        while self._end_by is None or (not self._desk.idle and time.monotonic() < self._end_by):
+            self._sockets.wait(poller, 0 if busy else min(_NAP_S, self._desk.patience_s()))
+            try:
+                busy = self._turn()
+            except sqlite3.Error as error:
+                busy = self._lose_journal(error)
+            self._beat()
+
+    def status(self) -> Status:
+        progress, recorder, (state, message) = self._ledger.progress, self._recorder.status(), self._state()
+        warnings = self._ledger.rules.slip_warning(progress), *self._drift.warnings(), recorder["problem"]
+        previous = progress.previous_model and kept_model(self._config.data, progress.previous_model)
+        return Status(
+            ready=state == "running",
+            state=state,
+            message=message,
+            stop=progress.stop,
+            seq=progress.seq,
+            counters=progress.counters,
+            rejects_in_a_row=progress.rejects_in_a_row,
+            job=progress.job,
+            next_expected=self._ledger.rules.expectation(progress)[0],
+            model=progress.model,
+            model_file=progress.model_file,
+            previous_model=str(previous) if previous else None,
+            trigger=self._config.camera.trigger,
+            deadline_ms=self._config.deadline_ms,
+            camera=self._link.problem,
+            finished=self._link.finished and not self._link.cards,
+            warnings=tuple(filter(None, warnings)),
+            recorded=recorder["saved"],
+            unrecorded=recorder["unsaved"],
+            journal=self._identity,
+            control=self._config.zmq.control,
+            started=self._started,
+        )
+
+    def _turn(self) -> bool:
+        """Returns whether there may be more to do at once."""
+        self._link.receive()
+        for request, asker, arrived in self._sockets.requests():
+            try:
+                self._obey(request, asker, arrived)
+            except InputError as error:
+                asker.refuse(error)
+            except sqlite3.Error as error:
+                self._lose_journal(error)
+                asker.refuse(self._trouble)
+        self.commands.step()
+        if self._trouble:
+            self._desk.give_up(self._trouble)
+            if time.monotonic() < self._retry_at:
+                return False
+            self._ledger.resume(_source(self._config))
+            self._desk.resume()
+            self._trouble = ""
+        return self._desk.step()
+
+    def _obey(self, request: Request, asker: Asker, arrived: float) -> None:
+        if isinstance(request, GetStatus):
+            asker.answer(**dict(self.status()))
+        elif (self._trouble or self._end_by) and not isinstance(request, Since | Picture):
+            asker.refuse(self._state()[1])
+        elif isinstance(request, Trigger):
+            self._desk.trigger(request, asker, arrived)
+        else:
+            self.commands.obey(request, asker)
+
+    def _tell(self, card: Judged, text: str) -> None:
+        self._sockets.publish(card.verdict.topic, text)
+        content = self._desk.model.content if self._desk.model else b""
+        boxes = card.result.boxes if card.result else None
+        self._recorder.record(card.verdict, content, card.image, boxes, card.views)
+        self._drift.add(card.verdict)
+        if card.image is not None:
+            self.commands.latest = card
+
+    def _lose_journal(self, error: sqlite3.Error) -> bool:
+        if not self._trouble:
+            log.error("the journal cannot be written: %s", error)
+        self._trouble = f"The journal cannot be written ({error}), so no card can pass. Check the disk."
+        self._retry_at = time.monotonic() + _JOURNAL_RETRY_S
+        return False
+
+    def _state(self) -> tuple[State, str]:
+        if self._end_by:
+            return "ending", "The station is shutting down."
+        if self._trouble:
+            return "no_journal", self._trouble
+        if halted := self._desk.halted:
+            return "stopped" if self._ledger.progress.stop else "no_model", halted
+        return ("no_camera", self._link.problem) if self._link.problem else ("running", "")
+
+    def _beat(self) -> None:
+        """From this loop and no other, so that the heartbeat stops when inspection does."""
+        outline = self._state(), self._ledger.changes
+        if outline != self._beaten or time.monotonic() >= self._beat_at:
+            self._beaten, self._beat_at = outline, time.monotonic() + HEARTBEAT_S
+            self._sockets.publish("status", self.status().model_dump_json())
+
+    def _end(self, *_: object) -> None:
+        self._end_by = self._end_by or time.monotonic() + _ENDING_S
+
+
+def _source(config: LineConfig) -> str:
+    """A folder's name in the journal, which stays the same when the line's whole folder is moved."""
+    path = getattr(config.camera, "path", None)
+    return os.path.relpath(path.resolve(), config.data.resolve()) if path else config.camera.kind

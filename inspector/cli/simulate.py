@@ -1,6 +1,8 @@
 """`inspector simulate`: make scans to teach from, and cards to inspect."""
 
 import re
+import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -45,13 +47,14 @@ def simulate(
     """Make simulated scans to teach from, and a line of good and bad cards with their truth."""
     from dataclasses import replace
 
-    from rich.progress import track
+    from rich import progress
 
     from inspector.simulator import cards as simulated
     from inspector.simulator import sets
     from inspector.simulator.belt import BELT_DEFECTS, Belt
     from inspector.simulator.setup import Setup, random_setup
 
+    track = partial(progress.track, transient=True, disable=not sys.stdout.isatty())
     base = Setup() if setup == "demo" else random_setup(seed, setup)
     frame_size = base.frame_size if frame is None else _frame_size(frame)
     zoom = min(new / old for new, old in zip(frame_size, base.frame_size, strict=True))
@@ -77,18 +80,14 @@ def simulate(
         raise InputError("a video's width and height must be even")
     sets.require_unused(out / "scans", out / "line")
 
-    sets.write_scans(
-        out / "scans", track(simulated.scans(chosen, scans, seed), "Scans", scans, transient=True)
-    )
+    sets.write_scans(out / "scans", track(simulated.scans(chosen, scans, seed), "Scans", scans))
     if belt:
         moving = Belt(chosen, cards, seed, bad, defect or usual)
         truths = moving.truth
-        sets.write_belt(
-            out / "line", chosen, track(moving, "Frames", transient=True), truths, belt == "video"
-        )
+        sets.write_belt(out / "line", chosen, track(moving, "Frames"), truths, belt == "video")
     else:
         line = simulated.line_cards(chosen, cards, seed, bad, defect or usual)
-        truths = list(sets.write_line(out / "line", track(line, "Cards", cards, transient=True)).values())
+        truths = list(sets.write_line(out / "line", track(line, "Cards", cards)).values())
     print(f"{out / 'scans'}: {scans} scans and labels.csv")
     failing = sum(truth.verdict == "fail" for truth in truths)
     print(f"{out / 'line'}: {cards} cards ({failing} bad), expected.csv and truth.csv")

@@ -47,6 +47,10 @@ class QRDiscriminant(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
     classes_ : the classes, in the order of `centres_`.
     """
 
+    classes_: NDArray[Any]
+    components_: Floats
+    centres_: Floats
+
     def __init__(self, *, form: str = "auto", regularisation: float = 0.1) -> None:
         self.form = form
         self.regularisation = regularisation
@@ -91,7 +95,7 @@ class QRDiscriminant(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, Transform
         return np.asarray(self.classes_[nearest])
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Minus the squared distance to each centre; with two classes, the second's score less the first's."""
+        """Minus the squared distance to each centre; with two classes, the second score less the first."""
         scores = -self._squared_distances(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 

@@ -20,48 +20,49 @@ Floats = NDArray[np.float64]
 _INDICES, _FLOATS = types.int64[::1], types.float64[::1]
 
 
-@kernel(
-    [
-        _FLOATS(types.Array(code, 2, "C", readonly=True), _INDICES, _INDICES, _INDICES, _FLOATS)
-        for code in (types.uint8, types.uint32)
-    ]
-)
-def _sum_n_log_n(codes: Codes, slots: Indices, rows: Indices, edges: Indices, n_log_n: Floats) -> Floats:
-    """For each feature, Σ n·log n over the counts n of its values in each block of `rows`."""
+@kernel([_FLOATS(code[:, ::1], _INDICES, _INDICES, _FLOATS) for code in (types.uint8, types.uint32)])
+def _sum_n_log_n(codes: Codes, slots: Indices, edges: Indices, n_log_n: Floats) -> Floats:
+    """For each feature, Σ n·log n over the counts n of its values in each block of rows."""
     features = codes.shape[1]
     sums = np.zeros(features)
     counts = np.zeros(slots[-1], np.uint32)
     for block in range(len(edges) - 1):
-        start, stop = edges[block], edges[block + 1]
-        if stop - start == 1:
+        rows = codes[edges[block] : edges[block + 1]]
+        if len(rows) == 1:
             continue
-        for row in rows[start:stop]:
+        for row in range(len(rows)):
             for feature in range(features):
-                counts[np.uint64(slots[feature] + codes[row, feature])] += 1
-        # Walking the rows again finds and clears the counts in use, however many values there could be.
-        for row in rows[start:stop]:
+                counts[np.uint64(slots[feature] + rows[row, feature])] += 1
+        if len(rows) * features > len(counts):
             for feature in range(features):
-                slot = np.uint64(slots[feature] + codes[row, feature])
-                sums[feature] += n_log_n[counts[slot]]
-                counts[slot] = 0
+                for slot in range(slots[feature], slots[feature + 1]):
+                    sums[feature] += n_log_n[counts[slot]]
+            counts[:] = 0
+            continue
+        # With more possible values than rows, walking the rows again is the short way to the counts in use.
+        for row in range(len(rows)):
+            for feature in range(features):
+                used = np.uint64(slots[feature] + rows[row, feature])
+                sums[feature] += n_log_n[counts[used]]
+                counts[used] = 0
     return sums
 
 
-@kernel(_FLOATS(types.Array(types.uint8, 2, "C", readonly=True), _INDICES, _INDICES, _FLOATS))
-def _sum_n_log_n_binary(codes: Codes, rows: Indices, edges: Indices, n_log_n: Floats) -> Floats:
+@kernel(_FLOATS(types.uint8[:, ::1], _INDICES, _FLOATS))
+def _sum_n_log_n_binary(codes: Codes, edges: Indices, n_log_n: Floats) -> Floats:
     """The same for zeros and ones, where counting is adding rows, which vectorises."""
     features = codes.shape[1]
     sums = np.zeros(features)
     ones = np.zeros(features, np.uint32)
     for block in range(len(edges) - 1):
-        start, stop = edges[block], edges[block + 1]
-        if stop - start == 1:
+        rows = codes[edges[block] : edges[block + 1]]
+        if len(rows) == 1:
             continue
-        for row in rows[start:stop]:
+        for row in range(len(rows)):
             for feature in range(features):
-                ones[feature] += codes[row, feature]
+                ones[feature] += rows[row, feature]
         for feature in range(features):
-            sums[feature] += n_log_n[ones[feature]] + n_log_n[np.uint64(stop - start - ones[feature])]
+            sums[feature] += n_log_n[ones[feature]] + n_log_n[np.uint64(len(rows) - ones[feature])]
             ones[feature] = 0
     return sums
 
@@ -78,10 +79,10 @@ class Sample:
         counts = np.arange(len(codes) + 1)
         self.n_log_n = counts * np.log2(np.maximum(counts, 1))
 
-    def sum_n_log_n(self, rows: Indices, edges: Indices) -> Floats:
+    def sum_n_log_n(self, codes: Codes, edges: Indices) -> Floats:
         if self.binary:
-            return _sum_n_log_n_binary(self.codes, rows, edges, self.n_log_n)
-        return _sum_n_log_n(self.codes, self.slots, rows, edges, self.n_log_n)
+            return _sum_n_log_n_binary(codes, edges, self.n_log_n)
+        return _sum_n_log_n(codes, self.slots, edges, self.n_log_n)
 
 
 @dataclass(frozen=True)
@@ -107,8 +108,9 @@ class Partition:
 
     def entropy_with_each(self) -> Floats:
         """H(Y|S,Xi) for every feature Xi, in bits."""
-        sums = self.sample.sum_n_log_n
-        return (sums(self.rows, self.groups) - sums(self.rows, self.classes)) / len(self.sample.codes)
+        # Gathered once, the rows are then read in order, which keeps a large table from thrashing the cache.
+        codes, sums = self.sample.codes.take(self.rows, axis=0), self.sample.sum_n_log_n
+        return (sums(codes, self.groups) - sums(codes, self.classes)) / len(self.sample.codes)
 
     def split(self, feature: int) -> "Partition":
         """The partition by one more feature."""

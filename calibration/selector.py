@@ -38,6 +38,8 @@ class ContributionSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     joint_contribution_ : I(S;Y) / I(X;Y) after each step.
     """
 
+    selected_: Indices
+
     def __init__(self, threshold: float = 0.95, *, min_information: float = 0.0) -> None:
         self.threshold = threshold
         self.min_information = min_information

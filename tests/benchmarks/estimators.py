@@ -32,10 +32,10 @@ def symptoms(rows):
     """Simulated, in the shape of the source's table: 71 symptoms of 2 or 4 grades, and 5 classes."""
     random = np.random.default_rng(0)
     grades = random.choice([2, 4], size=71).astype(np.uint8)
-    typical = random.integers(grades, size=(5, 71), dtype=np.uint8)
+    prevalence = random.beta(1, 5, size=(5, 71)).astype(np.float32)
     y = random.integers(5, size=rows)
-    shows = random.integers(100, size=(rows, 71), dtype=np.uint8) < 25
-    return np.where(shows, typical[y], random.integers(grades, size=shows.shape, dtype=np.uint8)), y
+    present = random.random((rows, 71), dtype=np.float32) < prevalence[y]
+    return present * random.integers(1, grades, size=present.shape, dtype=np.uint8), y
 
 
 def selecting_nine(X, y):

@@ -16,11 +16,16 @@ from inspector.line.modbus_settings import ModbusSettings
 from inspector.protocol.client import CONTROL, PUBLISH
 from inspector.protocol.complaints import complaints
 from inspector.protocol.requests import Counter, LoadJob, Name
-from inspector.protocol.settings import ConfigPath, Port, Section, is_loopback
+from inspector.protocol.settings import BACKSLASH_HINT, ConfigPath, Port, Section, is_loopback
 from inspector.records.recording_settings import RecordingSettings
 
 MAX_CONFIG_BYTES = 1_000_000
 DEADLINE_MS = 150.0
+_TYPING_HINTS = {
+    "\\": BACKSLASH_HINT,
+    "\u201c\u201d\u2018\u2019": "text goes in straight quotes, not curly ones",
+    "\u00a0\u200b\u3000": "the file has invisible characters or special spaces, as from a web page",
+}
 
 
 def tcp_address(endpoint: str) -> tuple[str, int] | None:
@@ -76,8 +81,8 @@ class JobSettings(Section):
 
 
 class StationSettings(Section):
-    deadline_ms: float | None = Field(None, gt=0, le=60_000)
-    stop_after_rejects: int = Field(10, ge=0)  # in a row; 0 never stops
+    deadline_ms: float | None = Field(None, gt=1, le=60_000)
+    stop_after_rejects: int = Field(10, ge=0, strict=True)  # in a row; 0 never stops
 
 
 class ConsoleSettings(Section):
@@ -143,7 +148,7 @@ def read_config(path: Path) -> LineConfig:
     text = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if text is None:
         raise InputError(f"{path} is not text; save it as UTF-8")
-    return parse_config(str(text), path)
+    return parse_config("\n".join(str(text).rstrip("\x1a").splitlines()), path)
 
 
 def parse_config(text: str, path: Path) -> LineConfig:
@@ -151,7 +156,8 @@ def parse_config(text: str, path: Path) -> LineConfig:
         table = tomllib.loads(text)
         config = LineConfig.model_validate(table, context={"folder": path.absolute().parent})
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from error
+        hints = [hint for signs, hint in _TYPING_HINTS.items() if any(sign in text for sign in signs)]
+        raise InputError("; ".join([f"{path} is not valid TOML: {error}", *hints])) from error
     except ValidationError as error:
         raise InputError(f"{path}: {complaints(error, unions=('camera',))}") from None
     config._path = path.absolute()

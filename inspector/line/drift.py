@@ -15,6 +15,15 @@ _LIMITS = {
 }
 
 
+def warnings_about(measures: dict[str, float]) -> list[str]:
+    """A sentence for each of these measures that is out of its range."""
+    return [
+        words.format(measures[name])
+        for name, (low, high, words) in _LIMITS.items()
+        if name in measures and not low <= measures[name] <= high
+    ]
+
+
 class Drift:
     def __init__(self) -> None:
         self._recent: deque[Verdict] = deque(maxlen=_CARDS)
@@ -28,9 +37,6 @@ class Drift:
     def warnings(self) -> list[str]:
         if len(self._recent) < _CARDS:
             return []
-        usual = {name: median(getattr(verdict, name) for verdict in self._recent) for name in _LIMITS}
-        return [
-            words.format(usual[name])
-            for name, (low, high, words) in _LIMITS.items()
-            if not low <= usual[name] <= high
-        ]
+        return warnings_about(
+            {name: median(getattr(card, name) for card in self._recent) for name in _LIMITS}
+        )

@@ -7,15 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import zmq
-from pydantic import ValidationError
 from pydantic_core import to_json
 from zmq.auth.thread import ThreadAuthenticator
 
 from inspector.errors import InputError
 from inspector.line.config import LineConfig
-from inspector.protocol.complaints import complaints
 from inspector.protocol.keys import admitted_clients, secure_station
-from inspector.protocol.requests import MAX_REQUEST_BYTES, REQUESTS, Request
+from inspector.protocol.requests import Request, parse_request
 
 _CUT_OFF_BYTES = 32_000_000  # a request up to this size is refused with an error; past it, with a hang-up
 _BURST = 32  # requests read before the cards get their turn again
@@ -107,7 +105,9 @@ class Sockets:
             start = parts.index(b"") + 1 if b"" in parts[:-1] else 1
             asker = Asker(self.control, parts[:start])
             try:
-                request = _parse(parts[start:])
+                if len(parts) != start + 1:
+                    raise InputError("a request is one part of JSON")
+                request = parse_request(parts[start])
             except InputError as error:
                 asker.refuse(error)
             else:
@@ -122,17 +122,6 @@ class Sockets:
 
     def _readable(self) -> bool:
         return bool(self.control.get(zmq.EVENTS) & zmq.POLLIN)  # type: ignore[operator]
-
-
-def _parse(body: list[bytes]) -> Request:
-    if len(body) != 1:
-        raise InputError("a request is one part of JSON")
-    if len(body[0]) > MAX_REQUEST_BYTES:
-        raise InputError(f"a request may have at most {MAX_REQUEST_BYTES} bytes")
-    try:
-        return REQUESTS.validate_json(body[0])
-    except ValidationError as error:
-        raise InputError(complaints(error, unions=("",))) from None
 
 
 def _bind(socket: zmq.Socket[bytes], endpoint: str) -> None:

@@ -6,8 +6,10 @@ or `"ok": false` and an `error`. Files are on the station's machine, relative to
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
+from inspector.errors import InputError
+from inspector.protocol.complaints import complaints
 from inspector.protocol.verdict import Tag
 
 MAX_REQUEST_BYTES = 65_536
@@ -165,3 +167,12 @@ Request = (
     Trigger | GetStatus | Since | LoadJob | CloseJob | Move | Clear | Void | LoadModel | Note | Picture | Look
 )
 REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="op")])
+
+
+def parse_request(text: bytes) -> Request:
+    if len(text) > MAX_REQUEST_BYTES:
+        raise InputError(f"a request may have at most {MAX_REQUEST_BYTES} bytes")
+    try:
+        return REQUESTS.validate_json(text)
+    except ValidationError as error:
+        raise InputError(complaints(error, unions=("",))) from None

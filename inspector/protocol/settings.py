@@ -1,10 +1,13 @@
 """What every section of a line's config has in common."""
 
+import os
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+
+BACKSLASH_HINT = "write a path with forward slashes, or put it in single quotes"
 
 
 class Section(BaseModel):
@@ -14,8 +17,10 @@ class Section(BaseModel):
 
 
 def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
+    if any(character < " " for character in str(path)):  # "jobs\today.csv" has a tab in it
+        raise ValueError(BACKSLASH_HINT)
     folder: Path = (info.context or {}).get("folder", Path.cwd())
-    return folder / Path(str(path).replace("\\", "/")).expanduser()
+    return folder / os.path.expanduser(str(path).replace("\\", "/"))  # noqa: PTH111 (never raises)
 
 
 ConfigPath = Annotated[Path, AfterValidator(_beside_the_config)]

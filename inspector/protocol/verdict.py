@@ -4,7 +4,16 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictInt,
+    StrictStr,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from inspector.vision.reason import Reason
 
@@ -13,7 +22,18 @@ if TYPE_CHECKING:
 
 VERSION = 1
 
-Tag = Annotated[StrictInt, Field(ge=-(2**63), lt=2**64)] | Annotated[StrictStr, Field(max_length=64)]
+
+def _one_complaint(tag: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(tag)
+    except ValidationError:
+        raise ValueError("must be a whole number or text of at most 64 characters") from None
+
+
+Tag = Annotated[
+    Annotated[StrictInt, Field(ge=-(2**63), lt=2**64)] | Annotated[StrictStr, Field(max_length=64)],
+    WrapValidator(_one_complaint),
+]
 
 now = partial(datetime.now, UTC)
 

@@ -1,0 +1,179 @@
+"""A running line with its journal on, on simulated cards: throughput, latency, large jobs and memory.
+
+python -m tests.benchmarks.line [--part throughput|latency|million|memory] [--size 0.1]
+"""
+
+import argparse
+import random
+import sqlite3
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+
+from inspector.protocol.requests import Void
+from inspector.protocol.status import Counters
+from inspector.protocol.verdict import Verdict
+from inspector.records.journal import Journal
+from inspector.simulator.cards import line_cards, scans
+from inspector.simulator.sets import write_scans
+from inspector.simulator.setup import Setup
+from tests.benchmarks.tables import print_table
+from tests.line.rig import Line, good_cards, write_frames, write_numbers
+from tests.support import inspector
+
+LARGE = Setup(frame_size=(1280, 960), char_px=20)
+IN_MEMORY = {"loop": True, "preload": True}
+NEVER_STOPS = {"stop_after_rejects": 0}
+
+
+def throughput(folder, size):
+    numbers = []
+    cards = line_cards(Setup(), round(3000 * size), bad=0)
+    write_frames(folder / "frames", (numbers.append(card.expected) or card.frame for card in cards))
+    write_numbers(folder / "job.csv", numbers)
+    line, began = Line(folder, job={"file": "job.csv"}), time.monotonic()
+    with line.subscriber() as subscriber:
+        line.launch()
+        next(iter(subscriber))
+        ready_s = time.monotonic() - began
+    while not line.status().finished:
+        time.sleep(0.5)
+    line.stop()
+    verdicts = line.verdicts()
+    yield {
+        "640×480 cards, BMP from the page cache": len(verdicts),
+        "passed": sum(verdict.passed for verdict in verdicts),
+        "cards/s": round((len(verdicts) - 1) / (verdicts[-1].time - verdicts[0].time).total_seconds()),
+        "start to first verdict, s": f"{ready_s:.1f}",
+    }
+
+
+def large_line(folder):
+    write_scans(folder / "scans", scans(LARGE))
+    assert inspector("train", folder / "scans", "--out", folder / "large.model").returncode == 0
+    camera = {"trigger": "software", **IN_MEMORY}
+    cards = line_cards(LARGE, 20, bad=0)
+    return Line(folder, cards, "large.model", camera=camera, job=None, station={"deadline_ms": 150})
+
+
+def timed_cards(line, label, rate, count, while_=lambda: False):
+    """From the client's send to its reply. Each pass is voided, untimed, so that its frame can pass again."""
+    times_ms, passed = [], 0
+    with line.client() as client:
+        seq, due = line.status().seq, time.monotonic()
+        shown = line.frames_shown = getattr(line, "frames_shown", 0)
+        while len(times_ms) < count or while_():
+            time.sleep(max(0, (due := due + 1 / rate) - time.monotonic()))
+            number, began = (
+                line.cards[(shown + len(times_ms)) % len(line.cards)].expected,
+                time.perf_counter(),
+            )
+            verdict = client.trigger(seq + len(times_ms), number)
+            times_ms.append(1000 * (time.perf_counter() - began))
+            if verdict.passed:
+                passed += 1
+                client.ask(Void(seq=verdict.seq))
+    line.frames_shown += len(times_ms)
+    percentiles = np.percentile(times_ms, [50, 99, 100])
+    row = {"1280×960 over ZeroMQ": label, "cards/s": rate, "cards": len(times_ms), "passed": passed}
+    return row | {
+        f"{name}, ms": f"{ms:.2f}" for name, ms in zip(("median", "p99", "worst"), percentiles, strict=True)
+    }
+
+
+def latency(folder, size):
+    with large_line(folder) as line:
+        timed_cards(line, "warming up", 100, 20)
+        yield timed_cards(line, "empty journal", 6, round(200 * size))
+        yield timed_cards(line, "empty journal", 60, round(900 * size))
+
+
+def fill_journal(data, numbers):
+    """As if each had passed, or one in fifty had failed, in one transaction rather than a million."""
+    data.mkdir()
+    sample = Verdict(
+        seq=0, verdict="pass", reason="ok", expected="N", read="N", frame="card.png", quality=0.9
+    )
+    text = sample.model_dump_json().replace('"seq":0', '"seq":%d').replace('"N"', '"%s"')
+    rows = (
+        (n, "ok" if n % 50 else "mismatch", each, each, text % (n, each, each))
+        for n, each in enumerate(numbers, 1)
+    )
+    with Journal(data) as journal:
+        with sqlite3.connect(journal.path) as database:
+            database.execute("PRAGMA cache_size = -400000")
+            database.executemany("INSERT INTO verdicts VALUES (?, 1, ?, ?, ?, 0, ?)", rows)
+        database.close()
+        journal.add_event(journal.progress().but(counters=Counters(cards=len(numbers))), "note", "filled")
+
+
+def million(folder, size):
+    line, generator, seconds = large_line(folder), random.Random(0), {}
+    numbers = [f"8986{generator.randrange(10**28):028}" for _ in range(round(1_000_000 * size))]
+    write_numbers(folder / "million.csv", numbers)
+    fill_journal(line.config.data, numbers)
+
+    def timed(label, function, *arguments, **fields):
+        began = time.perf_counter()
+        function(*arguments, **fields)
+        seconds[label] = time.perf_counter() - began
+
+    def beside(label, op, **fields):
+        work = threading.Thread(target=timed, args=[label, line.ask, op], kwargs=fields)
+        work.start()
+        return timed_cards(line, f"during: {label}", 60, 1, work.is_alive)
+
+    with line:
+        timed_cards(line, "warming up", 100, 20)
+        rows = [beside("load the job file", "load_job", file="million.csv")]
+        rows.append(timed_cards(line, f"{len(numbers):,} numbers and rows", 60, round(900 * size)))
+        with line.journal() as journal:
+            timed("search by number", journal.search, numbers[len(numbers) // 2])
+            timed("a page of rejects", journal.rejects, len(numbers) // 2)
+        timed("a page of `since`", line.ask, "since", seq=len(numbers) // 2)
+        rows.append(beside("close and reconcile", "close_job"))
+        timed(
+            "load a counter",
+            line.ask,
+            "load_job",
+            counter={"start": "8" * 30, "count": len(numbers), "check": "mod97"},
+        )
+    print_table("Latency in a large job", rows)
+    yield from (
+        {f"with {len(numbers):,} numbers and rows": name, "s": f"{s:.3f}"} for name, s in seconds.items()
+    )
+
+
+def memory(folder, size):
+    total = round(500_000 * size)
+    job = {"counter": {"start": "8" * 32, "count": 1_000_000}}
+    tables = {"camera": IN_MEMORY, "job": job, "station": NEVER_STOPS, "recording": {"frames": "none"}}
+    with Line(folder, good_cards(50), **tables) as line:
+        seq, then = line.status().seq, time.monotonic()
+        for share in 0.05, 0.25, 0.5, 0.75, 1:
+            while (status := line.status()) is None or status.seq < share * total:
+                time.sleep(0.5)
+            rate = (status.seq - seq) / (time.monotonic() - then)
+            seq, then = status.seq, time.monotonic()
+            sizes = {
+                f"{name}, MB": round(each.memory_info().rss / 1e6) for name, each in line.processes().items()
+            }
+            yield {"cards (all rejected)": f"{seq:,}", "cards/s": round(rate), **sizes}
+
+
+def main():
+    parts = {part.__name__: part for part in (throughput, latency, million, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", choices=parts, action="append", help="by default all but memory")
+    parser.add_argument("--size", type=float, default=1, help="a share of the full size")
+    options = parser.parse_args()
+    for name in options.part or list(parts)[:-1]:
+        with tempfile.TemporaryDirectory() as folder:
+            print_table(name.capitalize(), list(parts[name](Path(folder), options.size)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,243 @@
+"""The rules of staying in step, against a real journal and with no socket."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from inspector.errors import InputError
+from inspector.jobs.store import StoredList
+from inspector.line.chores import prepare_list, settle_job
+from inspector.line.ledger import Ledger
+from inspector.protocol.requests import Counter, LoadJob, Void
+from inspector.protocol.verdict import Verdict
+from inspector.vision.reason import Reason
+
+
+def number(record):
+    return str(1000 + record)
+
+
+class Bench:
+    """A ledger, with cards that are read perfectly."""
+
+    def __init__(self, data, stop_after=10):
+        self.data, self.stop_after = data, stop_after
+        self.restart()
+
+    def restart(self):
+        self.ledger = Ledger(self.data, self.stop_after)
+        self.ledger.resume("frames")
+
+    def load(self, first=1, count=30, reprint=False):
+        counter = Counter(start=number(first), count=count)
+        order = self.ledger.continued_job().order if reprint else None
+        numbers = StoredList(self.data, prepare_list(counter, self.data, True, order))
+        return self.ledger.load_job(LoadJob(counter=counter, reprint=reprint), numbers)
+
+    def card(self, printed, own=None, overdue=lambda: False):
+        progress, read = self.ledger.progress, number(printed) if printed else ""
+        halted = progress.stop is not None
+        expected, record = (
+            (None, None) if halted else self.ledger.rules.expectation(progress, own and number(own))
+        )
+        if halted or not read or not expected:
+            reason = Reason.STOPPED if halted else Reason.NO_EXPECTED if read else Reason.NOT_FOUND
+        else:
+            reason = Reason.OK if read == expected else Reason.MISMATCH
+        verdict = Verdict(
+            seq=progress.seq + 1,
+            verdict="pass" if reason == "ok" else "fail",
+            reason=reason,
+            expected=expected,
+            read=read,
+            record=record,
+            job_id=progress.job and progress.job.id,
+        )
+        return self.ledger.commit(verdict, overdue, halted)[0]
+
+    def reasons(self, *printed):
+        return [self.card(each).reason for each in printed]
+
+    def close(self):
+        return settle_job(self.data, self.ledger.close_job().id)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return Bench(tmp_path)
+
+
+def test_every_verdict_uses_a_record_until_the_list_is_used_up(bench):
+    bench.load(count=4)
+    verdicts = [
+        bench.card(1),
+        bench.card(None),
+        bench.card(3, overdue=lambda: True),
+        bench.card(4),
+        bench.card(5),
+    ]
+    assert [(verdict.reason, verdict.record) for verdict in verdicts] == [
+        *[("ok", 1), ("not_found", 2), ("late", 3), ("ok", 4)],
+        ("no_expected", None),
+    ]
+
+
+def test_a_remake_passes_once_and_does_not_advance_the_list(bench):
+    bench.load()
+    assert bench.reasons(1, None) == ["ok", "not_found"]
+    assert [bench.card(2, own=2).reason for _ in range(2)] == ["ok", "duplicate"]
+    assert bench.card(3).record == 3
+
+
+def test_a_number_stays_passed_through_a_restart_until_it_is_voided(bench):
+    bench.load()
+    bench.card(1)
+    bench.restart()
+    assert bench.card(1, own=1).reason == "duplicate"
+    assert bench.ledger.void(Void(number="10 01")).seq == 1
+    assert bench.card(1, own=1).passed
+    for request in Void(seq=1), Void(seq=2), Void(seq=99), Void(number=number(2)):
+        with pytest.raises(InputError, match="no pass to void"):
+            bench.ledger.void(request)
+
+
+def test_with_no_job_duplicates_count_since_the_last_close(bench):
+    assert [bench.card(1, own=1).reason for _ in range(2)] == ["ok", "duplicate"]
+    bench.load(first=50)
+    bench.close()
+    assert [bench.card(1, own=1).reason for _ in range(2)] == ["ok", "duplicate"]
+
+
+def test_a_pass_whose_commit_overruns_the_deadline_is_late_and_frees_its_number(bench):
+    bench.load()
+    assert bench.card(1, overdue=iter([False, True]).__next__).reason == "late"
+    bench.restart()
+    assert [verdict.reason for verdict in bench.ledger.journal.verdicts()] == ["late"]
+    assert bench.ledger.progress.counters.reasons == {"late": 1}
+    assert bench.card(1, own=1).passed
+
+
+def test_ten_rejects_in_a_row_stop_the_line_through_a_restart(bench):
+    bench.load()
+    bench.reasons(*[None] * 9, 10, *[None] * 9)
+    assert bench.ledger.progress.stop is None
+    bench.card(None)
+    bench.restart()
+    assert bench.ledger.progress.stop.cause == "rejects"
+    assert (bench.card(21).reason, bench.ledger.progress.job.position) == ("stopped", 21)
+    bench.ledger.clear()
+    assert bench.reasons(None, 22) == ["not_found", "ok"]
+    assert [event.kind for event in bench.ledger.journal.events()][:3] == ["clear", "start", "stop"]
+
+
+@pytest.mark.parametrize("offset", [1, -1, 5000])
+def test_a_slip_passes_nothing_and_names_the_record(bench, offset):
+    bench.load(count=6000)
+    bench.reasons(1, 2)
+    assert set(bench.reasons(*range(3 + offset, 13 + offset))) == {"mismatch"}
+    stop = bench.ledger.progress.stop
+    assert (stop.cause, stop.looks_like, stop.resume_at) == ("slip", 12 + offset, 13 + offset)
+    assert bench.ledger.progress.job.position == 13
+
+
+def test_a_slip_is_a_warning_from_its_second_card(bench):
+    bench.load()
+    bench.card(2)
+    assert bench.ledger.rules.slip_warning(bench.ledger.progress) is None
+    bench.card(3)
+    assert "record 2 looks like 3" in bench.ledger.rules.slip_warning(bench.ledger.progress)
+
+
+def test_the_advice_follows_cards_that_pass_a_stopped_station(bench):
+    bench.load()
+    bench.reasons(*range(2, 14), None)
+    assert bench.ledger.progress.stop.resume_at == 15
+    bench.ledger.move(15)
+    assert bench.ledger.progress.stop
+    bench.ledger.clear()
+    assert bench.card(15).passed
+
+
+def test_an_outage_stops_only_a_job_with_records_left(bench):
+    bench.ledger.outage()
+    assert bench.ledger.progress.stop is None
+    bench.load()
+    bench.ledger.outage()
+    assert bench.ledger.progress.stop.cause == "outage"
+
+
+def test_a_reprint_list_continues_a_closed_job(bench):
+    bench.load(count=5)
+    bench.reasons(1, 2, None)
+    bench.ledger.void(Void(seq=2))
+    account = bench.close()
+    assert (account.ordered, account.passed, account.rejected, account.never_seen) == (5, 1, 2, 2)
+    assert Path(account.reprint_file).read_text().split() == [number(record) for record in (2, 3, 4, 5)]
+    with pytest.raises(InputError, match="1006 is in the reprint list"):
+        bench.load(first=2, count=5, reprint=True)
+    assert bench.load(first=1, count=5, reprint=True).id == account.job.id
+    assert bench.reasons(1, 2, 3, 4, 5) == ["duplicate", "ok", "ok", "ok", "ok"]
+    account = bench.close()
+    assert (account.passed, account.reprint_file) == (5, None)
+
+
+def test_a_job_is_known_by_its_content(bench):
+    job = bench.load()
+    bench.card(1)
+    assert bench.load().position == 2
+    with pytest.raises(InputError, match="close it first"):
+        bench.load(count=29)
+    bench.close()
+    assert (bench.load().id, bench.card(1, own=1).reason) == (job.id, "duplicate")
+
+
+def test_a_job_without_a_list_accounts_for_what_its_triggers_named(bench):
+    bench.ledger.load_job(LoadJob(name="chips"), None)
+    bench.card(1, own=1), bench.card(9, own=2), bench.card(3)
+    with pytest.raises(InputError, match="no list"):
+        bench.ledger.move(1)
+    account = bench.close()
+    assert (account.ordered, account.passed, account.rejected, account.never_seen) == (2, 1, 1, 0)
+
+
+def test_a_changed_copy_of_the_list_is_refused(bench):
+    bench.load()
+    copy = next((bench.data / "jobs").iterdir())
+    copy.write_text(copy.read_text().replace("1002", "1999"))
+    with pytest.raises(InputError, match="changed or damaged"):
+        bench.restart()
+
+
+steps = st.tuples(
+    st.sampled_from(["card", "card", "own", "void", "move", "clear", "restart"]), st.integers(1, 9)
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(steps, max_size=40))
+def test_whatever_happens_no_number_passes_twice_and_the_account_adds_up(history):
+    with tempfile.TemporaryDirectory() as folder:
+        bench, standing, seen = Bench(Path(folder), stop_after=4), set(), set()
+        bench.load(count=8)
+        for step, record in history:
+            if step in ("card", "own"):
+                verdict = bench.card(record, own=record if step == "own" else None)
+                assert not (verdict.passed and verdict.read in standing)
+                standing |= {verdict.read} if verdict.passed else set()
+                seen.add(verdict.expected)
+            elif step == "void" and number(record) in standing:
+                standing.remove(bench.ledger.void(Void(number=number(record))).expected)
+            elif step == "move":
+                bench.ledger.move(record)
+            elif step == "clear":
+                bench.ledger.clear()
+            elif step == "restart":
+                before = bench.ledger.progress
+                bench.restart()
+                assert bench.ledger.progress == before
+        account, order = bench.close(), {number(record) for record in range(1, 9)}
+        assert (account.passed, account.unlisted) == (len(standing & order), len(standing - order))
+        assert (account.rejected, account.never_seen) == (len(order & seen - standing), len(order - seen))

@@ -1,0 +1,43 @@
+import pytest
+
+from inspector.line.supervisor import HUNG_S
+from tests.line.kills import VICTIMS, Ordeal
+from tests.line.rig import Line, good_cards, write_numbers
+
+
+@pytest.mark.parametrize("triggered", [True, False], ids=["triggered", "self-paced"])
+def test_sigkill_to_any_process_under_load_breaks_no_promise(tmp_path, triggered):
+    victims = [*VICTIMS, "station"] if triggered else ["station", "grabber", "supervisor"]
+    ordeal = Ordeal(tmp_path, len(victims), triggered).run(victims)
+    assert {name: count for name, count in ordeal.faults().items() if count} == {}
+    assert ordeal.published and any(verdict.passed for verdict in ordeal.verdicts)
+
+
+def test_a_hung_station_is_replaced_and_its_unanswered_triggers_are_faults(tmp_path):
+    with Line(tmp_path, good_cards(3), camera={"trigger": "software"}) as line:
+        processes = line.processes()
+        processes["grabber"].suspend()
+        assert [line.ask("trigger", tag=tag, wait=False)["seq"] for tag in "ab"] == [1, 2]
+        processes["station"].suspend()
+        processes["grabber"].resume()
+        line.wait(lambda status: status.ready, 10 * HUNG_S)
+        line.trigger("c")
+        assert [(v.tag, v.reason, v.record) for v in line.verdicts()] == [
+            *[("a", "fault", 1), ("b", "fault", 2)],
+            ("c", "ok", 3),
+        ]
+
+
+def test_a_live_cameras_outage_stops_a_list_until_its_position_is_confirmed(tmp_path):
+    pytest.importorskip("pypylon")
+    write_numbers(tmp_path / "job.csv", [card.expected for card in good_cards(5)])
+    camera = {"kind": "basler", "transport": "emulator"}
+    with Line(tmp_path, camera=camera, job={"file": "job.csv"}) as line:
+        for record, victim in enumerate(["grabber", "station"], 1):
+            assert line.trigger().record == record
+            line.processes()[victim].kill()
+            assert line.wait(lambda status: status.stop and not status.camera).stop.cause == "outage"
+            stopped = line.trigger()
+            assert (stopped.reason, stopped.record) == ("stopped", None)
+            line.ask("clear")
+        assert line.trigger().record == 3

@@ -15,6 +15,7 @@ from inspector.line.modbus_settings import ModbusSettings
 from inspector.protocol.registers import FromPlc, ToPlc
 
 MAX_CONNECTIONS = 32
+MAX_BACKLOG_BYTES = 16_384  # of unanswered requests; a PLC has at most 16, of 260 bytes each
 EVERY_UNIT = 0
 BIT_FUNCTIONS = (1, 2, 5, 15)
 KEEPALIVE_S = 5
@@ -79,10 +80,14 @@ class _Connection(ServerRequestHandler):
 
     def callback_data(self, data: bytes, addr: tuple[str, int] | None = None) -> int:
         # Bytes 2 and 3 name the protocol. Reading on would let a web page's POST carry a command in its body.
-        if any(data[2:4]):
+        if any(data[2:4]) or len(data) > MAX_BACKLOG_BYTES:
             self.close()
             return len(data)
         return super().callback_data(data, addr)
+
+    def pause_writing(self) -> None:
+        """The client asks and never reads, so its replies would fill the memory."""
+        self.transport.abort()  # type: ignore[attr-defined]
 
 
 @lru_cache(maxsize=256)

@@ -1,0 +1,108 @@
+"""The console's process: the page, its API, and the endpoints that a plant watches."""
+
+import os
+import socket
+import sqlite3
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import cv2
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic import ValidationError
+from starlette.requests import ClientDisconnect
+
+from inspector.console.feed import Feed
+from inspector.console.guards import Guard, refuse
+from inspector.console.job_routes import job_routes
+from inspector.console.line_routes import line_routes
+from inspector.console.metrics import Metrics
+from inspector.console.scans import Scans
+from inspector.console.teach_routes import model_routes, scan_routes
+from inspector.console.training import Training
+from inspector.console.uploads import Uploads, upload_routes
+from inspector.errors import InputError
+from inspector.line.config import ConsoleSettings, LineConfig
+
+MAX_REQUEST_BYTES = 1_000_000  # of any request but an upload
+_NICENESS = 5  # below the station, above a training
+
+
+def serve(config: LineConfig) -> None:
+    """Run until interrupted."""
+    settings = config.console or ConsoleSettings()
+    os.nice(_NICENESS)
+    cv2.setNumThreads(1)
+    options = uvicorn.Config(
+        create_app(config),
+        ssl_certfile=settings.certificate,
+        ssl_keyfile=settings.private_key,
+        proxy_headers=False,  # or any local client could choose the address that the journal records
+        log_level="error",
+        timeout_graceful_shutdown=1,
+    )
+    try:
+        options.load()
+    except OSError as error:
+        raise InputError(f"[console] certificate and private_key cannot be used: {error}") from error
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    with socket.create_server((settings.host, settings.port), family=family) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        uvicorn.Server(options).run([listener])
+
+
+def create_app(config: LineConfig) -> Guard:
+    settings, data = config.console or ConsoleSettings(), config.data
+    metrics = Metrics()
+    feed = Feed(config, metrics.observe)
+    uploads = Uploads(data / "uploads", config.recording.min_free_mb)
+    scans = Scans(data / "teach" / "scans")
+    training = Training(data / "teach", data)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with feed.following():
+            yield
+            training.cancel()
+
+    app = FastAPI(lifespan=lifespan, openapi_url=None, max_body_size=MAX_REQUEST_BYTES)
+    for kind in InputError, OSError, sqlite3.Error, ValidationError, RequestValidationError, ClientDisconnect:
+        app.add_exception_handler(kind, _explain)
+
+    @app.get("/health")
+    async def health() -> Response:
+        """200 while the station's loop beats, ready or not: a restart would cure no stop and no camera."""
+        status = feed.status
+        body = {"ready": bool(status and status.ready), "state": status.state if status else "silent"}
+        return JSONResponse(body, 200 if status else 503)
+
+    @app.get("/metrics")
+    async def scrape() -> Response:
+        return Response(metrics.text(feed.status), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    for routes in (
+        line_routes(feed, data),
+        upload_routes(uploads),
+        job_routes(feed, uploads, data),
+        scan_routes(feed, uploads, scans, training, data),
+        model_routes(feed, scans, training, data),
+    ):
+        app.include_router(routes, prefix="/api")
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    return Guard(app, settings.names, settings.password.get_secret_value() if settings.password else None)
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    match error:
+        case ValidationError() | RequestValidationError():
+            fault = error.errors()[0]
+            return refuse(400, f"{fault['loc'][-1] if fault['loc'] else 'request'}: {fault['msg']}")
+        case OSError() | sqlite3.Error():
+            return refuse(503, f"The station's disk cannot be used: {error}")
+        case _:
+            return refuse(400, str(error))

@@ -1,0 +1,75 @@
+// How one card is shown: its verdict, picture and numbers.
+
+import { change, get, post } from "./api.js";
+import { openDialog, toast } from "./dialogs.js";
+import { count, dateOf, h, icon, sentence } from "./dom.js";
+
+export const REASONS = {
+  mismatch: "Wrong number",
+  unreadable: "Unreadable",
+  print_defect: "Print defect",
+  not_found: "No number found",
+  duplicate: "Duplicate",
+  no_expected: "No number expected",
+  bad_frame: "Bad frame",
+  late: "Late",
+  stopped: "Line stopped",
+  fault: "Station fault",
+};
+
+const GROUP = 4;
+const SAVING_MS = 600; // a reject's frame is saved just after its verdict is published
+
+/** In groups of four, with the characters at `positions` (from 1) marked. */
+export function number(text, positions = []) {
+  if (!text) return h(".number.quiet", "–");
+  const characters = [...text].map((each, index) => h(positions.includes(index + 1) ? "mark" : "i", each));
+  const groups = [];
+  while (characters.length) groups.push(h("span", characters.splice(0, GROUP)));
+  return h(".number", groups);
+}
+
+/** Rows of `{label: number}`, one under the other. */
+export const numberRows = (rows) =>
+  h(".numbers", h("dl", Object.entries(rows).map(([label, shown]) => [h("dt", label), h("dd", shown)])));
+
+export const numbers = (card) =>
+  numberRows({ Expected: number(card.expected), Read: number(card.read, card.positions) });
+
+export const verdict = (card) =>
+  h(`.verdict.${card.verdict}`, h("b", icon(card.verdict), card.verdict.toUpperCase()), REASONS[card.reason]);
+
+export const place = (card) => `Card ${count(card.seq)}${card.record ? ` · record ${count(card.record)}` : ""}`;
+
+export function picture(src, retries = 0) {
+  const onerror = () => (retries-- > 0 ? setTimeout(() => (image.src = src), SAVING_MS) : image.remove());
+  const image = src && h("img", { loading: "lazy", decoding: "sync", alt: "", onerror, src });
+  return h(".picture", "No picture", image);
+}
+
+export async function openCard(seq) {
+  const { card, voided } = await get(`cards/${seq}`);
+  const facts = [dateOf(card.time), card.job && `job ${card.job}`, card.frame && `frame ${card.frame}`];
+  const passed = card.verdict === "pass";
+
+  async function teach() {
+    const { added } = await post("scans/reject", { seq });
+    toast(added ? "Added to the scans under Teach." : "This card is already among the scans.");
+  }
+  async function voidPass() {
+    await change("void", { seq });
+    toast(`Card ${count(seq)} is void, and its number can be made again.`);
+  }
+
+  const body = [
+    h(".row", verdict(card), voided && h("b.warn", "Voided"), h("span.quiet.push", facts.filter(Boolean).join(" · "))),
+    picture(`/api/cards/${seq}/picture?whole=true`),
+    numbers(card),
+    card.message && h("p", sentence(card.message)),
+  ];
+  const choices = [
+    !passed && card.expected && ["This card is good: add it to the scans", teach, ""],
+    passed && !voided && ["Void this pass", voidPass, ".danger"],
+  ];
+  openDialog(place(card), body, choices, { wide: true, dismiss: "Close" });
+}

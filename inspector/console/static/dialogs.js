@@ -1,0 +1,89 @@
+// Questions and answers, sized for a finger. A dialog stays open until its action has succeeded.
+
+import { $, fill, h, icon, notice, sentence } from "./dom.js";
+
+const TOAST_MS = 5000;
+let toastTimer;
+
+export function toast(text, tone = "good") {
+  const element = Object.assign($("toast"), { textContent: sentence(text), className: tone });
+  element.hidePopover(); // shown anew, it lies above any open dialog
+  element.showPopover();
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => element.hidePopover(), TOAST_MS);
+}
+
+/** A handler that cannot be pressed twice, and shows what went wrong. */
+export const action = (work) => async (event) => {
+  const control = event.currentTarget;
+  control.disabled = true;
+  try {
+    await work();
+  } catch (error) {
+    toast(error.message, "bad");
+  } finally {
+    control.disabled = false;
+  }
+};
+
+export const button = (label, work, style = "") => h(`button${style}`, { onclick: action(work) }, label);
+
+/** `choices` are `[label, work, style]`; Enter takes the last. */
+export function openDialog(title, body, choices = [], { wide = false, dismiss = "Cancel" } = {}) {
+  const refusal = h("", { hidden: true, role: "alert" });
+  const buttons = choices.filter(Boolean).map(([label, work, style = ".primary"]) =>
+    button(label, () => choose(work), style),
+  );
+  const close = h("button", { onclick: () => dialog.close() }, dismiss);
+  const content = h(".stack", h("h3", title), body, refusal, h("footer", close, buttons));
+  const dialog = h(wide ? "dialog.wide" : "dialog", { onclose: () => dialog.remove(), ariaLabel: title }, content);
+
+  async function choose(work) {
+    try {
+      await work();
+      dialog.close();
+    } catch (error) {
+      fill(refusal, notice("bad", error.message)).hidden = false;
+    }
+  }
+
+  dialog.onkeydown = (event) => {
+    if (event.key === "Enter" && event.target.tagName === "INPUT") buttons.at(-1)?.click();
+  };
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+export const showReport = (title, src) =>
+  openDialog(title, h("iframe", { src, title, sandbox: "" }), [], { wide: true, dismiss: "Close" });
+
+export const field = (label, value = "") =>
+  h("input", { ariaLabel: label, placeholder: label, value, autocomplete: "off", inputMode: "none", autofocus: true });
+
+/** Keys for the field last touched, since a panel beside a line seldom has a keyboard. */
+export function keypad(...fields) {
+  let [target] = fields;
+  for (const each of fields) each.onfocus = () => (target = each);
+
+  function key(label, press, ariaLabel = null) {
+    // Pressing must not take the caret out of the field.
+    return h("button", { onclick: press, onpointerdown: (event) => event.preventDefault(), tabIndex: -1, ariaLabel }, label);
+  }
+  function type(text, back = 0) {
+    const { selectionStart: start, selectionEnd: end } = target;
+    target.setRangeText(text, start === end ? Math.max(0, start - back) : start, end, "end");
+    target.dispatchEvent(new Event("input"));
+  }
+
+  const keys = (characters) => [...characters].map((character) => key(character, () => type(character)));
+  const letters = h(".keypad", { hidden: true }, keys("ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
+  const toggle = key("Az", () => (letters.hidden = !letters.hidden), "Letters");
+  return [h(".keypad", keys("1234567890"), key(icon("erase"), () => type("", 1), "Erase"), toggle), letters];
+}
+
+export function wholeNumber(input) {
+  const digits = input.value.replace(/[\s,]/g, "");
+  if (!/^\d+$/.test(digits)) throw new Error(`${input.ariaLabel} must be a whole number.`);
+  return Number(digits);
+}

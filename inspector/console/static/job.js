@@ -1,0 +1,130 @@
+// The Job view: the open job, the next one, and the papers of those that are closed.
+
+import { change, get, post, upload } from "./api.js";
+import { number, numberRows } from "./card.js";
+import { action, button, field, keypad, openDialog, showReport, toast, wholeNumber } from "./dialogs.js";
+import { $, count, counts, dateOf, fill, h, icon, notice, refill, several } from "./dom.js";
+
+const CHECKS = { none: "No check digit", luhn: "Add a Luhn digit (ICCID)", mod97: "Add two mod-97 digits (EID)" };
+
+let job; // the open one; null if there is none, and undefined until the station says
+
+export function progressOf({ listing, position, cards }) {
+  if (!listing) return h("p", `${several(cards, "card")}, with numbers from the triggers`);
+  const used = Math.min(position - 1, listing.count);
+  const share = h("span.quiet.push", `${Math.floor((100 * used) / listing.count)}%`);
+  return [
+    h(".row", h(".figure", count(used), h("small", `of ${count(listing.count)}`)), share),
+    h("progress", { max: listing.count, value: used }),
+  ];
+}
+
+function move() {
+  const input = field("Record");
+  const help = h("p.quiet", `The next card will be compared with this record, from 1 to ${count(job.listing.count)}.`);
+  const work = () => change("move", { record: wholeNumber(input) });
+  openDialog("Move the position", [help, input, keypad(input)], [["Move", work]]);
+}
+
+function voidCard() {
+  const input = field("Number");
+  const help = h("p.quiet", "For a card that passed, and was then ejected or destroyed. Type its whole number.");
+  async function work() {
+    const { seq } = await change("void", { number: input.value });
+    toast(`Card ${count(seq)} is void, and its number can be made again.`);
+  }
+  openDialog("Void a card", [help, input, keypad(input)], [["Void", work, ".danger"]]);
+}
+
+function close() {
+  const left = job.listing ? job.listing.count - job.position + 1 : 0;
+  const body = [
+    left > 0 && notice("warn", `The list has ${several(left, "record")} left.`),
+    h("p.quiet", "Every number without a pass goes on the reprint list."),
+  ];
+  const work = async () => showAccount((await change("close_job")).reconciliation);
+  openDialog(`Close ${job.name}?`, body, [["Close the job", work]]);
+}
+
+function showAccount({ job: { id, name }, ordered, passed, rejected, never_seen: unseen, unlisted }) {
+  const link = (paper, kind, label) =>
+    h("a.button", { href: `/api/jobs/${id}/${paper}.${kind}`, download: "", ariaLabel: `${label} as ${kind}` }, icon("download"), kind.toUpperCase());
+  const papers = (paper, label, note) =>
+    h(".row", h("", h("b", label), h("p.quiet", note)), h(".row.push", ["xlsx", "csv"].map((kind) => link(paper, kind, label))));
+  const body = [
+    counts({ ordered, passed, rejected, "never seen": unseen }),
+    unlisted > 0 && notice("warn", `${several(unlisted, "card")} passed with a number that is not in the order.`),
+    papers("reprint", "Reprint list", several(rejected + unseen, "number")),
+    papers("reconciliation", "Reconciliation", "The counts above"),
+  ];
+  const report = ["Read the report", () => showReport(name, `/api/jobs/${id}/report`), ""];
+  openDialog(name, body, [report], { dismiss: "Done" });
+}
+
+/** Have the station check a list, and offer to start it. */
+async function check(title, order) {
+  const { listing } = await post("jobs", { ...order, check_only: true });
+  const start = (reprint) => async () => {
+    await post("jobs", { ...order, reprint });
+    fill($("checked"));
+    toast(reprint ? "The reprint list continues the job." : "The job has started.");
+  };
+  fill(
+    $("checked"),
+    notice("good", `${title}: ${several(listing.count, "number")} of ${listing.length} characters, with no repeat.`),
+    h(".row", button("Start the job", start(false), ".primary"), button("Run as a reprint list", start(true))),
+    numberRows({ First: number(listing.first), Last: number(listing.last) }),
+  );
+}
+
+async function checkFile() {
+  const [file] = $("job-file").files;
+  $("job-file").value = "";
+  fill($("checked"), h("p.quiet", `Checking ${file.name}…`));
+  try {
+    await check(file.name, { batch: await upload([file]), file: file.name });
+  } catch (error) {
+    fill($("checked"), notice("bad", error.message));
+  }
+}
+
+function askCounter() {
+  const [start, amount] = [field("First number, without check digits"), field("Count")];
+  const options = Object.entries(CHECKS).map(([value, label]) => h("option", { value }, label));
+  const digits = h("select", { ariaLabel: "Check digits" }, options);
+  const counter = () => ({ start: start.value, count: wholeNumber(amount), check: digits.value });
+  const body = [start, amount, digits, keypad(start, amount)];
+  openDialog("Consecutive numbers", body, [["Check", () => check("Counter", { counter: counter() })]]);
+}
+
+export async function enter() {
+  const closed = (await get("jobs")).filter((each) => each.closed);
+  const row = ({ id, name, closed: time, passed, failed }) =>
+    button(
+      [h("b", name), h(".row.quiet", `${count(passed)} passed · ${count(failed)} rejected`, h("span.push", dateOf(time)))],
+      async () => showAccount(await get(`jobs/${id}`)),
+      ".tile",
+    );
+  fill($("jobs"), closed.length ? closed.map(row) : h("p.empty", "A closed job’s reconciliation and reprint list appear here."));
+}
+
+const facts = h(".stack");
+
+export function update({ status }) {
+  const before = job;
+  job = status?.job;
+  refill($("open-job"), [Boolean(status), job?.id, job?.listing?.hash], () => [
+    h("h2", "Open job"),
+    job ? [h("h3", job.name), facts] : h("p.empty", status ? "No job is open." : "The station does not answer."),
+    job && h(".row", job.listing && button("Move the position", move), button("Void a card", voidCard), button("Close the job", close, ".push")),
+  ]);
+  if (job) {
+    const next = job.listing && numberRows({ Next: status.next_expected ? number(status.next_expected) : h(".number.quiet", "End of the list") });
+    fill(facts, progressOf(job), counts({ passed: job.passed, rejected: job.failed, voided: job.voided }), next);
+  }
+  if (before?.id !== job?.id) return enter();
+}
+
+$("choose-job").onclick = () => $("job-file").click();
+$("job-file").onchange = action(checkFile);
+$("counter-job").onclick = askCounter;

@@ -1,0 +1,73 @@
+// The Line view.
+
+import { isFresh } from "./banner.js";
+import { numbers, openCard, picture, place, verdict } from "./card.js";
+import { toast } from "./dialogs.js";
+import { $, count, fill, h, refill, svg, timeOf } from "./dom.js";
+import { progressOf } from "./job.js";
+
+const TREND = 100;
+// For each measure: its label, where its dashed line is, and the range that is always drawn.
+const MEASURES = {
+  quality: ["Print", 0.5, 0.4, 1],
+  focus: ["Focus", 1, 0.6, 1.4],
+  contrast: ["Contrast", 1, 0.6, 1.4],
+  glare: ["Glare", 0, -0.15, 0.15],
+};
+
+const figure = (value, unit) => h(".figure", value, h("small", unit));
+
+function cardPanel(title, card, none, shown) {
+  const header = h("header", h("h2", title), card && h("span.quiet", `${place(card)} · ${timeOf(card.time)}`));
+  return [header, card ? [h(".evidence", verdict(card), shown()), numbers(card)] : h("p.empty", none)];
+}
+
+function sparkline(values, [, usual, least, most]) {
+  const [low, high] = [Math.min(least, ...values), Math.max(most, ...values)];
+  const y = (value) => (high - value) / (high - low);
+  const points = values.map((value, index) => `${TREND - values.length + index},${y(value)}`).join(" ");
+  const box = { viewBox: `0 -0.05 ${TREND - 1} 1.1`, preserveAspectRatio: "none", "aria-hidden": true };
+  return svg("svg", box, svg("path", { d: `M0 ${y(usual)}H${TREND}` }), svg("polyline", { points }));
+}
+
+function measure(trend, name) {
+  const values = trend.map((card) => card[name]).filter((value) => value !== null);
+  const last = values.slice(-10).sort((a, b) => a - b);
+  const shown = last.length ? `${Math.round(100 * last[last.length >> 1])}%` : "–";
+  return h(".measure", h("span.quiet", MEASURES[name][0]), sparkline(values, MEASURES[name]), h("b", shown));
+}
+
+function showFigures({ status: { job, deadline_ms: deadline }, recent, latency_ms: latency, ...line }) {
+  const { cards, passed } = job ?? recent;
+  // Rounded down, so that 100% means no reject at all.
+  const share = cards ? (Math.floor((1000 * passed) / cards) / 10).toFixed(1) : "–";
+  const tally = h(".tally", h("span", h("b", count(passed)), " passed"), h("span", h("b", count(cards - passed)), " rejected"));
+  fill($("yield"), h("h2", job ? "Yield of this job" : "Recent yield"), h(".row", figure(share, "%"), tally));
+
+  const hourly = `${count(Math.round(line.cards_per_s * 36) * 100)} an hour`;
+  fill($("rate"), h("h2", "Rate"), figure(line.cards_per_s.toFixed(1), "cards/s"), h("p.quiet", hourly));
+  const worst = latency ? `Worst ${Math.ceil(latency.worst)}${deadline ? ` of ${deadline}` : ""} ms` : "No cards yet";
+  fill($("latency"), h("h2", "Latency"), figure(latency?.median.toFixed(1) ?? "–", "ms"), h("p.quiet", worst));
+
+  const name = job && h("span.quiet", job.name);
+  fill($("job-progress"), h("header", h("h2", "Job"), name), job ? progressOf(job) : h("p.quiet", "No job is open."));
+  fill($("image"), h("h2", "Drift"), Object.keys(MEASURES).map((each) => measure(line.trend, each)));
+}
+
+export function update(line) {
+  const { status, card, reject, trend } = line;
+  if (!status) return refill($("latest"), null, () => []);
+  const current = status.ready && isFresh(line);
+  $("latest").classList.toggle("old", !current);
+  refill($("latest"), [card?.time, current], () =>
+    cardPanel(current ? "Latest card" : "Last card, not current", card, "No card has been inspected yet.", () =>
+      picture(line.picture && `data:image/jpeg;base64,${line.picture}`),
+    ),
+  );
+  refill($("last-reject"), reject?.time ?? null, () =>
+    cardPanel("Last reject", reject, "None among the recent cards.", () => picture(`/api/cards/${reject.seq}/picture`, 3)),
+  );
+  $("last-reject").onclick = reject && (() => openCard(reject.seq).catch((error) => toast(error.message, "bad")));
+  refill($("ribbon"), card?.time ?? null, () => trend.map((each) => h(`i.${each.verdict}`)));
+  showFigures(line);
+}

@@ -1,0 +1,58 @@
+// Switches between the views, and keeps asking how the line is.
+
+import { get } from "./api.js";
+import { showBanner } from "./banner.js";
+import { toast } from "./dialogs.js";
+import { $, icon, timeOf } from "./dom.js";
+import * as job from "./job.js";
+import * as line from "./line.js";
+import * as log from "./log.js";
+import * as rejects from "./rejects.js";
+import * as teach from "./teach.js";
+
+// A view may have `enter()`, called when it is opened, and `update(line)`, called while it is open.
+const VIEWS = { line, rejects, job, teach, log };
+const POLL_MS = 250;
+const PATIENCE_MS = 1500;
+const SILENT = { status: null, silence: "The console does not answer." };
+
+let latest;
+let updating = false;
+
+async function show(news) {
+  showBanner((latest = news));
+  if (document.body.dataset.view === "line") return line.update(news);
+  // Other views may ask the server for more, which must never hold up the banner.
+  if (updating) return;
+  updating = true;
+  try {
+    await VIEWS[document.body.dataset.view].update?.(news);
+  } catch (error) {
+    if (news.status) console.error(error);
+  } finally {
+    updating = false;
+  }
+}
+
+async function open() {
+  const asked = location.hash.slice(1);
+  const name = (document.body.dataset.view = Object.hasOwn(VIEWS, asked) ? asked : "line");
+  for (const each of Object.keys(VIEWS)) $(`${each}-view`).hidden = each !== name;
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}`;
+  if (latest) show(latest);
+  await VIEWS[name].enter?.().catch((error) => toast(error.message, "bad"));
+}
+
+async function poll() {
+  const news = await get("line", {}, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => SILENT);
+  setTimeout(poll, POLL_MS);
+  $("clock").textContent = timeOf(Date.now());
+  show(news);
+}
+
+for (const element of document.querySelectorAll("[data-icon]")) element.prepend(icon(element.dataset.icon));
+addEventListener("hashchange", open);
+// A hidden or sleeping page is not kept up to date, so it must wake with no old state on it.
+document.addEventListener("visibilitychange", () => show({ status: null, silence: "Reconnecting…" }));
+open();
+poll();

@@ -16,11 +16,11 @@ _NUMBER_HEADING = re.compile(
     r"(expected|printed)?(card|serial|sim)?(numbers?|num|no|nr|id)?(?<=.)"
     r"|iccid|eid|sn|labels?|text|code|digits|value|(karten|serien)?nummer|num[eé]ro|número|卡号|号码"
 )
-# Headings that leave no doubt, best first. "No." and "ID" often only count the rows.
-_PLAIN_HEADINGS = ("number", "expected", "expectednumber", "cardnumber")
+# Best first. Others, such as "No." and "ID", often only count the rows.
+_RANKS = {"number": 0, "expected": 1, "expectednumber": 1, "cardnumber": 2, "iccid": 3, "eid": 3}
 _IMAGE = re.compile(r"\.(png|jpe?g|bmp|tiff?|pgm)\W*$", re.IGNORECASE)
 _DATE = re.compile(r"\s*((19|20)\d\d-\d\d-\d\d|\d\d?-\d\d?-(19|20)\d\d)(\s|T|$)")
-_WORD = re.compile(r"[^\W\d]{3}")
+_WORD = re.compile(r"\b[^\W\d]{3}|[^\W\da-zA-Z]")
 
 
 class Columns(NamedTuple):
@@ -28,6 +28,7 @@ class Columns(NamedTuple):
     number: int
     file: int | None
     heading: str | None  # of the number column
+    width: int = 0  # of the header
 
 
 def find_columns(head: Sequence[Row], name: str) -> Columns | None:
@@ -48,17 +49,18 @@ def _by_headings(rows: list[list[str]], name: str) -> Columns | None:
         named = [column for column, heading in enumerate(headings) if _NUMBER_HEADING.fullmatch(heading)]
         if not named or (body and any(_is_heading(text) for text in body[0]) and body[0] != cells):
             continue
-        filled = [column for column in named if column in _number_columns(body)]
-        plain = [c for best in _PLAIN_HEADINGS for c in filled or named if headings[c] == best]
-        if not filled and (not plain or _number_columns(body)):
+        filled = [column for column in _number_columns(body) if column in named]
+        ranks = {column: _RANKS.get(headings[column], len(_RANKS)) for column in filled or named}
+        if not filled and (_number_columns(body) or not any(map(_is_heading, cells))):
             continue
-        rivals = [c for c in plain if headings[c] == headings[plain[0]]] or filled
-        number = _only(rivals, body, name)
+        number = _only([column for column, rank in ranks.items() if rank == min(ranks.values())], body, name)
         files = [
             c for c, heading in enumerate(headings) if heading != "name" and FILE_HEADING.fullmatch(heading)
         ]
         file = _file_column(body)
-        return Columns(index + 1, number, files[0] if file is None and files else file, cells[number])
+        return Columns(
+            index + 1, number, files[0] if file is None and files else file, cells[number], len(cells)
+        )
     return None
 
 
@@ -81,7 +83,7 @@ def _by_content(rows: list[list[str]], name: str) -> Columns | None:
 
 
 def _is_heading(text: str) -> bool:
-    return column_name(text) in (*_PLAIN_HEADINGS, "file", "iccid", "eid")
+    return column_name(text) in (*_RANKS, "file")
 
 
 def _is_title(rows: list[list[str]], index: int) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from inspector.errors import InputError
 from inspector.jobs.columns import Columns, cell, find_columns
-from inspector.jobs.numbers import clean_number, wrong_length, zeroed
+from inspector.jobs.numbers import bare, clean_number, wrong_length, zeroed
 from inspector.jobs.tables import HEAD_ROWS, Row, read_bytes, sheets
 
 __all__ = ["NumberList", "clean_number", "parse_list", "read_list"]
@@ -39,21 +40,33 @@ def read_list(path: Path | str) -> NumberList:
 
 def parse_list(data: bytes, name: str) -> NumberList:
     """As `read_list`, from a file's content. `name` is for messages."""
-    found = []
-    for sheet in sheets(data, name):
-        rows = (row for row in sheet if not row[1][0].startswith("# "))
-        head = list(islice(rows, HEAD_ROWS))
-        columns = find_columns(head, name)
-        if columns and columns.start < len(head):
-            found.append((columns, chain(head[columns.start :], rows)))
-    found = [sheet for sheet in found if sheet[0].heading] or found
+    found = [table for sheet in sheets(data, name) if (table := _find_table(sheet, name))]
+    if headed := {table.length for table in found if table.columns.heading}:
+        # A sheet of notes may hold an order's number, but hardly one as long as the cards'.
+        found = [table for table in found if table.length in headed]
     if not found:
         raise InputError(f'{name}: no numbers found; write one in each row, under the heading "number"')
     if len(found) > 1:
         raise InputError(f"{name}: several sheets hold numbers; keep one, and hide or delete the others")
-    listed = _collect(*found[0], name)
+    listed = _collect(found[0].columns, found[0].body, name)
     listed._refuse(wrong_length(listed.numbers) or zeroed(listed.numbers))
     return listed
+
+
+class _Table(NamedTuple):
+    columns: Columns
+    body: Iterator[Row]
+    length: int  # of its first number
+
+
+def _find_table(sheet: Iterator[Row], name: str) -> _Table | None:
+    rows = (row for row in sheet if not row[1][0].startswith("# "))
+    head = list(islice(rows, HEAD_ROWS))
+    columns = find_columns(head, name)
+    if columns is None or columns.start == len(head):
+        return None
+    _, first = head[columns.start]
+    return _Table(columns, chain(head[columns.start :], rows), len(bare(cell(first, columns.number))))
 
 
 def _collect(columns: Columns, body: Iterator[Row], name: str) -> NumberList:
@@ -63,6 +76,10 @@ def _collect(columns: Columns, body: Iterator[Row], name: str) -> NumberList:
         if text == columns.heading:  # lists joined end to end repeat their header
             continue
         try:
+            if len(cells) > columns.width == columns.number + 1 and cells[columns.width].strip().isdigit():
+                raise InputError(
+                    "the digits go on past the last column; write one number, with no commas in it"
+                )
             numbers.append(clean_number(text))
         except InputError as error:
             raise InputError(f"{name}, row {row}: {error}") from None

@@ -34,8 +34,9 @@ def resembles_number(text: str) -> bool:
 
 def clean_number(text: str) -> str:
     """The digits and capital letters of a number. InputError if it holds anything else."""
-    if text.isascii() and text.isdigit() and len(text) <= MAX_LENGTH:
-        return text
+    digits = text.replace(" ", "")
+    if digits.isascii() and digits.isdigit() and len(digits) <= MAX_LENGTH:
+        return digits
     number = bare(text)
     if not number:
         raise InputError("the number is missing")

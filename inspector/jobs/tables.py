@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 
@@ -16,15 +17,19 @@ from inspector.errors import InputError
 
 MAX_LIST_BYTES = 256_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
-MAX_ROWS = 2_000_000
+MAX_ROWS = 2_500_000
+MAX_ROW_BYTES = 100_000
 HEAD_ROWS = 200  # the separator, the header and the columns are found within these
 EXACT_DIGITS = 15  # a spreadsheet's numeric cell keeps no more
 
 Row = tuple[int, list[str]]  # its place in the file, from 1, and its cells
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_BYTE_ENCODINGS = ["utf_8", "cp1252", "gb18030", "latin_1"]
 _SEPARATORS = "\t;,|"
-_NAME_THEN_SPACE = re.compile(r"(?im)(^file(?:name)?|\.(?:png|jpe?g|bmp|tiff?|pgm)) +(?=\w)")
+_SPACE_AFTER_QUOTE = re.compile(r'" +(?=[\t;,|\r\n]|$)')
+_UNCALCULATED = re.compile(rb"</f>(<v ?/>|<v></v>|</c>)")
+_SPACE_AFTER_NAME = re.compile(r"(?im)(^file(?:name)?|\.(?:png|jpe?g|bmp|tiff?|pgm)) +(?=\w)")
 
 
 def read_bytes(path: Path | str) -> bytes:
@@ -56,26 +61,42 @@ def _check_size(size: int, name: str) -> None:
         raise InputError(f"{name}: a list may have at most {MAX_LIST_BYTES // 10**6} MB")
 
 
+def _check_rows(count: int, name: str) -> None:
+    if count > MAX_ROWS:
+        raise InputError(f"{name}: a list may have at most {MAX_ROWS:,} rows; split it")
+
+
 def _filled(table: Iterable[list[str]], name: str) -> Iterator[Row]:
     for row, cells in enumerate(table, 1):
-        if row > MAX_ROWS:
-            raise InputError(f"{name}: a list may have at most {MAX_ROWS:,} rows; split it")
+        _check_rows(row, name)
         if "".join(cells).strip():
             yield row, cells
 
 
-def _text_rows(data: bytes, name: str) -> Iterator[list[str]]:
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+def _decode(data: bytes, name: str) -> str:
+    """A list is nearly all digits, so the few letters give a free guess too little to go by."""
+    encodings = _WIDE_ENCODINGS if b"\0" in data[:1000] else _BYTE_ENCODINGS
+    matches = charset_normalizer.from_bytes(data, threshold=10, cp_isolation=encodings)
+    match = next((one for one in matches if "utf_8" in one.could_be_from_charset), matches.best())
     if match is None:
         raise InputError(f"{name}: not a list; save it as CSV (UTF-8) or xlsx")
-    text = str(match).rstrip("\x1a")
-    separator = _separator(text[:100_000])
-    if separator is None:
-        text, separator = _NAME_THEN_SPACE.sub("\\1\t", text), "\t"
+    return str(match).rstrip("\x1a")
+
+
+def _text_rows(data: bytes, name: str) -> Iterator[list[str]]:
+    _check_rows(data.count(b"\n"), name)
+    if len(data[:MAX_ROW_BYTES].splitlines()) == 1 and len(data) > MAX_ROW_BYTES:
+        raise InputError(
+            f"{name}: its first row is over {MAX_ROW_BYTES:,} bytes long; write one number in each row"
+        )
+    text = _SPACE_AFTER_QUOTE.sub('"', _decode(data, name))
+    separator = _separator(text[:MAX_ROW_BYTES])
+    if separator is None and _SPACE_AFTER_NAME.search(text, 0, MAX_ROW_BYTES):
+        text = _SPACE_AFTER_NAME.sub("\\1\t", text)
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
-    del text, match
+    del text
     # Strict, or a quote left open would swallow the rows below it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=separator or "\t", skipinitialspace=True, strict=True)
     try:
         yield from reader
     except csv.Error as error:
@@ -99,18 +120,21 @@ def _workbook(data: bytes, name: str) -> list[Iterator[list[str]]]:
 
     refusal = f"{name}: not a readable xlsx workbook; save it again as xlsx or CSV"
 
-    def texts(rows: Iterable[tuple[object, ...]]) -> Iterator[list[str]]:
+    def texts(rows: Iterable[Iterable[Any]]) -> Iterator[list[str]]:
         try:
-            yield from ([_cell_text(value) for value in values] for values in rows)
+            yield from ([_cell_text(cell) for cell in cells] for cells in rows)
         except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
             raise InputError(refusal) from error
 
     try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        if unpacked > MAX_UNPACKED_BYTES:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"{name}: a workbook may unpack to at most {MAX_UNPACKED_BYTES // 10**6} MB")
+        # A program may write formulas without their results, which would look like empty cells.
+        starts = (archive.open(part).read(10**6) for part in archive.namelist() if "worksheets/" in part)
+        calculated = not any(map(_UNCALCULATED.search, starts))
         with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=calculated)
     except InputError:
         raise
     except Exception as error:
@@ -118,14 +142,16 @@ def _workbook(data: bytes, name: str) -> list[Iterator[list[str]]]:
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     for sheet in visible:
         sheet.reset_dimensions()  # some programs state a smaller range than they wrote
-    return [texts(sheet.iter_rows(values_only=True)) for sheet in visible]
+    return [texts(sheet.iter_rows()) for sheet in visible]
 
 
-def _cell_text(value: object) -> str:
+def _cell_text(cell: Any) -> str:
     """A numeric cell too long to be exact is written with an exponent, which no list accepts."""
+    value = cell.value
     if isinstance(value, int | float):
         if abs(value) >= 10**EXACT_DIGITS:
             return f"{value:.5E}"
         if value == int(value):
-            return str(int(value))
+            padded = re.fullmatch(r'[0\\" -]+', cell.number_format)  # 0000 0000 shows leading zeros
+            return str(int(value)).zfill(cell.number_format.count("0") if padded else 0)
     return "" if value is None else str(value)

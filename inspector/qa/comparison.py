@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from inspector.protocol.verdict import Verdict
-from inspector.qa.replay import Outcome
+from inspector.qa.outcome import Outcome
 
 MAX_LISTED = 200  # of each kind; all are counted
 

@@ -6,8 +6,8 @@ from typing import Any
 from inspector.errors import InputError
 from inspector.protocol.status import Reconciliation
 from inspector.qa.comparison import Comparison
+from inspector.qa.outcome import Outcome
 from inspector.qa.pictures import Gallery, mark
-from inspector.qa.replay import Outcome
 from inspector.qa.scoring import Limit, Score
 from inspector.qa.trends import Trends
 

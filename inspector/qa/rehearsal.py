@@ -38,7 +38,7 @@ class Rehearsal:
             raise InputError(f"cannot listen on {endpoint}: {zmq.strerror(error.errno or 0)}") from error
 
     def play(self, verdicts: Iterable[Verdict], rate: float | None) -> Iterator[Verdict]:
-        """Publish each verdict when it is due and pass it on. With no `rate`, their own times set the pace."""
+        """Publish each verdict when it is due, and pass it on. With no `rate`, their times set the pace."""
         try:
             self._socket.poll(1000 * SUBSCRIBER_WAIT_S)
             due = time.monotonic()

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -12,30 +12,14 @@ from inspector.api import Inspector
 from inspector.errors import InputError
 from inspector.line.free_running import judge
 from inspector.protocol.verdict import Verdict
+from inspector.qa.outcome import AS_RECORDED, Outcome
 from inspector.qa.parallel import map_ahead, usable_cores
 from inspector.qa.sources import Source, SourceCard, Views
 from inspector.records.model_file import read_model
 from inspector.vision.reason import Reason
 
-# These came from the line's state at the time, which no image can reproduce.
-AS_RECORDED = frozenset({Reason.LATE, Reason.DUPLICATE, Reason.FAULT, Reason.STOPPED, Reason.BAD_FRAME})
-
 _KEPT_FIELDS = ("tag", "job", "job_id", "record", "time")
 _CARDS_PER_BATCH = 32  # makes handing work to a thread cost next to nothing
-
-
-class Outcome(NamedTuple):
-    card: SourceCard
-    verdict: Verdict
-    before: Verdict | None  # the other model's verdict, or else the recorded one
-    altered: bool = False  # the recorded image has changed since it was saved
-    shown: int = 0  # which of the card's images decided
-    boxes: NDArray[Any] | None = None
-
-    def image(self) -> NDArray[Any] | None:
-        """Decoded again, since few are wanted and holding them all would cost memory."""
-        images = self.card.load().images
-        return images[self.shown] if self.shown < len(images) else None
 
 
 def replay(

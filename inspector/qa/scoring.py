@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from inspector.errors import InputError
 from inspector.protocol.verdict import Verdict
-from inspector.qa.replay import AS_RECORDED
+from inspector.qa.outcome import AS_RECORDED
 from inspector.qa.truth import Truth
 from inspector.vision.reason import Reason
 
@@ -100,8 +100,8 @@ class Score:
         notes = [f"Cards that the truth does not list: {self.unlisted:,}."] if self.unlisted else []
         if self._unjudged:
             notes.append(
-                f"Cards of the truth that were absent, unreadable as files, without a number or kept as recorded: "
-                f"{self.unjudged:,}, such as {min(self._unjudged)!r}. They are not scored."
+                f"Not scored: {self.unjudged:,} of the truth's cards, such as {min(self._unjudged)!r}. "
+                "They are absent, have no expected number, or were not judged by their image."
             )
         return notes
 

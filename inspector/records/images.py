@@ -24,6 +24,8 @@ MAX_IMAGE_BYTES = 256_000_000
 DEPTHS = (10, 12, 16)
 _DEPTH_SAMPLES = 9
 
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # a damaged file gets one message: ours
+
 _natural = natsort_keygen()
 
 

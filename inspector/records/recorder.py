@@ -4,8 +4,9 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -36,7 +37,8 @@ class Recorder:
     def __init__(self, data: Path, settings: RecordingSettings) -> None:
         self._folder, self._settings = data / FOLDER, settings
         self._writer: RecordingWriter | None = None
-        self._cards: queue.SimpleQueue[Evidence | None] = queue.SimpleQueue()
+        self._tasks: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
+        self._begun = False
         self._bytes_in = self._dropped = 0
         self._bytes_out = self._saved = self._failed = self._used_bytes = 0
         self._problem = ""
@@ -56,6 +58,9 @@ class Recorder:
         `model` is the model file's content. `views` are a free-running card's images, `frame` among them.
         The arrays are not copied, and must not be written to afterwards.
         """
+        if not self._begun:
+            self._begun = True
+            self._tasks.put(partial(self._attempt, lambda writer: writer.begin_at(verdict.seq)))
         if self._settings.frames == "none" or (verdict.passed and self._settings.frames == "rejects"):
             return
         images = list(views) or ([] if frame is None else [frame])
@@ -66,7 +71,7 @@ class Recorder:
             self._problem = "Frames are not being saved: cards come faster than they can be written."
             return
         self._bytes_in += _weight(card)
-        self._cards.put(card)
+        self._tasks.put(partial(self._save, card))
 
     def status(self) -> RecorderStatus:
         """Counts since the start. `problem` is empty while cards are being saved."""
@@ -79,34 +84,33 @@ class Recorder:
 
     def close(self, timeout_s: float = 10) -> None:
         """Save the cards that are waiting."""
-        self._cards.put(None)
+        self._tasks.put(None)
         self._thread.join(timeout_s)
 
     def _run(self) -> None:
         tidy_at = 0.0
         while True:
             if time.monotonic() >= tidy_at:
-                self._attempt(None)
+                self._attempt(RecordingWriter.tidy)
                 tidy_at = time.monotonic() + _TIDY_EVERY_S
             with suppress(queue.Empty):
-                card = self._cards.get(timeout=_TIDY_EVERY_S)
-                if card is None:
+                task = self._tasks.get(timeout=_TIDY_EVERY_S)
+                if task is None:
                     return
-                if self._attempt(card):
-                    self._saved += 1
-                    self._problem = ""
-                else:
-                    self._failed += 1
-                self._bytes_out += _weight(card)
+                task()
 
-    def _attempt(self, card: Evidence | None) -> bool:
-        """Save a card, or with none, tidy the recording."""
+    def _save(self, card: Evidence) -> None:
+        if self._attempt(lambda writer: writer.write(card)):
+            self._saved += 1
+            self._problem = ""
+        else:
+            self._failed += 1
+        self._bytes_out += _weight(card)
+
+    def _attempt(self, act: Callable[[RecordingWriter], None]) -> bool:
         try:
             self._writer = self._writer or RecordingWriter(self._folder, self._settings)
-            if card:
-                self._writer.write(card)
-            else:
-                self._writer.tidy()
+            act(self._writer)
         except Exception as error:  # whatever goes wrong here, the line goes on and the status says so
             problem = f"Frames are not being saved: {getattr(error, 'strerror', None) or error}."
             if problem != self._problem:

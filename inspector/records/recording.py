@@ -8,6 +8,7 @@ models/<hash>.model       every model that judged a recorded card
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -77,7 +78,7 @@ class Recording:
         self.folder = folder
         try:
             newer = json.loads((folder / MARKER).read_bytes())["version"] > VERSION
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{folder / MARKER} is damaged") from error
@@ -106,6 +107,14 @@ class Recording:
         return next(
             (Entry.parse(part, text) for text in manifest_lines(part) if text.startswith(start)), None
         )
+
+    def last_seq(self) -> int:
+        """Of the newest card, or 0."""
+        for part in reversed(self.parts()):
+            for text in reversed(manifest_lines(part)):
+                with suppress(InputError):
+                    return Entry.parse(part, text).verdict.seq
+        return 0
 
     def __iter__(self) -> Iterator[Entry]:
         return (Entry.parse(part, text) for part in self.parts() for text in manifest_lines(part))

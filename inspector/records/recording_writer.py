@@ -20,7 +20,6 @@ from inspector.records.recording import (
     MANIFEST,
     MARKER,
     VERSION,
-    Entry,
     ManifestLine,
     Recording,
     SavedImage,
@@ -51,15 +50,11 @@ class RecordingWriter:
         self._recording = Recording(folder)
         self._part: Path | None = None
         self._last_card_bytes = 0
-        self.measure()
+        self._sizes = {part: _size(part) for part in self._recording.parts()}
 
     @property
     def used_bytes(self) -> int:
         return sum(self._sizes.values())
-
-    def measure(self) -> None:
-        """Count what is on disk, from which people may have moved folders away."""
-        self._sizes = {part: _size(part) for part in self._recording.parts()}
 
     def tidy(self) -> None:
         """Forget the parts that were moved away, and delete those past `keep_days`."""
@@ -92,7 +87,7 @@ class RecordingWriter:
         self._make_room(self._last_card_bytes, part)
 
         if part != self._part or not part.is_dir():
-            self._enter(part, seq)
+            self._enter(part)
         self._part = None  # if a write fails, the manifest is mended before the next
         model = self._recording.model_path(card.verdict.model)
         if card.model and not model.exists():
@@ -107,24 +102,21 @@ class RecordingWriter:
             os.fdatasync(manifest.fileno())
         self._part = part
 
-    def _enter(self, part: Path, seq: int) -> None:
+    def begin_at(self, seq: int) -> None:
+        """A new journal counts from 1 again. Its cards must not take the old one's pictures."""
         folder = self._recording.folder
-        if self._last_seq() >= seq:
-            # A new journal counts from 1 again. Its cards must not take the old ones' pictures.
+        if self._recording.last_seq() >= seq:
             names = (folder.with_name(f"{folder.name}-{n}") for n in count(1))
             folder.rename(next(name for name in names if not name.exists()))
-            self.measure()
+            self._sizes = {}
+
+    def _enter(self, part: Path) -> None:
+        folder = self._recording.folder
         part.mkdir(parents=True, exist_ok=True)
         if not (folder / MARKER).exists():
             write_atomically(folder / MARKER, json.dumps({"version": VERSION}).encode())
         with (part / MANIFEST).open("ab") as manifest:
             manifest.truncate(sum(len(text) + 1 for text in manifest_lines(part)))
-
-    def _last_seq(self) -> int:
-        for part in reversed(self._sizes):
-            if lines := manifest_lines(part):
-                return Entry.parse(part, lines[-1]).verdict.seq
-        return 0
 
     def _make_room(self, size: int, current: Path) -> None:
         while shortage := self._shortage(size):

@@ -18,7 +18,8 @@ LABELS = "labels.csv"
 
 _LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _LIST_NAMES = ("labels", "label", "expected", "numbers")  # best first
-_COPY_MARK = re.compile(r" ?\(\d+\)$| - copy$", re.IGNORECASE)
+_AFFIXES = re.compile(r"^(IMG|PIC)| ?\(\d+\)$| - COPY$")
+_COUNTER_LENGTH = 6  # up to here, digits in a name more likely count the files: card_0001, IMG_4711
 
 
 def labelled_scans(folder: Path | str, labels: Path | str | None = None) -> list[tuple[Path, str]]:
@@ -138,14 +139,14 @@ def _from_names(names: Sequence[str], folder: Path) -> list[str]:
 
 def number_in_name(name: str) -> str:
     """The longest part of a file's name that is a number, as in `scan_8986 0001 2857_2.png`, or ""."""
-    stem = _COPY_MARK.sub("", Path(name).stem).upper()
+    stem = _AFFIXES.sub("", Path(name).stem.upper())
     word = r"[A-Z]{0,3}\d[0-9A-Z]*"
     groups = re.findall(rf"(?<![A-Z0-9]){word}(?:[ -]{word})*|\d+", stem)
     # One long word is the whole number; what a dash or a space joins to it is a counter or a date.
     parts = [part for group in groups for part in re.findall(r"[0-9A-Z]{9,}", group) or [bare(group)]]
     number = max(parts, key=len, default="")
-    only_counts = re.fullmatch(r"0+\d{1,4}", number)  # card_0001.png
-    return "" if only_counts or len(number) < MIN_LENGTH else number
+    alone = number == Path(name).stem.upper() and len(number) >= MIN_LENGTH and number[0] != "0"
+    return number if alone or len(number) > _COUNTER_LENGTH else ""
 
 
 def write_labels(folder: Path, numbers: Mapping[str, str]) -> None:

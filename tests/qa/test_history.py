@@ -1,0 +1,85 @@
+"""A real line runs a job, and QA asks about it afterwards."""
+
+import csv
+import json
+import shutil
+
+import cv2
+import pytest
+from playwright.sync_api import sync_playwright
+
+from inspector.errors import InputError
+from inspector.jobs.lists import read_list
+from tests.line.rig import Line
+from tests.qa.commands import replay_folder, run
+
+MARKUP = "=1+1<img src=x onerror=alert(1)>{{7}}"
+
+
+def test_qa_after_a_job(tmp_path, cards):
+    """One test, since starting a line takes most of its time."""
+    job = {"file": "job.csv", "name": MARKUP}
+    line = Line(tmp_path / "line", cards, job=job, recording={"min_free_mb": 0})
+    (line.folder / "frames" / "card_3.bmp").rename(line.folder / "frames" / f"card_3{MARKUP}.bmp")
+    with line:
+        verdicts = line.verdicts(10)
+        line.ask("void", number=cards[0].expected)
+    data = line.config.data
+    journal = (data / "journal.sqlite").read_bytes()
+
+    moved = shutil.copytree(data / "recording", tmp_path / "elsewhere")
+    replayed = json.loads(run("replay", moved, "--json").stdout)
+    assert (replayed["cards"], replayed["changed"]) == (3, 0)
+
+    found = run("find", data, *cards[2].expected.partition("0"), "--pictures", tmp_path, "--json")
+    (sighting,) = json.loads(found.stdout)
+    assert (sighting["seq"], sighting["reason"], sighting["model"]) == (3, "mismatch", verdicts[0].model)
+    assert cv2.imread(sighting["picture"]).shape[:2] == cards[2].frame.shape
+    assert cv2.imread(str(tmp_path / "card_3_marked.jpg")).std(axis=2).max() > 50
+    assert "voided" in run("find", data, cards[0].expected[-8:]).stdout
+    assert "No card" in run("find", data, "ABCD").stdout
+
+    run("export", data, "--job", "last", "--out", tmp_path / "verdicts.csv")
+    rows = list(csv.DictReader((tmp_path / "verdicts.csv").read_text().splitlines()))
+    assert [(row["expected"], row["job"]) for row in rows] == [
+        (card.expected, f"'{MARKUP}") for card in cards
+    ]
+    run("export", data, "--reprint", "--out", tmp_path / "reprint.xlsx")
+    assert read_list(tmp_path / "reprint.xlsx").numbers == [cards[index].expected for index in (0, 2, 4, 7)]
+    with pytest.raises(InputError, match="would be overwritten"):
+        run("export", data, "--reprint", "--out", line.folder / "job.csv")
+    with pytest.raises(InputError, match="no job '9'"):
+        run("report", data, "--job", 9, "--out", tmp_path / "job.html")
+
+    run("report", data, "--job", MARKUP, "--out", tmp_path / "job.html")
+    text, marks, pictures = shown(tmp_path / "job.html")
+    assert f"Job 1: {MARKUP}" in text
+    assert f"card_3{MARKUP}.bmp" in text
+    assert cards[2].printed[cards[2].positions[0] - 1] in marks
+    assert pictures == 4 + 3
+    assert (data / "journal.sqlite").read_bytes() == journal
+
+
+def test_a_replays_report_shows_escapes_and_the_gate(frames, tmp_path):
+    (frames / "truth.csv").write_text(f"file,verdict,defect\ncard_0001.png,fail,{MARKUP}\n")
+    replay_folder(
+        frames, "--truth", frames / "truth.csv", "--max-escapes", 0, "--report", tmp_path / "r.html"
+    )
+    text, _, pictures = shown(tmp_path / "r.html")
+    assert "Gates missed: escapes: 1 of 1" in text
+    assert MARKUP in text
+    assert pictures == 4 + 1 + 3
+
+
+def shown(report):
+    """The text, the marked characters and the number of pictures of a page that needs nothing else."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        page, requests = browser.new_page(offline=True), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(report.as_uri())
+        assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        return page.inner_text("body"), page.locator("mark").all_inner_texts(), page.locator("img").count()

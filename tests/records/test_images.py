@@ -1,0 +1,159 @@
+import io
+import os
+import struct
+from contextlib import suppress
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from inspector.errors import InputError
+from inspector.records.images import (
+    MAX_IMAGE_BYTES,
+    decode_image,
+    encode_image,
+    list_images,
+    load_image,
+    save_image,
+    to_grey8,
+    usual_depth,
+)
+
+GREY = (np.arange(24 * 32).reshape(24, 32) // 3).astype(np.uint8)
+WIDE = GREY.astype(np.uint16)
+SUFFIXES = [".png", ".bmp", ".tif", ".pgm", ".jpg"]
+
+
+def by_pillow(image, kind, **options):
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def packed_tiff(pixels, bits):
+    """Samples that follow one another with no padding, as some cameras write them."""
+    stream = np.packbits((pixels[..., None] >> np.arange(bits - 1, -1, -1) & 1).astype(np.uint8)).tobytes()
+    height, width = pixels.shape
+    tags = {256: width, 257: height, 258: bits, 259: 1, 262: 1, 273: 8, 277: 1, 278: height, 279: len(stream)}
+    entries = b"".join(struct.pack("<HHIHH", tag, 3, 1, value, 0) for tag, value in tags.items())
+    return (
+        b"II*\0"
+        + struct.pack("<I", 8 + len(stream))
+        + stream
+        + struct.pack("<H", len(tags))
+        + entries
+        + bytes(4)
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [(kind, mode) for kind in ("PNG", "TIFF", "BMP") for mode in ("L", "RGB", "RGBA", "P")]
+    + [("PNG", "LA"), ("TIFF", "LA"), ("TIFF", "CMYK"), ("PPM", "L")],
+)
+def test_every_kind_gives_the_same_grey(kind, mode):
+    assert np.array_equal(decode_image(by_pillow(Image.fromarray(GREY).convert(mode), kind), "x"), GREY)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pgm"])
+@pytest.mark.parametrize("bits", [10, 12, 16])
+def test_deep_images_give_their_8_bit_original(suffix, bits):
+    for pixels in WIDE << (bits - 8), np.round(GREY / 255 * (2**bits - 1)).astype(np.uint16):
+        assert np.array_equal(decode_image(encode_image(pixels, suffix), "x"), GREY)
+
+
+def test_deep_colour():
+    assert np.array_equal(decode_image(encode_image(np.dstack([WIDE << 4] * 3), ".tif"), "x"), GREY)
+
+
+def test_a_dim_frame_is_not_stretched():
+    assert np.array_equal(to_grey8((WIDE // 3) << 4), GREY // 3)
+
+
+def test_a_stated_depth_holds_however_dark_the_frame():
+    dark = (WIDE // 8) << 4
+    for data in (
+        b"P5\n# camera\n32 24\n4095\n" + dark.astype(">u2").tobytes(),
+        packed_tiff(dark, 12),
+        packed_tiff(dark >> 2, 10),
+        by_pillow(Image.fromarray(dark), "TIFF", tiffinfo={281: 4095}),
+    ):
+        assert np.array_equal(decode_image(data, "x"), GREY // 8)
+
+
+def test_a_dark_frame_takes_the_depth_of_its_folder(tmp_path):
+    for index, pixels in enumerate([WIDE // 8, WIDE, WIDE]):
+        save_image(tmp_path / f"{index}.tif", pixels << 4)
+    paths = list_images(tmp_path)
+    assert np.array_equal(load_image(paths[0], usual_depth(paths)), GREY // 8)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+def test_a_photo_is_turned_as_viewers_show_it(kind):
+    exif = Image.Exif()
+    exif[274] = 6
+    image = decode_image(by_pillow(Image.fromarray(np.rot90(GREY)), kind, exif=exif), "x")
+    assert cv2.absdiff(image, GREY).max() < 8
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("kept", [0.1, 0.6, 0.9])
+def test_a_truncated_file_is_refused_quietly(suffix, kept, capfd):
+    data = encode_image(np.random.default_rng(0).integers(0, 256, (64, 64), np.uint8), suffix)
+    with pytest.raises(InputError, match=r"card: .*damaged"):
+        decode_image(data[: int(len(data) * kept)], "card")
+    assert capfd.readouterr().err == ""
+
+
+def test_a_small_file_that_claims_a_huge_image_is_refused():
+    jpeg, png, bmp = (bytearray(encode_image(GREY, suffix)) for suffix in (".jpg", ".png", ".bmp"))
+    struct.pack_into(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5, 30_000, 30_000)
+    struct.pack_into(">II", png, 16, 30_000, 30_000)
+    struct.pack_into("<ii", bmp, 18, 30_000, -30_000)
+    tiff = packed_tiff(WIDE, 12).replace(struct.pack("<IHH", 1, 32, 0), struct.pack("<IHH", 1, 30_000, 0))
+    tiff = tiff.replace(struct.pack("<IHH", 1, 24, 0), struct.pack("<IHH", 1, 30_000, 0))
+    for data in jpeg, png, bmp, tiff, b"P5 30000 30000 255\n":
+        with pytest.raises(InputError, match="30000×30000 is over the limit"):
+            decode_image(bytes(data), "x")
+
+
+def test_what_is_no_single_image_is_refused(tmp_path):
+    page = Image.fromarray(GREY)
+    for data, message in [
+        (b"", "empty"),
+        (b"file,number", "not a PNG"),
+        (by_pillow(page, "TIFF", save_all=True, append_images=[page]), "several pages"),
+        (by_pillow(page.convert("F"), "TIFF"), "float32"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            decode_image(data, "x")
+    with (tmp_path / "huge.png").open("wb") as file:
+        file.truncate(MAX_IMAGE_BYTES + 1)
+    with pytest.raises(InputError, match="at most 256 MB"):
+        load_image(tmp_path / "huge.png")
+
+
+def test_a_folder_is_listed_in_natural_order_without_strays(tmp_path):
+    names = ["card_2.PNG", "Card_9.JPG", "card_10.tiff", os.fsdecode(b"gr\xf6\xdfe.bmp"), "卡.pgm"]
+    for name in names:
+        save_image(tmp_path / name, GREY)
+    for stray in "Thumbs.db", "._card_2.PNG", "labels.csv", "png":
+        (tmp_path / stray).touch()
+    (tmp_path / "old.png").mkdir()
+    assert [path.name for path in list_images(tmp_path)] == names
+    assert all(load_image(path).shape == GREY.shape for path in list_images(tmp_path))
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(SUFFIXES), st.lists(st.tuples(st.integers(-160, 160), st.integers(0, 255)), max_size=6)
+)
+def test_a_damaged_file_gives_an_image_or_a_message(suffix, damage):
+    data = bytearray(encode_image(GREY, suffix))
+    for place, value in damage:
+        data[place % len(data)] = value
+    with suppress(InputError):
+        image = decode_image(bytes(data), "x")
+        assert (image.ndim, image.dtype) == (2, np.uint8)

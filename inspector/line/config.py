@@ -1,13 +1,13 @@
 """A line's config file."""
 
 import hashlib
+import json
 import os
 import tempfile
 import tomllib
 from pathlib import Path
 from typing import Annotated, Self
 
-import charset_normalizer
 from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, ValidationError, model_validator
 
 from inspector.cameras.settings import CameraSettings
@@ -145,10 +145,12 @@ def read_config(path: Path) -> LineConfig:
         raise InputError(f"{path}: {error.strerror}") from error
     if len(data) > MAX_CONFIG_BYTES:
         raise InputError(f"{path} is too large to be a config")
-    text = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError(f"{path} is not text; save it as UTF-8")
-    return parse_config("\n".join(str(text).rstrip("\x1a").splitlines()), path)
+    try:
+        text = data.decode(json.detect_encoding(data))  # UTF-8, or UTF-16 as Notepad may save it
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+    return parse_config("\n".join(text.rstrip("\x1a").splitlines()), path)
 
 
 def parse_config(text: str, path: Path) -> LineConfig:

@@ -188,7 +188,7 @@ class Desk:
             "seq": progress.seq + 1,
             "frame": card.frame if card else "",
             "tag": waiting.trigger.tag if waiting else None,
-            "model": progress.model or "",
+            "model": self.model.hash if self.model else "",
             "job": progress.job.name if progress.job else None,
             "job_id": progress.job.id if progress.job else None,
             "record": record,

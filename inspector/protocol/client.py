@@ -108,6 +108,7 @@ class Subscriber:
         self._status: Status | None = None
         self._heard = 0.0
         self._newest = 0
+        self._resumed_at = seq or 0
 
     @property
     def status(self) -> Status | None:
@@ -145,8 +146,8 @@ class Subscriber:
     def _note(self, status: Status) -> None:
         if self.seq is None:
             self.seq = status.seq
-        if self._status and self._status.journal != status.journal:
-            self.seq = 0
+        if self._status.journal != status.journal if self._status else self._resumed_at > status.seq:
+            self.seq = 0  # it is another journal, which has started again from 1
         self._status, self._heard, self._newest = status, time.monotonic(), status.seq
         if self._client is None:
             endpoint = status.control

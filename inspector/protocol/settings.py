@@ -5,7 +5,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
 BACKSLASH_HINT = "write a path with forward slashes, or put it in single quotes"
 
@@ -16,6 +16,12 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+def _not_empty(path: object) -> object:
+    if path == "":
+        raise ValueError("must name a file or folder")
+    return path
+
+
 def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
     if any(character < " " for character in str(path)):  # "jobs\today.csv" has a tab in it
         raise ValueError(BACKSLASH_HINT)
@@ -23,7 +29,7 @@ def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
     return folder / os.path.expanduser(str(path).replace("\\", "/"))  # noqa: PTH111 (never raises)
 
 
-ConfigPath = Annotated[Path, AfterValidator(_beside_the_config)]
+ConfigPath = Annotated[Path, BeforeValidator(_not_empty), AfterValidator(_beside_the_config)]
 """A path that is relative to the config file, whose folder is the validation context's `folder`."""
 
 Port = Annotated[int, Field(ge=1, le=65535)]

@@ -37,11 +37,17 @@ def test_paths_are_relative_to_the_file():
     assert (config.data, config.job.file) == (Path("/plant/var"), Path("/plant/jobs/today.csv"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_config_is_read_as_editors_save_it(tmp_path, encoding, newline):
     (tmp_path / "line.toml").write_text(PLAIN, encoding, newline=newline)
     assert read_config(tmp_path / "line.toml").model == tmp_path / "línea.model"
+
+
+def test_an_encoding_that_would_be_a_guess_is_refused(tmp_path):
+    (tmp_path / "line.toml").write_text(PLAIN, "cp1252")
+    with pytest.raises(InputError, match="line 1: not UTF-8"):
+        read_config(tmp_path / "line.toml")
 
 
 @pytest.mark.parametrize(
@@ -52,6 +58,7 @@ def test_a_config_is_read_as_editors_save_it(tmp_path, encoding, newline):
         ("rate = nan", "camera.rate"),
         ("rate = 6,5", "line 5"),
         ("[jobs]", "jobs: unknown key"),
+        ('[job]\nfile = ""', "job.file: must name"),
         ("[job]", "job: give a file or a counter"),
         ("[job.counter]\nstart = 1234\ncount = 5", "job.counter.start: must be text, in quotes"),
         ('[job]\nfile = "C:\\jobs\\a.csv"', "single quotes"),

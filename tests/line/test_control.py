@@ -117,7 +117,7 @@ def test_a_model_changes_between_two_cards_and_rolls_back(line, tmp_path):
             assert len(verdicts) < 20_000
     assert [verdict.seq - verdicts[0].seq for verdict in verdicts] == list(range(len(verdicts)))
     assert {verdict.read for verdict in verdicts} == {line.number}
-    assert [verdict.model == first for verdict in verdicts] == sorted((v.model == first for v in verdicts))[
+    assert [verdict.model == first for verdict in verdicts] == sorted(v.model == first for v in verdicts)[
         ::-1
     ]
 

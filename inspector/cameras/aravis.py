@@ -1,6 +1,7 @@
 """GigE Vision and USB3 Vision cameras of any maker, through Aravis."""
 
 import socket
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from ipaddress import IPv4Address
@@ -25,6 +26,7 @@ except (ImportError, ValueError) as error:
     ) from error
 
 GIGE_CONTROL_PORT = 3956
+RELEASE_S = 1.5
 SOCKET_FRAMES = 4  # room in the kernel for whole frames, which arrive as one burst of packets
 
 
@@ -99,6 +101,12 @@ class AravisDevice:
             raise CameraError("control of the camera was lost")
 
     def close(self) -> None:
+        """Aside, since each farewell to a camera that has gone waits seconds for an answer."""
+        releasing = threading.Thread(target=self._release, daemon=True)
+        releasing.start()
+        releasing.join(RELEASE_S)
+
+    def _release(self) -> None:
         with suppress(GLib.Error):
             self._stop()
         self._stream = self._device = self._camera = None  # the last reference releases the camera

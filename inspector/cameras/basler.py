@@ -16,6 +16,7 @@ except ImportError as error:
     raise InputError("a basler camera needs pypylon: pip install 'ic-card-inspector[basler]'") from error
 
 TRANSPORTS = {"usb": "BaslerUsb", "gige": "BaslerGigE", "emulator": "BaslerCamEmu"}
+READY_MS = 20
 UNKNOWN_ID = 2**64 - 1
 
 
@@ -69,6 +70,8 @@ class BaslerDevice:
 
     @_driver()
     def fire(self) -> None:
+        if self._camera.CanWaitForFrameTriggerReady():  # before then, a trigger is silently ignored
+            self._camera.WaitForFrameTriggerReady(READY_MS, pylon.TimeoutHandling_Return)
         self._camera.ExecuteSoftwareTrigger()
 
     @_driver()

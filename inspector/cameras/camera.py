@@ -3,8 +3,8 @@
 import json
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -53,16 +53,21 @@ class Camera(ABC):
     def close(self) -> None:  # noqa: B027
         """Release the device."""
 
+    def frames(self, until: float = float("inf")) -> Iterator[Frame]:
+        """Every frame to the end, or to that time on the monotonic clock."""
+        while not self.finished and time.monotonic() < until:
+            if frame := self.read(0.1):
+                yield frame
 
-def write_cursor(kind: str, source: Path, *place: int | str) -> str:
-    """`source` is a resolved path, so that it does not matter from where the station is started."""
-    return json.dumps([kind, str(source), *place])
+
+def write_cursor(kind: str, *place: int | str) -> str:
+    return json.dumps([kind, *place])
 
 
-def read_cursor(cursor: str | None, kind: str, source: Path) -> list[Any]:
-    """The place; empty if the config has since turned to another source."""
+def read_cursor(cursor: str | None, kind: str) -> list[Any]:
+    """The place. The journal keeps a cursor for each path, but a path may since be played in another way."""
     fields = json.loads(cursor or "[]")
-    return fields[2:] if fields[:2] == [kind, str(source)] else []
+    return fields[1:] if fields[:1] == [kind] else []
 
 
 class Pace:

@@ -29,7 +29,6 @@ class FolderCamera(Camera):
 
     def __init__(self, settings: FolderSettings, cursor: str | None = None) -> None:
         self._settings = settings
-        self._folder = settings.path.resolve()
         self._paths = images_to_play(settings.path)
         self._bits = usual_depth(self._paths)
         self._preloaded = self._preload() if settings.preload else []
@@ -41,7 +40,7 @@ class FolderCamera(Camera):
         if self.finished or self._settings.trigger == "software" or not self._pace.wait(timeout_s):
             return None
         frame = self._frame(self._played)
-        cursor = write_cursor("folder", self._folder, self._played // len(self._paths), frame.name)
+        cursor = write_cursor("folder", self._played // len(self._paths), frame.name)
         self._played += 1
         return Frame(frame.name, frame.image, frame.fault, cursor)
 
@@ -73,7 +72,7 @@ class FolderCamera(Camera):
 
     def _played_before(self, cursor: str | None) -> int:
         """Goes by name, not count, since played images may have been cleared away."""
-        laps, name = read_cursor(cursor, "folder", self._folder) or [0, None]
+        laps, name = read_cursor(cursor, "folder") or [0, None]
         if name is None:
             return 0
         place = bisect_right(self._paths, natural_key(name), key=lambda path: natural_key(path.name))

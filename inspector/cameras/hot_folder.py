@@ -38,14 +38,12 @@ class _Arrival:
 class HotFolderCamera(Camera):
     def __init__(self, settings: HotFolderSettings, cursor: str | None = None) -> None:
         self._settings = settings
-        self._folder = settings.path.resolve()
+        self._folder = settings.path
         self._inspecting, self._inspected = self._folder / "inspecting", self._folder / "inspected"
         self._inspecting.mkdir(exist_ok=True)
         self._arrivals: deque[_Arrival] = deque()
-        if cursor is not None:
-            self.done(cursor)
-        self._owed = deque(list_images(self._inspecting))
-        self._stamp = max([self._stamp_in(cursor), *map(_stamp_of, self._owed)])
+        self._owed = deque(p for p in list_images(self._inspecting) if _stamp_of(p) > _stamp_in(cursor))
+        self._stamp = max([_stamp_in(cursor), *map(_stamp_of, self._owed)])
 
     def read(self, timeout_s: float) -> Frame | None:
         if self._owed:
@@ -58,7 +56,7 @@ class HotFolderCamera(Camera):
     def done(self, cursor: str) -> None:
         self._inspected.mkdir(exist_ok=True)
         for path in list_images(self._inspecting):
-            if _stamp_of(path) <= self._stamp_in(cursor):
+            if _stamp_of(path) <= _stamp_in(cursor):
                 path.rename(self._inspected / path.name)
 
     def _take(self) -> Frame | None:
@@ -85,11 +83,12 @@ class HotFolderCamera(Camera):
         return self._as_card(frame, taken)
 
     def _as_card(self, frame: Frame, taken: Path) -> Frame:
-        cursor = write_cursor("hot_folder", self._folder, _stamp_of(taken))
+        cursor = write_cursor("hot_folder", _stamp_of(taken))
         return replace(frame, name=taken.name.partition("-")[2], cursor=cursor)
 
-    def _stamp_in(self, cursor: str | None) -> int:
-        return int((read_cursor(cursor, "hot_folder", self._folder) or [0])[0])
+
+def _stamp_in(cursor: str | None) -> int:
+    return int((read_cursor(cursor, "hot_folder") or [0])[0])
 
 
 def _stamp_of(taken: Path) -> int:

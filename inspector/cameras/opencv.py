@@ -27,7 +27,6 @@ class OpenCVCamera(Camera):
 
     def __init__(self, settings: OpenCVSettings) -> None:
         self._settings = settings
-        self._is_stream = "://" in str(settings.source)
         self._name = re.sub(r"(?<=//).*@|\?.*", "", str(settings.source))  # without password or token
         self._capture = self._open()
         self._arrivals: queue.Queue[Buffer] = queue.Queue(QUEUED_FRAMES)
@@ -71,7 +70,7 @@ class OpenCVCamera(Camera):
 
     def _open(self) -> cv2.VideoCapture:
         source = self._settings.source
-        if self._is_stream:
+        if self._settings.is_stream:
             limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, OPEN_TIMEOUT_MS]
             limits += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, int(SILENT_STREAM_S * 1000)]
             capture = cv2.VideoCapture(str(source), cv2.CAP_FFMPEG, limits)
@@ -93,7 +92,7 @@ class OpenCVCamera(Camera):
         count, previous = 0, None
         while not self._closing.is_set() and (frame := self._capture.read()[1]) is not None:
             arrived, image = time.monotonic_ns(), to_grey8(frame)
-            if not self._is_stream and is_repeat(image, previous):
+            if not self._settings.is_stream and is_repeat(image, previous):
                 continue
             count, previous = count + 1, image
             self._times.append(arrived / 1e9)

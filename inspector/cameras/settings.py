@@ -1,8 +1,8 @@
 """The `[camera]` table of a station's config: one class for each kind."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from inspector.protocol.settings import ConfigPath, Section
 
@@ -54,6 +54,18 @@ class OpenCVSettings(_LiveSettings):
     trigger: Literal["software", "free"] = "software"
     size: tuple[PositiveInt, PositiveInt] | None = None  # width, height
     latency_ms: float = Field(0, ge=0, le=5_000)  # how old a frame already is when it arrives
+
+    @property
+    def is_stream(self) -> bool:
+        return "://" in str(self.source)
+
+    @model_validator(mode="after")
+    def _stream_states_its_latency(self) -> Self:
+        if self.is_stream and self.trigger == "software" and "latency_ms" not in self.model_fields_set:
+            raise ValueError(
+                "a triggered stream needs latency_ms, or a card could get an earlier one's frame"
+            )
+        return self
 
 
 class GenICamSettings(_LiveSettings):

@@ -47,16 +47,16 @@ def read_video(path: Path) -> Generator[Image, None, None]:
 class VideoCamera(Camera):
     def __init__(self, settings: VideoSettings, cursor: str | None = None) -> None:
         open_video(settings.path).release()
-        self._path = settings.path.resolve()
+        self._path = settings.path
         self._video = read_video(settings.path)
-        (played,) = read_cursor(cursor, "video", self._path) or [0]
+        (played,) = read_cursor(cursor, "video") or [0]
         self._frames = islice(enumerate(self._video, 1), played, None)  # seeking is not exact
         self._pace = Pace(settings.rate)
 
     def read(self, timeout_s: float) -> Frame | None:
         if self._pace.wait(timeout_s):
             for number, image in self._frames:
-                cursor = write_cursor("video", self._path, number)
+                cursor = write_cursor("video", number)
                 return Frame(f"{self._path.name}#{number}", image, cursor=cursor)
             self.finished = True
         return None

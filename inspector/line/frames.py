@@ -46,6 +46,10 @@ class Card:
     cursor: str | None = None  # to commit with the verdict; None leaves the stored one alone
     taken: float = field(default_factory=time.monotonic)  # when the frame came, or the card left the view
 
+    @property
+    def middle_view(self) -> Image | None:
+        return self.images[len(self.images) // 2] if self.images else None
+
     @classmethod
     def of(cls, frame: Frame, request: int | None = None) -> "Card":
         """The card of which this is the only frame."""

@@ -55,6 +55,8 @@ class BeltView:
             self._belt = thumb  # no card arrives everywhere at once: the light has changed
             return []
         taken = self._cover_along_travel(covered) > MIN_COVER
+        if taken.any() and not self._motion.any():
+            return []  # a card has lain here from the start, and which way it will go is not yet known
         bare = np.broadcast_to(np.expand_dims(~taken, 1 - self.axis), thumb.shape)
         np.copyto(self._belt, thumb, where=bare & changed & ~covered)
         cv2.accumulateWeighted(thumb, self._belt, ADAPTATION, (bare & ~covered).view(np.uint8))
@@ -76,7 +78,8 @@ class BeltView:
     def _cover_along_travel(self, covered: NDArray[np.bool_]) -> NDArray[np.float64]:
         """A moving edge changes a few places along the belt by much, and many places across it by little."""
         cover = _cover(covered)
-        self._motion += np.square(cover - self._cover).sum(axis=1)
+        change = np.abs(cover - self._cover)
+        self._motion += np.square(change * (change > MIN_COVER / 2)).sum(axis=1)  # less is noise
         self.axis = int(self._motion[1] >= self._motion[0])
         self._cover = cover
         return np.asarray(cover[self.axis])

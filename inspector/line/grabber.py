@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import zmq
@@ -101,7 +100,7 @@ class Grabber:
         if self._replays_belt():
             # A tracker cannot start in mid-stream, so play from the top and pass over the cards judged.
             self._tracker, self._cards_seen = Tracker(), 0
-            (self._cards_to_skip,) = read_cursor(self._cursor, "belt", self._source()) or [0]
+            (self._cards_to_skip,) = read_cursor(self._cursor, "belt") or [0]
         self._camera = open_camera(self._settings, None if self._replays_belt() else self._cursor)
         self._report("")
 
@@ -143,16 +142,13 @@ class Grabber:
     def _replays_belt(self) -> bool:
         return self._settings.trigger == "free" and not self._settings.live
 
-    def _source(self) -> Path:
-        return Path(getattr(self._settings, "path", "")).resolve()
-
     def _send_cards(self, cards: Iterable[Card]) -> None:
         for card in cards:
             self._cards_seen += 1
             if not self._replays_belt():
                 self._send_card(card)
             elif self._cards_seen > self._cards_to_skip:
-                self._send_card(replace(card, cursor=write_cursor("belt", self._source(), self._cards_seen)))
+                self._send_card(replace(card, cursor=write_cursor("belt", self._cards_seen)))
 
     def _send_card(self, card: Card) -> None:
         if card.cursor is not None:

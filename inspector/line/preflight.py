@@ -1,0 +1,163 @@
+"""The check before a shift. It judges no card, and leaves the journal as it is."""
+
+import shutil
+import sqlite3
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from inspector.api import Inspector, Result
+from inspector.cameras.camera import CameraError
+from inspector.errors import InputError
+from inspector.jobs.loading import check_fit
+from inspector.jobs.progress import Progress
+from inspector.line.chores import prepare_list
+from inspector.line.config import LineConfig
+from inspector.line.drift import warnings_about
+from inspector.line.models import kept_model
+from inspector.line.ports import check_ports, claim
+from inspector.line.preflight_camera import sample_images
+from inspector.protocol.status import Listing
+from inspector.records.journal import Journal
+from inspector.records.journal_reader import FILE, JournalReader
+
+COMMITS = 100
+COMMITS_PER_CARD = 2  # its trigger and its verdict
+COMMIT_SHARE = 0.5  # of the deadline; the rest is the camera's
+MIN_FREE_MB = 200  # about 200,000 verdicts
+
+
+class Finding(NamedTuple):
+    subject: str
+    ok: bool
+    detail: str
+
+
+def check_line(config: LineConfig) -> Iterator[Finding]:
+    """Every check is made, whichever others fail. A good card should lie under the camera."""
+    with claim(config):
+        line = _Line(config)
+        checks: dict[str, Callable[[], str]] = {
+            "model": line.model,
+            "job": line.job,
+            "ports": line.ports,
+            "disk space": line.disk_space,
+            "commit time": line.commit_time,
+            "camera": line.camera,
+            "focus": line.focus,
+            "exposure": line.exposure,
+        }
+        for subject, check in checks.items():
+            try:
+                yield Finding(subject, True, check())
+            except (InputError, CameraError, OSError, sqlite3.Error) as error:
+                yield Finding(subject, False, str(error))
+
+
+class _Line:
+    """Each check returns what it found, or raises what is wrong."""
+
+    def __init__(self, config: LineConfig) -> None:
+        self._config = config
+        self._inspector: Inspector | None = None
+        self._results: list[Result] = []
+
+    def model(self) -> str:
+        inspector, source = Inspector.load(self._config.model), str(self._config.model)
+        progress = self._progress()
+        if progress.model and progress.configured_model == inspector.model.hash != progress.model:
+            inspector = Inspector.load(kept_model(self._config.data, progress.model))
+            source = f"{progress.model_file}, which was loaded after the config's"
+        self._inspector = inspector
+        return f"{source}: {inspector.model.length} characters, hash {inspector.model.hash}"
+
+    def job(self) -> str:
+        progress, wanted = self._progress(), self._config.job
+        source = wanted and (wanted.file or wanted.counter)
+        listing = prepare_list(source, self._config.data, keep=False) if source else None
+        if progress.stop:
+            raise InputError(f"the station is stopped until `inspector clear`: {progress.stop.message}")
+        was_opened = listing is not None and self._was_opened(listing)
+        if job := progress.job:
+            if listing and not was_opened:
+                raise InputError(
+                    f"the job {job.name} is open, and the config's differs: run with --close-job"
+                )
+            self._check_fit(job.order, job.name)
+            return f"{job.name} is open" + (f", and resumes at record {job.position}" if job.order else "")
+        if listing and not was_opened:
+            self._check_fit(listing, "the job")
+            return f"{listing.count:,} numbers, from {listing.first} to {listing.last}"
+        if listing:
+            raise InputError("the config's job has been closed, and will not be opened again")
+        return "none yet; load one, or send each number with its trigger"
+
+    def ports(self) -> str:
+        check_ports(self._config)
+        return "all are free"
+
+    def disk_space(self) -> str:
+        free_mb, recording = shutil.disk_usage(self._config.data).free / 1e6, self._config.recording
+        needed_mb = MIN_FREE_MB + (recording.min_free_mb if recording.frames != "none" else 0)
+        if free_mb < needed_mb:
+            raise InputError(f"{self._config.data} has {free_mb:,.0f} MB free, and needs {needed_mb:,.0f}")
+        return f"{free_mb / 1000:,.1f} GB free"
+
+    def commit_time(self) -> str:
+        times_ms = []
+        with tempfile.TemporaryDirectory(dir=self._config.data) as folder, Journal(Path(folder)) as journal:
+            for _ in range(COMMITS):
+                began = time.perf_counter()
+                journal.add_event(Progress(), "note", "")
+                times_ms.append(1000 * (time.perf_counter() - began))
+        found = f"median {median(times_ms):.1f} ms, slowest {max(times_ms):.1f} ms"
+        deadline_ms = self._config.deadline_ms
+        if deadline_ms and COMMITS_PER_CARD * max(times_ms) > COMMIT_SHARE * deadline_ms:
+            raise InputError(f"{found}: too slow for a deadline of {deadline_ms:g} ms; use a local SSD")
+        return found
+
+    def camera(self) -> str:
+        images = sample_images(self._config.camera)
+        self._results = [self._inspector.inspect(image) for image in images] if self._inspector else []
+        return f"{self._config.camera.kind}, {images[0].shape[1]}×{images[0].shape[0]}"
+
+    def focus(self) -> str:
+        focus = self._usual("focus")
+        return _unless_warned(f"{focus:.0%} of the scans'", focus=focus)
+
+    def exposure(self) -> str:
+        contrast, glare = self._usual("contrast"), self._usual("glare")
+        found = f"contrast {contrast:.0%} of the scans', glare {glare:.0%}"
+        return _unless_warned(found, contrast=contrast, glare=glare)
+
+    def _usual(self, measure: str) -> float:
+        if not self._results:
+            raise InputError("not measured: it needs the model and the camera")
+        if not (seen := [result for result in self._results if result.read and result.whole]):
+            raise InputError("no number is in view: put a good card there, or check the lens and the light")
+        return float(median(getattr(result, measure) for result in seen))
+
+    def _check_fit(self, listing: Listing | None, name: str) -> None:
+        if listing and self._inspector:
+            check_fit(listing, name, self._inspector.model.length, self._inspector.model.alphabet)
+
+    def _progress(self) -> Progress:
+        if not (self._config.data / FILE).exists():
+            return Progress()
+        with JournalReader(self._config.data) as journal:
+            return journal.progress()
+
+    def _was_opened(self, listing: Listing) -> bool:
+        if not (self._config.data / FILE).exists():
+            return False
+        with JournalReader(self._config.data) as journal:
+            return journal.job_with(listing.hash) is not None
+
+
+def _unless_warned(found: str, **measures: float) -> str:
+    if warnings := warnings_about(measures):
+        raise InputError(" ".join(warnings))
+    return found

@@ -83,9 +83,9 @@ class CameraLink:
         self.finished = False  # a folder or video has been played to its end
         self.outages = 0  # times that a live camera was ready and then was not
         self.socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.ROUTER)
-        self.socket.linger = 0
-        self.socket.rcvhwm = QUEUED_MESSAGES
-        self.socket.sndhwm = 0  # a ROUTER drops what does not fit, and an order is a few bytes
+        self.socket.set(zmq.LINGER, 0)
+        self.socket.set(zmq.RCVHWM, QUEUED_MESSAGES)
+        self.socket.set(zmq.SNDHWM, 0)  # a ROUTER drops what does not fit, and an order is a few bytes
         self.socket.bind(endpoint)
         self._live = settings.live
         self._cursor = cursor
@@ -120,7 +120,7 @@ class CameraLink:
 
     def receive(self) -> None:
         """Take in whatever has arrived, without waiting. Call it only when every card taken is `done`."""
-        while self.socket.get(zmq.EVENTS) & zmq.POLLIN:  # type: ignore[operator]
+        while int(self.socket.get(zmq.EVENTS)) & zmq.POLLIN:
             sender, *parts = self.socket.recv_multipart(copy=False)
             header, images = unpack(parts)
             if sender.bytes > self._grabber:

@@ -69,8 +69,8 @@ class Grabber:
 
     def close_camera(self) -> None:
         if self._camera is not None:
-            self._camera, camera = None, self._camera
-            camera.close()
+            self._camera.close()
+        self._camera = None
 
     def _obey(self, order: dict[str, Any]) -> None:
         match order["op"]:

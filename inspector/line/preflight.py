@@ -22,7 +22,8 @@ from inspector.line.ports import check_ports, claim
 from inspector.line.preflight_camera import sample_images
 from inspector.protocol.status import Listing
 from inspector.records.journal import Journal
-from inspector.records.journal_reader import FILE, JournalReader
+from inspector.records.journal_reader import JournalReader
+from inspector.records.journal_schema import FILE
 
 COMMITS = 100
 COMMITS_PER_CARD = 2  # its trigger and its verdict

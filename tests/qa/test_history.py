@@ -6,10 +6,10 @@ import shutil
 
 import cv2
 import pytest
-from playwright.sync_api import sync_playwright
 
 from inspector.errors import InputError
 from inspector.jobs.lists import read_list
+from tests.console.rig import chromium
 from tests.line.rig import Line
 from tests.qa.commands import replay_folder, run
 
@@ -73,10 +73,7 @@ def test_a_replays_report_shows_escapes_and_the_gate(frames, tmp_path):
 
 def shown(report):
     """The text, the marked characters and the number of pictures of a page that needs nothing else."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
+    with chromium() as browser:
         page, requests = browser.new_page(offline=True), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(report.as_uri())

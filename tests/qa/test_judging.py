@@ -95,7 +95,8 @@ def test_any_text_is_a_truth_or_a_message(tmp_path_factory, parts):
 
 def test_a_comparison_says_which_cards_change_and_why(frames, recording, demo_model, tmp_path):
     write_scans(tmp_path / "scans", scans(Setup(length=8), 10))
-    assert inspector("train", tmp_path / "scans", "--out", other := tmp_path / "other.model").returncode == 0
+    other = tmp_path / "other.model"
+    assert inspector("train", tmp_path / "scans", "--out", other).returncode == 0
     found = json.loads(run("compare", recording, "--model", other, "--json").stdout)
     assert (found["now_fail"], found["now_pass"]) == (5, 0)
     assert [change["seq"] for change in found["changes"][:5]] == [1, 6, 7, 9, 10]

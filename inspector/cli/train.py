@@ -1,3 +1,109 @@
+"""`inspector train`."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
+from inspector.errors import InputError
+
 app = typer.Typer()
+
+
+@app.command()
+def train(
+    scans: Annotated[
+        Path, typer.Argument(help="A folder of good cards' images, with labels.csv or named by number.")
+    ],
+    out: Annotated[Path, typer.Option(help="The model file. One that is there is kept as OUT.previous.")],
+    labels: Annotated[
+        Path | None, typer.Option(help="The list of files and numbers, if it is elsewhere.")
+    ] = None,
+    method: Annotated[Literal["auto", "pixels", "qr"], typer.Option(help="How cells are read.")] = "auto",
+    threshold: Annotated[float, typer.Option(help="The joint contribution at which selection stops.")] = 0.95,
+    region: Annotated[
+        str | None, typer.Option(metavar="X,Y,WIDTH,HEIGHT", help="Where the number is, if the search fails.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print progress and the result as JSON lines.")
+    ] = False,
+) -> None:
+    """Teach a model from labelled scans, and write its report beside it."""
+    hint = _parse_region(region) if region else None
+    if out.is_dir():
+        raise InputError(f"{out} is a folder; --out names the model file, such as {out / 'line1.model'}")
+    from calibration.scans import scans_in
+
+    labelled = scans_in(scans, labels)
+    with _progress(as_json) as progress:
+        progress("Starting", 0, 1)
+        from calibration import trainer
+        from calibration.report import render_report
+        from inspector.records.files import write_atomically
+        from inspector.records.model_file import write_model
+
+        training = trainer.train(labelled, method, threshold, hint, progress)
+        progress("Writing the report", 0, 1)
+        page, report = render_report(training, out.name), out.with_name(f"{out.name}.html")
+        out.parent.mkdir(parents=True, exist_ok=True)
+        model = write_model(training.model, out)
+        write_atomically(report, page.encode())
+
+    if as_json:
+        left_out = [{"file": name, "why": why} for name, why in training.left_out.items()]
+        summary = {
+            "model": model.hash,
+            "method": model.method,
+            "report": str(report),
+            "scans": len(training.used),
+        }
+        typer.echo(json.dumps(summary | {"left_out": left_out, "notes": training.notes}))
+        return
+    from inspector.records.pages import printable
+
+    held = training.scores[model.method]
+    for line in (
+        *(f"Left out {name}: {why}" for name, why in training.left_out.items()),
+        f"Taught from {len(training.used)} scans: {training.description}.",
+        *training.notes,
+        f"Held out: {held.scans - held.rejected} of {held.scans} good scans passed,"
+        f" and {held.passed.total()} of {held.planted.total()} planted defects.",
+        f"Model {model.hash} is in {out}, and its report in {report}",
+    ):
+        typer.echo(printable(line))
+
+
+def _parse_region(text: str) -> tuple[int, int, int, int]:
+    try:
+        x, y, width, height = map(int, text.replace(",", " ").split())
+    except ValueError:
+        x = y = width = height = -1
+    if min(x, y) < 0 or min(width, height) < 1:
+        raise InputError(f"--region takes X,Y,WIDTH,HEIGHT in pixels, such as 100,280,400,60, not {text!r}")
+    return x, y, width, height
+
+
+@contextmanager
+def _progress(as_json: bool) -> Iterator[Callable[[str, int, int], None]]:
+    if as_json:
+        yield lambda stage, done, total: typer.echo(
+            json.dumps({"stage": stage, "done": done, "total": total})
+        )
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console, stages = Console(stderr=True), set()
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("")
+
+        def show(stage: str, done: int, total: int) -> None:
+            bar.update(task, description=stage, completed=done, total=total)
+            if not console.is_terminal and stage not in stages:
+                stages.add(stage)
+                console.print(f"{stage}...")
+
+        yield show

@@ -1,0 +1,106 @@
+"""Teaching both classifiers, on the scans' cells varied as a line will vary them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.discriminant import QRDiscriminant
+from calibration.glyphs import bends, slopes
+from calibration.selector import ContributionSelector
+from inspector.vision.classify import standardise
+from inspector.vision.model import CELL_PIXELS, CELL_TOP, Floats2, PixelClassifier, ProjectionClassifier
+
+# A few dozen scans separate the digits with five pixels, which then fail on the first card that differs.
+# So selection sees many more cells, each varied by these standard deviations, well beyond a line's worst.
+_CELLS = 100_000
+_SHIFT_PX = 0.3
+_BLUR = 0.1  # half a variance, in square cell pixels
+_STROKE_PX = 0.12
+_NOISE = 0.75  # of a cell's own spread
+_PROJECTION_CELLS = 20_000
+_MOST_PER_CLASS = 400  # real cells to vary
+_THRESHOLDS = np.linspace(-0.7, 1.5, 23)
+_THRESHOLD_CELLS = 20_000
+
+
+class Classifiers(NamedTuple):
+    pixels: PixelClassifier
+    qr: ProjectionClassifier
+    selector: ContributionSelector
+
+
+def fit_classifiers(patches: NDArray[Any], classes: NDArray[Any], threshold: float) -> Classifiers:
+    """From patches of ink of shape (cells, 8, 16), in which every class occurs."""
+    cells, labels = _varied(patches, classes)
+    thresholds = _thresholds(cells[:_THRESHOLD_CELLS], labels[:_THRESHOLD_CELLS])
+    inked = (cells > thresholds).view(np.uint8)
+    selector = ContributionSelector(threshold).fit(inked, labels)
+    selected = np.asarray(selector.selected_, np.int64)
+    weights, bias = _weigh(inked[:, selected], labels)
+    projection = QRDiscriminant(form="regularised").fit(cells[:_PROJECTION_CELLS], labels[:_PROJECTION_CELLS])
+    return Classifiers(
+        PixelClassifier(thresholds, selected, weights, bias),
+        ProjectionClassifier(_single(projection.components_), _single(projection.centres_)),
+        selector,
+    )
+
+
+def _single(array: NDArray[Any]) -> NDArray[np.float32]:
+    return np.array(array, np.float32, order="C")
+
+
+def _varied(patches: NDArray[Any], classes: NDArray[Any]) -> tuple[Floats2, NDArray[Any]]:
+    """Standardised cells, equally many of each class, in turn."""
+    random = np.random.default_rng(0)
+    count = classes.max() + 1
+    labels = np.arange(_CELLS) % count
+    cells = np.empty((_CELLS, CELL_PIXELS), np.float32)
+    for k in range(count):
+        real = random.permutation(patches[classes == k])[:_MOST_PER_CLASS]
+        along, down = slopes(real)
+        effects = np.stack([real, along, down, *bends(real), np.hypot(along, down)], axis=1)
+        effects = effects[..., CELL_TOP:-CELL_TOP].swapaxes(2, 3).reshape(len(real), -1, CELL_PIXELS)
+        wanted = len(cells[k::count])
+        amounts = random.normal(size=(len(real), -(-wanted // len(real)), 6))
+        amounts = amounts * (0, _SHIFT_PX, _SHIFT_PX, _BLUR, _BLUR, _STROKE_PX) + (
+            1,
+            0,
+            0,
+            _BLUR / 2,
+            _BLUR / 2,
+            0,
+        )
+        cells[k::count] = (amounts @ effects).swapaxes(0, 1).reshape(-1, CELL_PIXELS)[:wanted]
+    standardise(cells)
+    cells += np.float32(_NOISE) * random.standard_normal(cells.shape, np.float32)
+    return cells, labels
+
+
+def _thresholds(cells: Floats2, labels: NDArray[Any]) -> NDArray[np.float32]:
+    """For each pixel, the level at which it tells most about the class."""
+    count, levels = labels.max() + 1, len(_THRESHOLDS) + 1
+    steps = np.clip(
+        np.ceil((cells - _THRESHOLDS[0]) / (_THRESHOLDS[1] - _THRESHOLDS[0])), 0, levels - 1
+    ).astype(int)
+    places = (labels[:, None] * CELL_PIXELS + np.arange(CELL_PIXELS)) * levels + steps
+    below = (
+        np.bincount(places.ravel(), minlength=count * CELL_PIXELS * levels)
+        .reshape(count, -1, levels)
+        .cumsum(axis=2)
+    )
+    shares = below[..., :-1] / below[..., -1:]
+    information = _entropy(shares.mean(axis=0)) - _entropy(shares).mean(axis=0)
+    return _single(_THRESHOLDS[information.argmax(axis=1)])
+
+
+def _entropy(share: NDArray[Any]) -> NDArray[Any]:
+    share = np.clip(share, 1e-9, 1 - 1e-9)
+    return np.asarray(-share * np.log2(share) - (1 - share) * np.log2(1 - share))
+
+
+def _weigh(inked: NDArray[Any], labels: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Naive Bayes: the log odds that an inked pixel gives each class."""
+    shares = np.array([inked[labels == k].mean(axis=0) for k in range(labels.max() + 1)])
+    shares = np.clip(shares, 0.01, 0.99)  # a speck can turn any one pixel
+    return _single(np.log(shares / (1 - shares))), _single(np.log(1 - shares).sum(axis=1))

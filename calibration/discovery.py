@@ -1,0 +1,181 @@
+"""Finding the layout: try drafts from one scan on the others, then refine the best on all of them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.drafts import Region, drafts_in
+from calibration.geometry import fit_layout, fit_search
+from calibration.glyphs import OWN, fit_glyphs, mean_shapes
+from calibration.scans import Scan, alphabet_of, classes_of, spread_sample
+from inspector.errors import InputError
+from inspector.vision.locate import Sighting, align, candidates
+from inspector.vision.model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Glyphs, Layout, Search
+from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
+from inspector.vision.strip import cut_strip
+
+_SEED_SCANS, _DRAFTS_TRIED, _TRIAL_SCANS = 8, 10, 12
+_CONVINCING, _USABLE = 0.9, 0.6  # shares of the characters that agree with their labels
+_ROUNDS = 5
+_WIDE_TILT, _WIDE_ZOOM, _WIDE_PLAY = 0.3, 0.25, 1.2  # while the scans' range is still unknown
+_LEAST_PLAY, _MOST_PLAY = 0.25, 2.0
+
+
+class Finder(NamedTuple):
+    """As much of a model as it takes to locate the number."""
+
+    alphabet: str
+    search: Search
+    layout: Layout
+    glyphs: Glyphs
+
+
+class _Seen(NamedTuple):
+    scan: Scan
+    sighting: Sighting
+    agrees: NDArray[np.bool_]  # for each character: its shape is its label's, or that has not been taught yet
+    agreement: float  # among the taught characters
+
+
+def discover(scans: Sequence[Scan], region: Region | None, progress: Callable[[int, int], None]) -> Finder:
+    trial = spread_sample(scans, _TRIAL_SCANS)
+    # A label that repeats characters tells most about which line of text is the number.
+    seeds = sorted(
+        trial, key=lambda scan: -min(len(set(scan.number)), len(scan.number) - len(set(scan.number)))
+    )
+    best: tuple[float, Finder] | None = None
+    for done, seed in enumerate(seeds[:_SEED_SCANS]):
+        progress(done, _SEED_SCANS)
+        for draft in drafts_in(seed.load(), seed.number, region)[:_DRAFTS_TRIED]:
+            pixel_px = np.hypot(*draft.poses[0, 2:].reshape(2, 2).T)
+            if pixel_px.min() < 1.2 * MIN_PIXEL_PX or pixel_px.max() > MAX_PIXEL_PX / 1.2:
+                continue
+            row_starts = np.cumsum([0, *draft.row_lengths])
+            finder = _fit([seed], draft.poses[None], None, row_starts, draft.polarity, _WIDE_PLAY)
+            score, finder = _try_out(finder, trial)
+            if best is None or score > best[0]:
+                best = score, finder
+            if score >= _CONVINCING:
+                return _refine(finder, scans)
+    if best is None or best[0] < _USABLE:
+        raise InputError(
+            "no line of text in the scans matches their numbers. Check that each label belongs to its scan"
+            " and that the characters are at least 7 pixels tall, or point at the number with --region"
+        )
+    return _refine(best[1], scans)
+
+
+def _try_out(finder: Finder, scans: Sequence[Scan]) -> tuple[float, Finder]:
+    """How well a finder from one scan explains the others, once it has learned from those that it fits."""
+    for _ in range(3):
+        seen = _look(_widened(finder), scans)
+        convincing = [one for one in seen if one.agreement >= _USABLE]
+        if len(convincing) < 2:
+            return 0.0, finder
+        finder = _refit(finder, convincing, _WIDE_PLAY)
+    agreements = [one.agreement for one in _look(_widened(finder), scans)] + [0.0] * len(scans)
+    # The worst quarter may be mislabelled or foreign.
+    return float(np.mean(sorted(agreements, reverse=True)[: -(-3 * len(scans) // 4)])), finder
+
+
+def _refine(finder: Finder, scans: Sequence[Scan]) -> Finder:
+    play = _WIDE_PLAY
+    for done in range(_ROUNDS):
+        seen = [one for one in _look(_widened(finder), scans) if one.agreement >= _USABLE]
+        if done == _ROUNDS - 2:
+            own = np.concatenate([abs(one.sighting.own[one.agrees]).max(axis=1) for one in seen])
+            play = float(np.clip(1.5 * np.percentile(own, 95), _LEAST_PLAY, _MOST_PLAY))
+        finder = _refit(finder, seen, play)
+    search = finder.search._replace(
+        min_likeness=0.5 * float(np.percentile([one.sighting.likeness for one in seen], 10)),
+        usual_fit=float(np.median([one.sighting.fit for one in seen])),
+    )
+    return finder._replace(search=search)
+
+
+def _widened(finder: Finder) -> Finder:
+    return finder._replace(search=finder.search._replace(max_tilt=_WIDE_TILT, max_zoom=_WIDE_ZOOM))
+
+
+def _look(finder: Finder, scans: Sequence[Scan]) -> list[_Seen]:
+    """In each scan, the line of text that agrees best with the label."""
+    seen = []
+    _, search, layout, glyphs = finder
+    for scan, classes in zip(scans, classes_of(scans, finder.alphabet), strict=True):
+        frame, taught, options = scan.load(), classes >= 0, []
+        for poses, likeness in candidates(frame, search, layout):
+            sighting = align(frame, poses, likeness, layout, glyphs, search)
+            same = sighting.shapes == classes
+            options.append(_Seen(scan, sighting, same | ~taught, float(same.sum() / max(taught.sum(), 2))))
+        if options:
+            seen.append(max(options, key=lambda one: (one.agreement, one.sighting.fit)))
+    return seen
+
+
+def _refit(finder: Finder, seen: Sequence[_Seen], play: float) -> Finder:
+    poses, own = np.array([one.sighting.poses for one in seen]), np.array([one.sighting.own for one in seen])
+    # A shift that all of one character's cells share belongs in its shape. One not yet taught stays with its row.
+    classes = classes_of([one.scan for one in seen], finder.alphabet)
+    for k in np.unique(classes):
+        shift = np.median(own[classes == k], axis=0, keepdims=True) if k >= 0 else own[classes == k]
+        poses[classes == k, :2] -= (
+            shift[:, :1] * poses[classes == k, 2:4] + shift[:, 1:] * poses[classes == k, 4:]
+        )
+    poses = _recentred(poses, finder)
+    agrees = np.array([one.agrees for one in seen])
+    return _fit(
+        [one.scan for one in seen], poses, agrees, finder.layout.row_starts, finder.search.polarity, play
+    )
+
+
+def _fit(
+    scans: Sequence[Scan],
+    poses: NDArray[Any],
+    agrees: NDArray[Any] | None,
+    row_starts: NDArray[np.int64],
+    polarity: float,
+    play: float,
+) -> Finder:
+    alphabet = alphabet_of(scans)
+    classes = classes_of(scans, alphabet)
+    lettered = np.char.isalpha(np.array(list(alphabet)))[classes]
+    only_letters = lettered.all(axis=0) & (lettered.any(axis=0) == lettered.all(axis=0)).all()
+    layout, poses = fit_layout(poses, row_starts, only_letters, play)
+    frames = [scan.load() for scan in scans]
+    strips = np.array(
+        [cut_strip(frame, pose, layout, polarity) for frame, pose in zip(frames, poses, strict=True)]
+    )
+    if agrees is not None:
+        # A character whose cells mostly disagree has a poor shape so far, and needs them all.
+        share = np.bincount(classes.ravel(), agrees.ravel()) / np.bincount(classes.ravel())
+        agrees = agrees | (share[classes] < 0.7)
+    glyphs = fit_glyphs(strips, classes, layout, alphabet, agrees)
+    search = fit_search(frames, poses, layout, polarity, _digit_shapes(alphabet, glyphs).mean(axis=0))
+    return Finder(alphabet, search, layout, glyphs)
+
+
+def _digit_shapes(alphabet: str, glyphs: Glyphs) -> NDArray[Any]:
+    return mean_shapes(glyphs)[: max(sum(map(str.isdigit, alphabet)), 1), OWN]
+
+
+def _recentred(poses: NDArray[Any], finder: Finder) -> NDArray[Any]:
+    """Poses that put the digits in the middle of their cells, at the standard height, and upright."""
+    shapes = np.maximum(_digit_shapes(finder.alphabet, finder.glyphs), 0)
+    across = shapes.max(axis=2).mean(axis=0)
+    shift = np.angle(
+        across @ np.exp(2j * np.pi * (np.arange(CELL_WIDTH) - (CELL_WIDTH - 1) / 2) / CELL_WIDTH)
+    )
+    fine = np.linspace(0, STRIP_HEIGHT - 1, 301)
+    down = np.interp(fine, np.arange(STRIP_HEIGHT), shapes.max(axis=1).mean(axis=0))
+    top, bottom = fine[down >= 0.45 * down.max()][[0, -1]]
+    along, below = poses[..., 2:4], poses[..., 4:]
+    centres = (
+        poses[..., :2]
+        + shift * CELL_WIDTH / (2 * np.pi) * along
+        + (top + bottom + 1 - STRIP_HEIGHT) / 2 * below
+    )
+    slant = np.mean((along * below).sum(axis=-1) / (along * along).sum(axis=-1))
+    stretch = np.clip((bottom - top) / INK_HEIGHT, 0.8, 1.25)
+    return np.concatenate([centres, along, (below - slant * along) * stretch], axis=-1)

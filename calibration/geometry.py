@@ -1,0 +1,162 @@
+"""The layout, and what the coarse search needs, from where the characters were seen."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from inspector.vision.model import CELL_TOP, CELL_WIDTH, SURROUND, Floats2, Frame, Layout, Search
+from inspector.vision.soundness import MAX_TILT, MAX_ZOOM
+from inspector.vision.strip import cut_strip
+
+_GUARD = (
+    10  # columns checked beyond a row's end, and a gap between groups on top: room for an extra character
+)
+_IN_STEP = 0.14  # of the pitch; characters whose spacing is off by less are in one group
+_MAX_WIDTH = 2.0
+_LEAST_TILT, _TILT_MARGIN = np.radians([10, 3])
+_LEAST_ZOOM = 0.07
+_CONTEXT = 12 * CELL_WIDTH  # how far beyond the row other text may prolong its line
+_WORD_GAP = 13  # columns without ink that end a line of text
+
+
+def fit_layout(
+    poses: NDArray[Any], row_starts: NDArray[np.int64], lettered: NDArray[np.bool_], play: float
+) -> tuple[Layout, NDArray[Any]]:
+    """The layout of poses of shape (scans, characters, 6), and those poses with the layout's units.
+
+    `lettered` marks the positions that hold only letters.
+    """
+    steps = poses[..., 2:].reshape(*poses.shape[:2], 2, 2)
+    # Each step from one character to the next is measured in its own units, which takes out perspective.
+    between = np.linalg.inv((steps[:, 1:] + steps[:, :-1]) / 2)
+    moves = np.median(np.einsum("sni,snij->snj", np.diff(poses[..., :2], axis=1), between), axis=0)
+    centres = np.vstack([[0, 0], np.cumsum(moves, axis=0)])
+    rows = [slice(start, end) for start, end in pairwise(row_starts)]
+    groups, pitch = _regular_groups(centres, rows)
+    centres[:, 0] = groups * CELL_WIDTH / pitch
+    for row in rows:
+        centres[row, 1] = np.median(centres[row, 1])
+    anchor = centres[rows[_anchor_row(centres, row_starts)]]
+    centres -= (anchor[0] + anchor[-1]) / 2
+
+    widths, shifts = np.concatenate([_letter_slots(centres[row, 0], lettered[row]) for row in rows], axis=1)
+    centres[:, 0] += shifts
+    poses = poses * (1, 1, pitch / CELL_WIDTH, pitch / CELL_WIDTH, 1, 1)
+    poses[..., :2] += shifts[:, None] * poses[..., 2:4]
+    return _lay_strip(centres, widths, row_starts, play), poses.astype(np.float32)
+
+
+def _letter_slots(places: NDArray[Any], lettered: NDArray[np.bool_]) -> NDArray[Any]:
+    """Each cell's width and shift. A lone letter may be wider than a digit, so it gets all the room there is."""
+    spacing = np.diff(places)
+    left, right = np.r_[spacing[0], spacing], np.r_[spacing, spacing[-1]]
+    widths = (left + right) / CELL_WIDTH - 1
+    wide = lettered & ~np.r_[False, lettered[:-1]] & ~np.r_[lettered[1:], False] & (widths > 1 + _IN_STEP)
+    return np.array(
+        [np.where(wide, np.minimum(widths, _MAX_WIDTH), 1), np.where(wide, (right - left) / 2, 0)]
+    )
+
+
+def _regular_groups(centres: NDArray[Any], rows: Sequence[slice]) -> tuple[NDArray[Any], float]:
+    """Places along the rows with one exact pitch within every group, and that pitch.
+
+    Otherwise a position that always shows the same digit would take on that digit's lopsidedness.
+    """
+    places = centres[:, 0]
+    spacing = np.concatenate([np.diff(places[row], prepend=-np.inf) for row in rows])
+    usual = np.percentile(spacing[np.isfinite(spacing)], 40)
+    groups = np.cumsum(abs(spacing - usual) > _IN_STEP * usual) - 1
+    design = np.column_stack([np.arange(len(places)), groups[:, None] == np.arange(groups.max() + 1)])
+    design = np.vstack([design, np.eye(1, design.shape[1]) * 1e-3])  # keeps the pitch if no group has two
+    solution = np.linalg.lstsq(design, np.r_[places, usual * 1e-3])[0]
+    return design[:-1] @ solution, float(solution[0])
+
+
+def _anchor_row(centres: NDArray[Any], row_starts: NDArray[np.int64]) -> int:
+    """The longest row, and of equals the one nearest the middle."""
+    counts = np.diff(row_starts)
+    return int(np.argmax(counts - 0.1 * abs(np.arange(len(counts)) - (len(counts) - 1) / 2)))
+
+
+def _lay_strip(
+    centres: NDArray[Any], widths: NDArray[Any], row_starts: NDArray[np.int64], play: float
+) -> Layout:
+    first_columns: list[int] = []
+    owners: list[int] = []
+    offsets: list[float] = []
+    half = CELL_WIDTH * widths / 2
+    for start, end in pairwise(row_starts):
+        gaps = np.diff(centres[start:end, 0]) - half[start : end - 1] - half[start + 1 : end]
+        gaps = np.maximum(np.rint(gaps), 0).astype(int)
+        guard = _GUARD + min(gaps.max(initial=0), CELL_WIDTH)
+        for i, before, after in zip(
+            range(start, end), [guard, *(gaps // 2)], [*(gaps - gaps // 2), guard], strict=True
+        ):
+            first_columns.append(len(owners) + before)
+            offsets += (-half[i] - np.arange(before)[::-1] - 0.5).tolist()
+            offsets += ((np.arange(CELL_WIDTH) + 0.5) * widths[i] - half[i]).tolist()
+            offsets += (half[i] + np.arange(after) + 0.5).tolist()
+            owners += [i] * (before + CELL_WIDTH + after)
+    return Layout(
+        centres.astype(np.float32),
+        widths.astype(np.float32),
+        row_starts,
+        np.array(first_columns, np.int64),
+        np.array(owners, np.int64),
+        np.array(offsets, np.float32),
+        float(play),
+    )
+
+
+def fit_search(
+    frames: Sequence[Frame], poses: NDArray[Any], layout: Layout, polarity: float, mean_shape: Floats2
+) -> Search:
+    """A search wide enough for more than these frames show. `mean_shape` is a patch of the average character."""
+    steps = poses[..., 2:].mean(axis=1)
+    along, down = steps[:, 0] + 1j * steps[:, 1], steps[:, 2] + 1j * steps[:, 3]
+    tilts = np.angle(along / along.mean())
+    middle = (tilts.max() + tilts.min()) / 2
+    level = np.exp(-1j * (tilts - middle))
+    scale = (abs(along).max() + abs(along).min()) / 2 / abs(along)
+    usual_along, usual_down = (along * level * scale).mean(), (down * level * scale).mean()
+
+    row = _anchor_row(layout.centres, layout.row_starts)
+    members = slice(*layout.row_starts[row : row + 2])
+    length = 2 * round(layout.centres[members][-1, 0] + CELL_WIDTH / 2)
+    places = np.arange(length + 2 * _CONTEXT) - (length + 2 * _CONTEXT - 1) / 2
+    nearest = members.start + abs(places[:, None] - layout.centres[members, 0]).argmin(axis=1)
+    line = layout._replace(owners=nearest, offsets=(places - layout.centres[nearest, 0]).astype(np.float32))
+    bands = np.array(
+        [cut_strip(frame, pose, line, polarity) for frame, pose in zip(frames, poses, strict=True)]
+    )
+    bands = bands[:, :, CELL_TOP:-CELL_TOP]
+    ink = bands - ndimage.minimum_filter1d(bands.min(axis=2), CELL_WIDTH + 1)[..., None]
+    contrast = float(np.clip(np.median(np.percentile(ink[:, _CONTEXT:-_CONTEXT], 95, axis=(1, 2))), 1, 255))
+    profile = np.median(ink.mean(axis=2), axis=0)
+
+    # Any character may stand at any position, so within the cells the profile is the average character's.
+    within = line.offsets / layout.widths[nearest] + (CELL_WIDTH - 1) / 2
+    inside = abs(within - (CELL_WIDTH - 1) / 2) <= CELL_WIDTH / 2
+    average = np.interp(within[inside], np.arange(CELL_WIDTH), mean_shape[:, CELL_TOP:-CELL_TOP].mean(axis=1))
+    profile[inside] = average * profile[inside].mean() / average.mean()
+    strokes = np.median((ink - ndimage.grey_opening(ink, (1, 5, 1))).max(axis=2), axis=0) > 0.4 * contrast
+    text = ndimage.label(ndimage.binary_closing(strokes | inside, np.ones(_WORD_GAP)) | inside)[0]
+    run = places[(text >= text[inside].min()) & (text <= text[inside].max())]
+    profile = np.minimum(profile, 0.6 * contrast)[_CONTEXT - SURROUND : SURROUND - _CONTEXT]
+    return Search(
+        axes=np.array([usual_along.real, usual_along.imag, usual_down.real, usual_down.imag], np.float32),
+        polarity=polarity,
+        stroke_contrast=contrast,
+        max_tilt=float(np.clip(np.ptp(tilts) / 2 + _TILT_MARGIN, _LEAST_TILT, MAX_TILT)),
+        max_zoom=float(np.clip(1.5 * abs(scale - 1).max(), _LEAST_ZOOM, MAX_ZOOM)),
+        row_offsets=np.ascontiguousarray(layout.centres[layout.row_starts[:-1], 1]),
+        text_start=float(run[0]),
+        text_end=float(run[-1]),
+        profile=(profile - profile.mean()).astype(np.float32),
+        min_likeness=0.0,
+        usual_fit=1e-3,
+    )

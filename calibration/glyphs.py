@@ -1,0 +1,153 @@
+"""How each character looks, and what surrounds the number, from labelled strips."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage, sparse
+
+from inspector.vision.align import MATCHED
+from inspector.vision.levels import to_ink
+from inspector.vision.model import (
+    CELL_TOP,
+    CELL_WIDTH,
+    GLYPH,
+    GLYPH_WIDTH,
+    PATCH,
+    SPILL,
+    STRIP_HEIGHT,
+    Glyphs,
+    Layout,
+)
+
+OWN = slice(SPILL, SPILL + CELL_WIDTH)  # a glyph's own columns
+_ROWS = np.arange(STRIP_HEIGHT) - (STRIP_HEIGHT - 1) / 2
+_MATCHED_ROWS = MATCHED[:STRIP_HEIGHT]
+_SPILL_PRIOR = 2.0  # as many cells with no spill as are added to the evidence
+_MAX_ARTWORK = 0.3  # of ink, inside a cell: more would let a label that is always wrong hide its character
+_QUIET = 0.04  # of ink; surroundings that vary less are trusted fully
+_MIN_FOR_ARTWORK = 5  # scans
+
+
+def cell_columns(layout: Layout) -> NDArray[np.int64]:
+    """Of shape (characters, 8)."""
+    return layout.first_columns[:, None] + np.arange(CELL_WIDTH)
+
+
+def mean_shapes(glyphs: Glyphs) -> NDArray[Any]:
+    """Of shape (classes, 12, 16)."""
+    return glyphs.shapes[:, 0].reshape(-1, GLYPH_WIDTH, STRIP_HEIGHT)
+
+
+def inks_of(strips: NDArray[Any], classes: NDArray[Any], layout: Layout, glyphs: Glyphs) -> NDArray[Any]:
+    return np.array([to_ink(strip, row, layout, glyphs) for strip, row in zip(strips, classes, strict=True)])
+
+
+def fit_glyphs(
+    strips: NDArray[Any],
+    classes: NDArray[Any],
+    layout: Layout,
+    alphabet: str,
+    usable: NDArray[Any] | None = None,
+) -> Glyphs:
+    """From strips of shape (scans, columns, 16) and their classes. Only `usable` cells teach their class."""
+    usable = np.ones(classes.shape, bool) if usable is None else usable
+    columns = cell_columns(layout)
+    cells = strips[:, columns][..., CELL_TOP:-CELL_TOP]
+    ground = np.percentile(cells, 10, axis=(2, 3))
+    gain = np.maximum(np.median(cells.max(axis=(2, 3)) - ground, axis=1), 1)
+    ink = (strips - ground[:, layout.owners, None]) / gain[:, None, None]
+
+    design = _design(classes, layout, len(alphabet))
+    in_cell = np.isin(np.arange(strips.shape[1]), columns)
+    counted = (usable[:, layout.owners] | ~in_cell).ravel()
+    letters = np.array([character.isalpha() for character in alphabet])
+    unusual = np.where(letters, ~letters[classes].any(axis=0)[:, None], letters[classes].all(axis=0)[:, None])
+    artwork = np.zeros(strips.shape[1:])
+    for last in (False, True):
+        shapes = _solve_shapes(design[counted], (ink - artwork).reshape(-1, STRIP_HEIGHT)[counted])
+        residual = ink - (design @ shapes.reshape(-1, STRIP_HEIGHT)).reshape(ink.shape)
+        artwork, trust = _surroundings(residual, in_cell)
+        glyphs = _derive(shapes, unusual, artwork, trust, trust[in_cell].mean(axis=0))
+        if not last:
+            ink = inks_of(strips, classes, layout, glyphs)
+    return glyphs
+
+
+def _design(classes: NDArray[Any], layout: Layout, count: int) -> Any:
+    """Which columns of which shapes add up to each column of each strip."""
+    columns = len(layout.owners)
+    starts = np.arange(len(classes))[:, None] * columns + layout.first_columns - SPILL
+    into = (starts[..., None] + np.arange(GLYPH_WIDTH)).ravel()
+    taken = (classes[..., None] * GLYPH_WIDTH + np.arange(GLYPH_WIDTH)).ravel()
+    return sparse.csr_array(
+        (np.ones(len(into)), (into, taken)), shape=(len(classes) * columns, count * GLYPH_WIDTH)
+    )
+
+
+def _solve_shapes(design: Any, ink: NDArray[Any]) -> NDArray[Any]:
+    prior = np.full(GLYPH_WIDTH, _SPILL_PRIOR)
+    prior[OWN] = 1e-6
+    normal = (design.T @ design).toarray() + np.diag(np.tile(prior, design.shape[1] // GLYPH_WIDTH))
+    shapes = np.linalg.solve(normal, design.T @ ink).reshape(-1, GLYPH_WIDTH, STRIP_HEIGHT)
+    return np.asarray(shapes * _MATCHED_ROWS)
+
+
+def _surroundings(residual: NDArray[Any], in_cell: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The artwork, and how far each place can be trusted to show only that."""
+    core = in_cell[:, None] & (abs(_ROWS) < STRIP_HEIGHT / 2 - CELL_TOP)
+    if len(residual) < _MIN_FOR_ARTWORK:
+        return np.zeros(core.shape), np.broadcast_to(_MATCHED_ROWS, core.shape)
+    artwork = ndimage.gaussian_filter(np.median(residual, axis=0), 0.7)
+    artwork = np.where(core, np.clip(artwork, -_MAX_ARTWORK, _MAX_ARTWORK), artwork)
+    spread = np.sqrt((ndimage.uniform_filter(residual - artwork, (1, 3, 1)) ** 2).mean(axis=0))
+    quiet = max(1.3 * float(np.median(spread[core])), _QUIET)
+    trust = np.minimum(quiet / np.maximum(ndimage.maximum_filter(spread, (3, 1)), 1e-6), 1) ** 2
+    trust[:, [0, -1]] = 0
+    return artwork, np.where(core, 1, trust)
+
+
+def slopes(shapes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Along and down, for arrays whose last axes are a strip's columns and rows."""
+    along, down = (ndimage.correlate1d(shapes, [-0.5, 0, 0.5], axis, mode="nearest") for axis in (-2, -1))
+    return along, down
+
+
+def bends(shapes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The second derivatives along and down. Adding some of one blurs that way, and subtracting it sharpens."""
+    along, down = (ndimage.correlate1d(shapes, [1, -2, 1], axis, mode="nearest") for axis in (-2, -1))
+    return along, down
+
+
+def _derive(
+    shapes: NDArray[Any],
+    unusual: NDArray[Any],
+    artwork: NDArray[Any],
+    trust: NDArray[Any],
+    row_trust: NDArray[Any],
+) -> Glyphs:
+    along, down = slopes(shapes)
+    blur_along, blur_down = bends(shapes)
+    blur = blur_along + blur_down
+    modes = np.stack(
+        [shapes, blur_along, blur_down, slopes(along)[1], sum(bends(blur)), np.hypot(along, down), shapes**2],
+        axis=1,
+    )
+    own = np.concatenate([modes[:, :, OWN], np.ones((len(shapes), 1, CELL_WIDTH, STRIP_HEIGHT))], axis=1)
+    products = np.einsum("kaxy,kbxy,y->kab", own, own, row_trust)
+
+    # Alignment sees the neighbours' spill too, so an average one is added on each side.
+    seen = shapes.copy()
+    seen[:, : 2 * SPILL] += shapes[:, -2 * SPILL :].mean(axis=0)
+    seen[:, -2 * SPILL :] += shapes[:, : 2 * SPILL].mean(axis=0)
+    patches = seen[:, OWN].reshape(-1, PATCH)
+    matchers = MATCHED * (patches - np.average(patches, axis=1, weights=MATCHED)[:, None])
+    matchers /= np.maximum(np.linalg.norm(matchers, axis=1, keepdims=True), 1e-6)
+
+    along, down = slopes(seen)
+    flat = np.ones_like(seen)
+    effects = [seen, -along, -down, -_ROWS * down, -_ROWS * along, flat, flat * _ROWS, *bends(seen)]
+    basis = np.stack([effect[:, OWN].reshape(-1, PATCH) for effect in effects], axis=2)
+    probes = np.linalg.pinv(basis * MATCHED[:, None], rtol=1e-4)[:, :5]
+    arrays = (modes.reshape(len(shapes), -1, GLYPH), products, matchers, probes, unusual, artwork, trust)
+    return Glyphs(*(np.array(array, np.float32, order="C") for array in arrays))

@@ -1,0 +1,92 @@
+"""Every scan examined by a model that was taught without it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.classifiers import Classifiers, fit_classifiers
+from calibration.discovery import Finder
+from calibration.glyphs import cell_columns, fit_glyphs, inks_of
+from calibration.scans import THIN, Scan, classes_of, scan_counts
+from inspector.vision.grade import clearance
+from inspector.vision.locate import Sighting
+from inspector.vision.model import Limits, Model
+from inspector.vision.reader import examine
+
+METHODS = ("pixels", "qr")
+_FOLDS = 4
+_NO_LIMITS = Limits(1, 1, 1, 1, 1, 1, 0, False)
+
+
+class Located(NamedTuple):
+    scan: Scan
+    sighting: Sighting
+    crowded: bool
+    frame_shape: tuple[int, int]
+
+
+class Taught(NamedTuple):
+    """Glyphs and both classifiers; the limits come later."""
+
+    model: Model
+    classifiers: Classifiers
+
+    def using(self, method: str, limits: Limits = _NO_LIMITS) -> Model:
+        return replace(self.model, classifier=getattr(self.classifiers, method), limits=limits)
+
+
+class Trial(NamedTuple):
+    """One scan, and what a model that has not seen it makes of it."""
+
+    located: Located
+    taught: Taught
+    labels: NDArray[np.int64]
+    thin: NDArray[np.bool_]  # characters too rare to hold out
+    read: dict[str, NDArray[np.int64]]  # by each method
+    measures: NDArray[Any]  # of the print, taken as its label says
+
+    @property
+    def clearance(self) -> float:
+        return clearance(self.located.sighting.poses, self.taught.model.layout, *self.located.frame_shape)
+
+
+def teach(located: Sequence[Located], finder: Finder, threshold: float, usable: NDArray[Any]) -> Taught:
+    """From the `usable` cells, of shape (scans, characters)."""
+    alphabet, search, layout, _ = finder
+    classes = classes_of([one.scan for one in located], alphabet)
+    some = usable.any(axis=1)
+    strips = np.array([one.sighting.strip for one in located])[some]
+    classes, usable = classes[some], usable[some]
+    glyphs = fit_glyphs(strips, classes, layout, alphabet, usable)
+    patches = (inks_of(strips, classes, layout, glyphs) - glyphs.artwork)[:, cell_columns(layout)]
+    classifiers = fit_classifiers(patches[usable], classes[usable], threshold)
+    shapes = [one.frame_shape for one in located]
+    frame_shape = max(shapes, key=shapes.count)
+    return Taught(
+        Model(alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, _NO_LIMITS), classifiers
+    )
+
+
+def hold_out(
+    located: Sequence[Located], finder: Finder, threshold: float, progress: Callable[[int, int], None]
+) -> list[Trial]:
+    scans = [one.scan for one in located]
+    classes, counts = classes_of(scans, finder.alphabet), scan_counts(scans)
+    thin = np.array([counts[character] < THIN for character in finder.alphabet])[classes]
+    folds = np.arange(len(scans)) % _FOLDS
+    trials: dict[int, Trial] = {}
+    for fold in range(_FOLDS):
+        progress(fold, _FOLDS)
+        held = folds == fold
+        # A character that only held-out scans show has to be taught from them.
+        only_here = ~np.isin(classes, classes[~held])
+        taught = teach(located, finder, threshold, ~held[:, None] | only_here)
+        for i in np.flatnonzero(held).tolist():
+            sighting = located[i].sighting
+            read = {method: examine(sighting, taught.using(method)).classes for method in METHODS}
+            measures = examine(sighting, taught.model, classes[i]).measures
+            trials[i] = Trial(located[i], taught, classes[i], thin[i] | only_here[i], read, measures)
+    return [trials[i] for i in range(len(scans))]

@@ -1,0 +1,96 @@
+"""Defects planted in held-out scans, to show what each method would catch on this very print."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from calibration.held_out import METHODS, Trial
+from inspector.vision.model import CELL_HEIGHT, CELL_WIDTH, Floats, Frame, Limits
+from inspector.vision.reader import read_frame
+from inspector.vision.result import Result
+
+DEFECTS = ("a wrong character", "a missing character", "a half-printed character", "a blot", "faint print")
+_MOST_SCANS = 40
+_FINE = 4  # a patch has this many pixels to a cell pixel
+_SIZE = np.array([CELL_WIDTH, CELL_HEIGHT + 1]) * _FINE
+_BLOT_RADIUS = 2.2  # cell pixels
+_FAINT = 0.3
+
+
+class Score(NamedTuple):
+    """One method's results on the held-out scans."""
+
+    scans: int
+    rejected: int  # of the good scans
+    misread: int  # characters
+    planted: Counter[str]
+    passed: Counter[str]  # of the planted defects
+
+
+def score(trials: Sequence[Trial], limits: Limits) -> dict[str, Score]:
+    random = np.random.default_rng(0)
+    sample = trials[:: -(-len(trials) // _MOST_SCANS)]
+    planted: Counter[str] = Counter()
+    passed = {method: Counter[str]() for method in METHODS}
+    for trial in sample:
+        scan = trial.located.scan
+        frame, models = scan.load(), {method: trial.taught.using(method, limits) for method in METHODS}
+        for defect, picture in (("", frame), *plant(frame, trial, random)):
+            planted[defect] += 1
+            for method, model in models.items():
+                passed[method][defect] += Result(read_frame(picture, model), scan.number).passed
+    good = planted.pop("")
+    return {
+        method: Score(
+            good,
+            good - passed[method].pop(""),
+            sum(int((trial.read[method] != trial.labels).sum()) for trial in trials),
+            planted,
+            passed[method],
+        )
+        for method in METHODS
+    }
+
+
+def plant(frame: Frame, trial: Trial, random: np.random.Generator) -> Iterator[tuple[str, Frame]]:
+    """One copy of the frame for each kind of defect."""
+    model = trial.taught.model
+    poses = trial.located.sighting.poses.copy()
+    poses[:, 2:4] *= model.layout.widths[:, None]
+    at = int(random.integers(len(poses)))
+    patch = _lift(frame, poses[at])
+    ground, ink = np.percentile(patch, [10, 97] if model.search.polarity > 0 else [90, 3])
+    others = np.flatnonzero(trial.labels != trial.labels[at])
+    if len(others):
+        yield DEFECTS[0], _paste(frame, poses[at], _lift(frame, poses[random.choice(others)]))
+    yield DEFECTS[1], _paste(frame, poses[at], np.full_like(patch, ground))
+    half = patch.copy()
+    np.array_split(half, 2)[random.integers(2)][:] = ground
+    yield DEFECTS[2], _paste(frame, poses[at], half)
+    centre = (_SIZE * random.uniform(0.3, 0.7, 2)).astype(int).tolist()
+    yield (
+        DEFECTS[3],
+        _paste(frame, poses[at], cv2.circle(patch.copy(), centre, round(_BLOT_RADIUS * _FINE), ink, -1)),
+    )
+    yield DEFECTS[4], cv2.convertScaleAbs(frame, alpha=_FAINT, beta=(1 - _FAINT) * ground).astype(np.uint8)
+
+
+def _patch_to_frame(pose: Floats) -> np.ndarray:
+    steps = pose[2:].reshape(2, 2).T / _FINE
+    return np.column_stack([steps, pose[:2] - steps @ (_SIZE - 1) / 2])
+
+
+def _lift(frame: Frame, pose: Floats) -> np.ndarray:
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(
+        frame, _patch_to_frame(pose), _SIZE.tolist(), flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+
+
+def _paste(frame: Frame, pose: Floats, patch: np.ndarray) -> Frame:
+    pasted = frame.copy()
+    cv2.warpAffine(patch, _patch_to_frame(pose), frame.shape[::-1], pasted, borderMode=cv2.BORDER_TRANSPARENT)
+    return pasted

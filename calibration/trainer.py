@@ -1,0 +1,174 @@
+"""Labelled scans in, a model out: find the layout, leave out bad scans, teach, and set the limits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from calibration.classifiers import Classifiers
+from calibration.discovery import Finder, discover
+from calibration.drafts import Region
+from calibration.held_out import METHODS, Located, Trial, hold_out, teach
+from calibration.limits import faults_in, fit_limits
+from calibration.planted import Score, score
+from calibration.scans import THIN, Scan, check_enough, scan_counts, spread_sample
+from inspector.errors import InputError
+from inspector.vision.locate import locate
+from inspector.vision.model import CELL_PIXELS, CELL_WIDTH, Model
+
+Progress = Callable[[str, int, int], None]
+
+_LAYOUT_SCANS = 48
+_MOST_LEFT_OUT = 0.3  # share of the scans; beyond it the labels or the set-up are wrong, not a few cards
+_MOST_ROUNDS = 4
+_MOST_NAMED = 12
+
+
+@dataclass(frozen=True)
+class Training:
+    model: Model
+    classifiers: Classifiers
+    threshold: float
+    used: list[Located]
+    left_out: dict[str, str]  # a scan's name, and why
+    scores: dict[str, Score]
+    notes: list[str]
+
+    @property
+    def description(self) -> str:
+        rows, search = len(self.model.layout.row_starts) - 1, self.model.search
+        return (
+            f"{self.model.length} characters in {rows} row{'s' * (rows > 1)},"
+            f" {'light on dark' if search.polarity > 0 else 'dark on light'},"
+            f" {CELL_WIDTH * np.hypot(*search.axes[:2]):.1f} px apart,"
+            f" {len(self.classifiers.pixels.pixels)} of {CELL_PIXELS} pixels selected"
+        )
+
+
+def train(
+    scans: Sequence[Scan],
+    method: str = "auto",
+    threshold: float = 0.95,
+    region: Region | None = None,
+    progress: Progress = lambda stage, done, total: None,
+) -> Training:
+    """The same scans always give the same model. Raises InputError if they cannot give a safe one."""
+    if method not in ("auto", *METHODS):
+        raise InputError(f"the method must be auto, pixels or qr, not {method!r}")
+    if not 0 < threshold <= 1:
+        raise InputError(f"the threshold must be above 0 and at most 1, not {threshold}")
+    check_enough(scans)
+    with threadpool_limits(1):  # threads would add up in an order of their own
+        finder, trials, left_out = _vet(scans, threshold, region, progress)
+        progress("Teaching", 0, 2)
+        used = [trial.located for trial in trials]
+        taught = teach(used, finder, threshold, np.ones((len(used), len(finder.layout.centres)), bool))
+        limits = fit_limits(trials)
+        progress("Teaching", 1, 2)
+        scores = score(trials, limits)
+        progress("Teaching", 2, 2)
+    chosen, why = _choose(method, scores)
+    notes = [why, *_thinly_taught([one.scan for one in used]), *_escapes(scores[chosen])]
+    return Training(
+        taught.using(chosen, limits), taught.classifiers, threshold, used, left_out, scores, notes
+    )
+
+
+def _vet(
+    scans: Sequence[Scan], threshold: float, region: Region | None, progress: Progress
+) -> tuple[Finder, list[Trial], dict[str, str]]:
+    """Start again without the bad scans until none is left, so that they leave no trace in the model."""
+    left_out: dict[str, str] = {}
+    rounds = 0
+    while True:
+        rounds += 1
+        kept = [scan for scan in scans if scan.name not in left_out]
+        if len(left_out) > _MOST_LEFT_OUT * len(scans):
+            raise InputError(
+                f"{len(left_out)} of {len(scans)} scans are unfit to teach from:{_listing(left_out)}"
+            )
+        try:
+            check_enough(kept, "remaining scans")
+        except InputError as error:
+            raise InputError(f"{error}. Left out:{_listing(left_out)}") from error
+        sample, faults = _load(spread_sample(kept, _LAYOUT_SCANS))
+        if not faults:
+            finder = discover(list(sample.values()), region, partial(progress, "Finding the number"))
+            located, faults = _locate([sample.get(scan.name, scan) for scan in kept], finder, progress)
+        if not faults:
+            trials = hold_out(located, finder, threshold, partial(progress, "Checking the scans"))
+            faults = faults_in(trials)
+            if not faults or rounds >= _MOST_ROUNDS:
+                return (
+                    finder,
+                    [trial for trial in trials if trial.located.scan.name not in faults],
+                    left_out | faults,
+                )
+        left_out |= faults
+
+
+def _load(scans: Sequence[Scan]) -> tuple[dict[str, Scan], dict[str, str]]:
+    """The scans with their frames in memory, by name, and those that cannot be read."""
+    loaded, faults = {scan.name: scan.kept() for scan in scans}, {}
+    for name, scan in loaded.items():
+        try:
+            scan.load()
+        except InputError as error:
+            faults[name] = str(error)
+    return loaded, faults
+
+
+def _locate(
+    scans: Sequence[Scan], finder: Finder, progress: Progress
+) -> tuple[list[Located], dict[str, str]]:
+    located, faults = [], {}
+    for done, scan in enumerate(scans, 1):
+        try:
+            frame = scan.load()
+        except InputError as error:
+            faults[scan.name] = str(error)
+            continue
+        sighting, crowded = locate(frame, finder.search, finder.layout, finder.glyphs)
+        if sighting is None:
+            faults[scan.name] = "it shows no number like the other scans'"
+        elif untaught := set(scan.number) - set(finder.alphabet):
+            faults[scan.name] = f"its label has {min(untaught)}, and does not match its print"
+        else:
+            located.append(Located(scan, sighting, crowded, (frame.shape[0], frame.shape[1])))
+        progress("Reading the scans", done, len(scans))
+    return located, faults
+
+
+def _listing(faults: dict[str, str]) -> str:
+    lines = [f"{name}: {why}" for name, why in faults.items()]
+    if len(lines) > _MOST_NAMED:
+        lines[_MOST_NAMED:] = [f"and {len(lines) - _MOST_NAMED} more"]
+    return "".join(f"\n  {line}" for line in lines)
+
+
+def _choose(method: str, scores: dict[str, Score]) -> tuple[str, str]:
+    if method != "auto":
+        return method, f"Method {method}, as asked."
+    pixels, qr = (
+        (scores[name].passed.total(), scores[name].rejected, scores[name].misread) for name in METHODS
+    )
+    if qr < pixels:
+        return "qr", "Method qr: the projection did better than the selected pixels on held-out cards."
+    return "pixels", "Method pixels: the projection did no better on held-out cards."
+
+
+def _thinly_taught(scans: Sequence[Scan]) -> list[str]:
+    thin = sorted(character for character, count in scan_counts(scans).items() if count < THIN)
+    advice = "good cards that have them may be rejected until more scans show them"
+    return [f"Thinly taught, from fewer than {THIN} scans each: {', '.join(thin)}; {advice}."] if thin else []
+
+
+def _escapes(result: Score) -> list[str]:
+    return [
+        f"{count} of {result.planted[defect]} held-out scans passed with {defect} planted:"
+        " the scans' own print varies about as much."
+        for defect, count in result.passed.items()
+        if count
+    ]

@@ -1,0 +1,56 @@
+"""The Python interface: load a model, inspect frames."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.errors import InputError
+from inspector.jobs.numbers import clean_number
+from inspector.records.images import MAX_PIXELS
+from inspector.records.model_file import read_model
+from inspector.vision.model import Model
+from inspector.vision.reader import read_frame
+from inspector.vision.result import Result
+
+_TO_GREY = {3: cv2.COLOR_BGR2GRAY, 4: cv2.COLOR_BGRA2GRAY}
+
+
+class Inspector:
+    """Inspects frames with one model. It keeps nothing from card to card, so threads may share it."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        # The kernels were compiled on import; this pays for their first call before any card does.
+        self.inspect(np.zeros((8, 8), np.uint8))
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Inspector":
+        """Raises InputError if the file is missing, damaged or not a model."""
+        return cls(read_model(path))
+
+    def inspect(self, frame: NDArray[np.uint8], expected: str | None = None) -> Result:
+        """Read a uint8 grey or BGR frame, and compare it with `expected`, which may be grouped by spaces."""
+        if expected is not None and not isinstance(expected, str):
+            raise InputError("the expected number must be a string, which keeps its leading zeros")
+        return Result(read_frame(_grey(frame), self.model), clean_number(expected) if expected else None)
+
+
+def _grey(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8:
+        raise InputError(
+            f"a frame must be a uint8 array, not {getattr(frame, 'dtype', type(frame).__name__)}"
+        )
+    if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)) or not frame.size:
+        raise InputError(
+            f"a frame must have the shape (height, width) or (height, width, 3), not {frame.shape}"
+        )
+    if frame.shape[0] * frame.shape[1] > MAX_PIXELS:
+        raise InputError(f"a frame may have at most {MAX_PIXELS:,} pixels")
+    if frame.ndim == 3:
+        channels = frame.shape[2]
+        frame = (
+            frame[..., 0] if channels == 1 else np.asarray(cv2.cvtColor(frame, _TO_GREY[channels]), np.uint8)
+        )
+    return np.ascontiguousarray(frame)

@@ -1,0 +1,26 @@
+"""Kernels whose one signature comes from their annotations."""
+
+from typing import Any, get_type_hints
+
+import numba
+
+from inspector.jit import F, kernel
+
+_SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
+
+
+def compiled(function: F) -> F:
+    hints = get_type_hints(function, include_extras=True)
+    del hints["return"]
+    return kernel(tuple(map(_numba_type, hints.values())))(function)
+
+
+def _numba_type(hint: Any) -> Any:
+    if hint in _SCALARS:
+        return _SCALARS[hint]
+    if hasattr(hint, "__metadata__"):
+        dtype, dimensions = hint.__metadata__
+        # A frame may be a camera's or a socket's own buffer.
+        return numba.types.Array(getattr(numba, dtype), dimensions, "C", readonly=dtype == "uint8")
+    fields = get_type_hints(hint, include_extras=True).values()
+    return numba.types.BaseTuple.from_types([_numba_type(field) for field in fields], hint)

@@ -1,0 +1,121 @@
+"""What teaching learns, as the arrays that the kernels read.
+
+A *strip* is the number straightened, its rows laid end to end: an array of shape (columns, 16). Each
+character owns 8 columns, and the middle 10 values of those columns are its 8×10 *cell*. Lengths in a strip
+are in cell pixels. Points in a frame are (x, y), with pixel centres at whole numbers.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Frame = Annotated[NDArray[np.uint8], "uint8", 2]
+Ints = Annotated[NDArray[np.int64], "int64", 1]
+Floats = Annotated[NDArray[np.float32], "float32", 1]
+Floats2 = Annotated[NDArray[np.float32], "float32", 2]
+Floats3 = Annotated[NDArray[np.float32], "float32", 3]
+
+CELL_WIDTH = 8
+CELL_HEIGHT = 10
+CELL_PIXELS = CELL_WIDTH * CELL_HEIGHT
+STRIP_HEIGHT = 16
+CELL_TOP = (STRIP_HEIGHT - CELL_HEIGHT) // 2
+PATCH = CELL_WIDTH * STRIP_HEIGHT  # a character's columns of the strip, flat
+SPILL = 2  # columns on each side of its own into which a blurred character reaches
+GLYPH_WIDTH = CELL_WIDTH + 2 * SPILL
+GLYPH = GLYPH_WIDTH * STRIP_HEIGHT
+SURROUND = 2 * CELL_WIDTH  # columns of the search profile beyond each end of its row
+INK_HEIGHT = 9.0  # of a character in its cell, in cell pixels
+
+MIN_LENGTH, MAX_LENGTH = 4, 64
+MAX_ROWS = 4
+
+# The columns of a pose: a cell's centre in the frame, and the frame steps of one cell pixel along and down.
+X, Y, ALONG_X, ALONG_Y, DOWN_X, DOWN_Y = range(6)
+
+
+class Search(NamedTuple):
+    """How the number looks from afar."""
+
+    axes: Floats  # (4,) the usual along and down steps of a pose
+    polarity: float  # 1 for light ink, -1 for dark
+    stroke_contrast: float  # grey levels between a stroke and its ground
+    max_tilt: float  # radians either way
+    max_zoom: float  # share either way
+    row_offsets: Floats  # each row's place below the anchor row, which is the longest
+    text_start: float  # where the anchor row's line of text starts, from the row's middle
+    text_end: float
+    profile: Floats  # ink in each column of the anchor row and its surroundings, centred on the row
+    min_likeness: float  # to the profile, below which a line of text is not looked at
+    usual_fit: float  # correlation of the middling character with its shape
+
+
+class Layout(NamedTuple):
+    """Where the characters stand, and how the strip is cut from them."""
+
+    centres: Floats2  # (characters, 2) along and down from the anchor row's middle
+    widths: Floats  # (characters,) 1 except for letters in wider slots
+    row_starts: Ints  # (rows + 1,) the first character of each row
+    first_columns: Ints  # (characters,) in the strip
+    owners: Ints  # (columns,) the nearest character
+    offsets: Floats  # (columns,) along from the owner's centre
+    play: float  # how far one character may stand from where its row puts it
+
+
+class Glyphs(NamedTuple):
+    """How good print looks. Ink is 1 and ground 0."""
+
+    shapes: Floats3  # (classes, modes, GLYPH): the mean shape, then how focus and stroke weight change it
+    products: Floats3  # (classes, modes + 1, modes + 1) of those and a constant, over a patch
+    matchers: Floats2  # (classes, PATCH) unit, zero-mean shapes
+    probes: Floats3  # (classes, 5, PATCH) measure a patch's gain, shift along and down, stretch and slant
+    unusual: Floats2  # (characters, classes) 1 for a letter where the scans had only digits, or the reverse
+    artwork: Floats2  # (columns, 16) what is always there besides the number
+    trust: Floats2  # (columns, 16) 1, or less where the surroundings vary from card to card
+
+
+class PixelClassifier(NamedTuple):
+    thresholds: Floats  # (80,) binarise a cell, row by row
+    pixels: Ints  # the selected ones, in the order chosen
+    weights: Floats2  # (classes, selected) evidence for each class from an inked pixel
+    bias: Floats  # (classes,)
+
+
+class ProjectionClassifier(NamedTuple):
+    vectors: Floats2  # (dimensions, 80)
+    centres: Floats2  # (classes, dimensions)
+
+
+class Limits(NamedTuple):
+    """Where good print ends, and what is usual."""
+
+    added: float  # ink in one place, as a share of the character's
+    lost: float
+    stray: float  # ink beside the characters, as a share of an average character's
+    roughness: float  # of the whole number: a ghost or a streak raises it
+    min_contrast: float
+    usual_contrast: float
+    clearance: float  # cell pixels beyond a row's ends that must be in the frame
+    alone: bool  # the scans show no second number
+
+
+@dataclass(frozen=True)
+class Model:
+    alphabet: str
+    frame_shape: tuple[int, int]
+    search: Search
+    layout: Layout
+    glyphs: Glyphs
+    classifier: PixelClassifier | ProjectionClassifier
+    limits: Limits
+    hash: str = ""  # of the model file's content; empty until it is stored
+
+    @property
+    def length(self) -> int:
+        return len(self.layout.centres)
+
+    @property
+    def method(self) -> str:
+        return "pixels" if isinstance(self.classifier, PixelClassifier) else "qr"

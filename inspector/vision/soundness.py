@@ -1,0 +1,108 @@
+"""The kernels check no index, so a model is checked once, before they see it."""
+
+import re
+
+import numpy as np
+
+from inspector.vision.model import (
+    CELL_PIXELS,
+    CELL_WIDTH,
+    GLYPH,
+    MAX_LENGTH,
+    MAX_ROWS,
+    MIN_LENGTH,
+    PATCH,
+    SPILL,
+    STRIP_HEIGHT,
+    SURROUND,
+    Model,
+    PixelClassifier,
+)
+
+MIN_PIXEL_PX, MAX_PIXEL_PX = 0.4, 64.0  # frame pixels to one cell pixel
+MAX_TILT, MAX_ZOOM = 0.35, 0.3
+_MAX_COLUMNS = 4096
+
+
+def is_sound(model: Model) -> bool:
+    """Whether the arrays fit each other, and every index and size is in range."""
+    parts = (model.search, model.layout, model.glyphs, model.classifier, model.limits)
+    return (
+        all(np.isfinite(value).all() for part in parts for value in part)
+        and re.fullmatch("0123456789[A-Z]{0,26}", model.alphabet) is not None
+        and _search_is_sound(model)
+        and _layout_is_sound(model)
+        and _shapes_agree(model)
+        and min(model.limits[:-2]) > 0
+    )
+
+
+def _search_is_sound(model: Model) -> bool:
+    search = model.search
+    if search.axes.shape != (4,) or not 1 <= len(search.row_offsets) <= MAX_ROWS:
+        return False
+    main = int(abs(search.axes[0]) < abs(search.axes[1]))
+    return bool(
+        all(MIN_PIXEL_PX <= abs(search.axes[k]) <= MAX_PIXEL_PX for k in (main, 3 - main))
+        and search.polarity in (-1, 1)
+        and 0 < search.stroke_contrast <= 255
+        and 0 < search.max_tilt <= MAX_TILT
+        and 0 < search.max_zoom <= MAX_ZOOM
+        and -_MAX_COLUMNS < search.row_offsets[0] <= 0 <= search.row_offsets[-1] < _MAX_COLUMNS
+        and -_MAX_COLUMNS < search.text_start < 0 < search.text_end < _MAX_COLUMNS
+        and 2 * SURROUND + CELL_WIDTH <= len(search.profile) < _MAX_COLUMNS
+        and search.usual_fit > 0
+    )
+
+
+def _layout_is_sound(model: Model) -> bool:
+    layout, count = model.layout, model.length
+    rows, firsts, owners = layout.row_starts, layout.first_columns, layout.owners
+    return bool(
+        MIN_LENGTH <= count <= MAX_LENGTH
+        and 2 <= len(rows) <= MAX_ROWS + 1
+        and (rows[0], rows[-1]) == (0, count)
+        and (np.diff(rows) > 0).all()
+        and len(owners) < _MAX_COLUMNS
+        and ((owners >= 0) & (owners < count)).all()
+        and ((firsts >= SPILL) & (firsts <= len(owners) - CELL_WIDTH - SPILL)).all()
+        and layout.play >= 0
+    )
+
+
+def _shapes_agree(model: Model) -> bool:
+    layout, glyphs, classifier = model.layout, model.glyphs, model.classifier
+    count, classes, columns, modes = (
+        model.length,
+        len(model.alphabet),
+        len(layout.owners),
+        glyphs.shapes.shape[1],
+    )
+    wanted = [
+        (layout.centres, (count, 2)),
+        (layout.widths, (count,)),
+        (layout.first_columns, (count,)),
+        (layout.offsets, (columns,)),
+        (glyphs.shapes, (classes, max(modes, 1), GLYPH)),
+        (glyphs.products, (classes, modes + 1, modes + 1)),
+        (glyphs.matchers, (classes, PATCH)),
+        (glyphs.probes, (classes, 5, PATCH)),
+        (glyphs.unusual, (count, classes)),
+        (glyphs.artwork, (columns, STRIP_HEIGHT)),
+        (glyphs.trust, (columns, STRIP_HEIGHT)),
+    ]
+    if isinstance(classifier, PixelClassifier):
+        if not ((classifier.pixels >= 0) & (classifier.pixels < CELL_PIXELS)).all():
+            return False
+        wanted += [
+            (classifier.thresholds, (CELL_PIXELS,)),
+            (classifier.weights, (classes, len(classifier.pixels))),
+            (classifier.bias, (classes,)),
+        ]
+    else:
+        dimensions = len(classifier.vectors)
+        wanted += [
+            (classifier.vectors, (dimensions, CELL_PIXELS)),
+            (classifier.centres, (classes, dimensions)),
+        ]
+    return all(array.shape == shape for array, shape in wanted)

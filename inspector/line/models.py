@@ -8,6 +8,7 @@ from inspector.errors import InputError
 from inspector.jobs.loading import check_fit
 from inspector.protocol.status import Listing
 from inspector.records.files import write_atomically
+from inspector.records.model_file import MAX_MODEL_BYTES, parse_model
 
 if TYPE_CHECKING:
     from inspector.api import Inspector
@@ -33,15 +34,16 @@ def kept_model(data: Path, model_hash: str) -> Path:
 
 
 def load_model(file: Path, data: Path) -> LoadedModel:
-    from inspector.api import Inspector  # a second or two, which a station spends beside reading its job
-
-    copy = kept_model(data, Inspector.load(file).model.hash)
-    content = file.read_bytes()
+    try:
+        with file.open("rb") as opened:
+            content = opened.read(MAX_MODEL_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read the model {file}: {error.strerror}") from error
+    model = parse_model(content, str(file))
+    copy = kept_model(data, model.hash)
     if not (copy.is_file() and copy.read_bytes() == content):
         copy.parent.mkdir(exist_ok=True)
         write_atomically(copy, content)
-    loaded = LoadedModel(Inspector.load(copy), content, file)
-    if loaded.hash != copy.stem:
-        copy.unlink()
-        raise InputError(f"{file} changed while it was being loaded; try again")
-    return loaded
+    from inspector.api import Inspector  # loads the kernels, while a chore reads the job
+
+    return LoadedModel(Inspector(model), content, file)

@@ -1,6 +1,7 @@
 """Bringing the config's model and job to a journal that may already have others."""
 
 import logging
+from importlib import import_module
 
 from inspector.errors import InputError
 from inspector.jobs.progress import Progress
@@ -30,8 +31,10 @@ def opening_model(
         if model.hash != configured or model.hash == progress.model:
             return model, model.hash
         log.info("model: %s stays in use, as it was loaded after %s", progress.model_file, config.model)
-    kept = load_model(kept_model(config.data, progress.model), config.data) if progress.model else None
-    return kept, configured
+    if progress.model:
+        return load_model(kept_model(config.data, progress.model), config.data), configured
+    import_module("inspector.api")  # now, for compiling the kernels later would look like a hang
+    return None, None
 
 
 def close_open_job(config: LineConfig, ledger: Ledger) -> None:

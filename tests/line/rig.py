@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 from contextlib import suppress
+from dataclasses import replace
 
 import psutil
 
@@ -11,6 +12,7 @@ from inspector.line.config import read_config
 from inspector.protocol.client import Client, NoAnswer, Subscriber
 from inspector.records.images import save_image
 from inspector.records.journal_reader import JournalReader
+from inspector.records.model_file import read_model, write_model
 from inspector.simulator.cards import line_cards
 from inspector.simulator.setup import Setup
 from tests.support import DEMO_MODEL, INSPECTOR, free_port, wait_for
@@ -21,6 +23,15 @@ SLOW_START_S = 200  # the first start on a loaded machine compiles the kernels
 def good_cards(count, seed=0):
     """Cards that the demo model passes."""
     return list(line_cards(Setup(), count, seed=seed, bad=0))
+
+
+def other_model(folder):
+    """A model with another hash, which judges cards as the demo model does."""
+    model = read_model(DEMO_MODEL)
+    write_model(
+        replace(model, layout=model.layout._replace(play=model.layout.play * 1.001)), folder / "other.model"
+    )
+    return folder / "other.model"
 
 
 def write_frames(folder, frames):

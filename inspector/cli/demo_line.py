@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import typer
+from rich.console import Console
 
 from inspector.cli.watching import verdict_line
 from inspector.errors import InputError
@@ -56,7 +57,7 @@ def run_demo(cards: int, keep_running: bool) -> None:
             if keep_running:
                 _heading(f"The line goes on at {console} until Ctrl-C")
                 typer.echo(f"To hear it: inspector watch {config.zmq.publish}")
-                typer.echo(f"Scans to teach from: {folder / 'scans'}")
+                typer.echo(f"Its config, model, report and scans are in {folder}")
                 for _ in judged:
                     pass
                 line.process.wait()
@@ -67,8 +68,14 @@ def _teach(folder: Path) -> None:
     write_scans(folder / "scans", scans(Setup(), SCANS, SEED))
     train = [sys.executable, "-P", "-m", "inspector", "train", "scans", "--out", "demo.model"]
     # In a group of its own, so that Ctrl-C reaches the demo alone, which ends it.
-    if status := subprocess.run(train, cwd=folder, stdin=subprocess.DEVNULL, process_group=0).returncode:
-        raise InputError(f"teaching ended with status {status}")
+    trainer = subprocess.Popen(train, cwd=folder, stdin=subprocess.DEVNULL, process_group=0)
+    try:
+        if status := trainer.wait():
+            raise InputError(f"teaching ended with status {status}")
+    finally:
+        trainer.kill()
+        trainer.wait()
+        Console(stderr=True).show_cursor()  # which a killed progress bar leaves hidden
 
 
 def _configure(folder: Path, cards: int) -> LineConfig:

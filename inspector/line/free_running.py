@@ -18,7 +18,8 @@ from inspector.line.free_running_belt import BeltView, Span
 from inspector.vision.reason import Reason
 
 if TYPE_CHECKING:
-    from inspector.api import Inspector, Result
+    from inspector.api import Inspector
+    from inspector.vision.result import Result
 
 MIN_LENGTH = 0.1  # of the view; anything shorter is debris
 LEAVING_SLACK = 0.04  # of the view, so that an edge that trembles on the middle makes no second card
@@ -131,7 +132,7 @@ def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) ->
     clean = [pair for pair in whole if pair[0].reason == Reason.NO_EXPECTED]
     if not clean:
         result, view = (whole or [pair for pair in seen if pair[0].read] or [seen[len(seen) // 2]])[0]
-        return _doubt(result.against(expected), "no frame shows the whole number"), view
+        return _doubt(result.against(expected), "No frame shows the whole number."), view
 
     best, best_view = clean[0]
     least_focus = SHARP * median(result.focus for result, _ in clean)
@@ -141,12 +142,12 @@ def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) ->
         if result.reason == Reason.PRINT_DEFECT:
             return result.against(expected), view
         if result.reason == Reason.NO_EXPECTED and result.read != (expected or best.read):
-            return _doubt(result.against(expected), "its frames show different numbers"), view
+            return _doubt(result.against(expected), "Its frames show different numbers."), view
     agreeing = sum(result.read == best.read for result, _ in clean)
     if doubtful and len(doubtful) >= agreeing:
         return doubtful[0][0].against(expected), doubtful[0][1]
     if agreeing < PASSES_NEEDED:
-        return _doubt(best.against(expected), "only one frame shows the number clearly"), best_view
+        return _doubt(best.against(expected), "Only one frame shows the number clearly."), best_view
     return best.against(expected), best_view
 
 
@@ -154,4 +155,4 @@ def _doubt(result: Result, why: str) -> Result:
     """A result that would have passed, failed as unreadable. Any other keeps its own reason."""
     if result.reason not in (Reason.OK, Reason.NO_EXPECTED):
         return result
-    return replace(result, reason=Reason.UNREADABLE, message=why)
+    return replace(result, reading=result.reading._replace(reason=Reason.UNREADABLE, message=why))

@@ -9,8 +9,11 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from inspector.api import Inspector, Result
-from inspector.cameras.camera import CameraError
+import cv2
+import numpy as np
+
+from inspector.api import Inspector
+from inspector.cameras.camera import CameraError, Image
 from inspector.errors import InputError
 from inspector.jobs.loading import check_fit
 from inspector.jobs.progress import Progress
@@ -24,11 +27,16 @@ from inspector.protocol.status import Listing
 from inspector.records.journal import Journal
 from inspector.records.journal_reader import JournalReader
 from inspector.records.journal_schema import FILE
+from inspector.vision.reason import Reason
+from inspector.vision.result import Result
 
 COMMITS = 100
 COMMITS_PER_CARD = 2  # its trigger and its verdict
 COMMIT_SHARE = 0.5  # of the deadline; the rest is the camera's
 MIN_FREE_MB = 200  # about 200,000 verdicts
+MIN_LIGHT = (
+    50  # of 255, for the lighter of ink and ground; below it, a sensor's noise competes with the print
+)
 
 
 class Finding(NamedTuple):
@@ -50,6 +58,7 @@ def check_line(config: LineConfig) -> Iterator[Finding]:
             "camera": line.camera,
             "focus": line.focus,
             "exposure": line.exposure,
+            "reading": line.reading,
         }
         for subject, check in checks.items():
             try:
@@ -64,7 +73,7 @@ class _Line:
     def __init__(self, config: LineConfig) -> None:
         self._config = config
         self._inspector: Inspector | None = None
-        self._results: list[Result] = []
+        self._samples: list[tuple[Result, Image]] = []
 
     def model(self) -> str:
         inspector, source = Inspector.load(self._config.model), str(self._config.model)
@@ -122,7 +131,8 @@ class _Line:
 
     def camera(self) -> str:
         images = sample_images(self._config.camera)
-        self._results = [self._inspector.inspect(image) for image in images] if self._inspector else []
+        if self._inspector:
+            self._samples = [(self._inspector.inspect(image), image) for image in images]
         return f"{self._config.camera.kind}, {images[0].shape[1]}×{images[0].shape[0]}"
 
     def focus(self) -> str:
@@ -131,15 +141,27 @@ class _Line:
 
     def exposure(self) -> str:
         contrast, glare = self._usual("contrast"), self._usual("glare")
-        found = f"contrast {contrast:.0%} of the scans', glare {glare:.0%}"
+        light = median(_light(*sample) for sample in self._in_view())
+        if light < MIN_LIGHT:
+            raise InputError(f"the number is lit to only {light:.0f} of 255; add light or exposure time")
+        found = f"light {light:.0f} of 255, contrast {contrast:.0%} of the scans', glare {glare:.0%}"
         return _unless_warned(found, contrast=contrast, glare=glare)
 
+    def reading(self) -> str:
+        results = [result for result, _ in self._in_view()]
+        if clean := [result for result in results if result.reason == Reason.NO_EXPECTED]:
+            return clean[0].read
+        raise InputError(f"the card would fail as {results[0].reason}. {results[0].message}")
+
     def _usual(self, measure: str) -> float:
-        if not self._results:
+        return float(median(getattr(result, measure) for result, _ in self._in_view()))
+
+    def _in_view(self) -> list[tuple[Result, Image]]:
+        if not self._samples:
             raise InputError("not measured: it needs the model and the camera")
-        if not (seen := [result for result in self._results if result.read and result.whole]):
+        if not (seen := [(result, image) for result, image in self._samples if result.read and result.whole]):
             raise InputError("no number is in view: put a good card there, or check the lens and the light")
-        return float(median(getattr(result, measure) for result in seen))
+        return seen
 
     def _check_fit(self, listing: Listing | None, name: str) -> None:
         if listing and self._inspector:
@@ -156,6 +178,11 @@ class _Line:
             return False
         with JournalReader(self._config.data) as journal:
             return journal.job_with(listing.hash) is not None
+
+
+def _light(result: Result, image: Image) -> float:
+    x, y, width, height = cv2.boundingRect(result.boxes.reshape(-1, 2).clip(0))
+    return float(np.percentile(image[y : y + height, x : x + width], 98))
 
 
 def _unless_warned(found: str, **measures: float) -> str:

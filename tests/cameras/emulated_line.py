@@ -45,7 +45,8 @@ def run(folder, kind, trigger, count):
     cards, faults = list(line_cards(Setup(), count, seed=6)), plan_faults(trigger, count)
     scene = Scene(folder)
     scene.show(cards[0].frame)
-    table = basler_table(scene) if kind == "basler" else {"kind": kind, "address": ADDRESS, "frame_rate": 500}
+    gige = {"kind": "aravis", "address": ADDRESS, "frame_rate": 500, "trigger_line": "Line0"}
+    table = basler_table(scene) if kind == "basler" else gige
     line = Line(
         folder,
         camera=table | {"trigger": trigger, "region": [0, 0, 640, 480], "timeout_ms": TIMEOUT_MS},

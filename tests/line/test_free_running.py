@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from inspector.api import Inspector
 
+from inspector.api import Inspector
 from inspector.cameras.camera import Frame
 from inspector.line.free_running import MAX_VIEWS, Tracker, cards_in, judge
 from inspector.simulator.belt import Belt

@@ -16,7 +16,7 @@ def failures(line):
 
 def test_a_sound_line_passes_every_check_and_is_left_untouched(tmp_path):
     done = inspector("preflight", Line(tmp_path, good_cards(3)).path)
-    assert (done.returncode, [row[:2] for row in done.stdout.splitlines()]) == (0, ["ok"] * 8), done.stdout
+    assert (done.returncode, [row[:2] for row in done.stdout.splitlines()]) == (0, ["ok"] * 9), done.stdout
     assert [path.name for path in (tmp_path / "var").iterdir()] == ["lock"]
 
 
@@ -26,13 +26,13 @@ def test_each_fault_is_named_and_none_hides_another(tmp_path):
     with socket.create_server(tcp_address(line.control)):
         assert set(failures(line)) == {"job", "ports", "disk space"}
     line.configure(model="absent.model", camera={"kind": "folder", "path": "absent"}, recording=None)
-    assert set(failures(line)) == {"model", "camera", "focus", "exposure"}
+    assert set(failures(line)) == {"model", "camera", "focus", "exposure", "reading"}
     assert inspector("preflight", line.path).returncode == 1
 
 
 @pytest.mark.parametrize(
     ("spoil", "subject"),
-    [(lambda frame: cv2.GaussianBlur(frame, (0, 0), 1.3), "focus"), (lambda frame: frame // 3, "exposure")],
+    [(lambda frame: cv2.GaussianBlur(frame, (0, 0), 1.3), "focus"), (lambda frame: frame // 5, "exposure")],
 )
 def test_a_poor_image_is_caught(spoil, subject, tmp_path):
     line = Line(tmp_path, good_cards(3))

@@ -30,10 +30,10 @@ def draw_charts(trends: Trends, timed: bool) -> list[tuple[str, str, str]]:
     if trends.rejects:
         charts.append(("Reasons", f"The share that failed, by reason. {each}", _reasons(trends, timed)))
     if trends.faults:
-        caption = "A peak at one position points to the printer or the artwork there."
+        caption = "Cards with more than half of their characters at fault are left out."
         charts.append(("Failures by character position", caption, _positions(trends)))
     if any(stretch.measured for stretch in trends.stretches):
-        caption = "Focus and contrast are 1 in the scans. Print quality, of passed cards, fails under 0.5."
+        caption = "Focus and contrast are 1 in the scans. Quality is that of the cards that passed."
         charts.append(("Drift", caption, _drift(trends, timed)))
     return [(title, caption, chart(axes.get_figure(root=True))) for title, caption, axes in charts]  # type: ignore[arg-type]
 

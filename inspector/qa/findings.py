@@ -7,7 +7,7 @@ from inspector.errors import InputError
 from inspector.protocol.status import Reconciliation
 from inspector.qa.comparison import Comparison
 from inspector.qa.outcome import Outcome
-from inspector.qa.pictures import Gallery, mark
+from inspector.qa.pictures import Gallery
 from inspector.qa.scoring import Limit, Score
 from inspector.qa.trends import Trends
 
@@ -37,12 +37,7 @@ class Findings:
         if self.gallery:
             groups = [error, CHANGED if change else "", "" if verdict.passed else verdict.reason]
             for group in filter(None, groups):
-                self.gallery.offer(
-                    group,
-                    verdict,
-                    lambda: mark(outcome.image(), outcome.boxes, verdict.positions),
-                    change.why if change else verdict.message,
-                )
+                self.gallery.offer(group, verdict, outcome.picture, change.why if change else verdict.message)
         return error
 
     def apply_gates(

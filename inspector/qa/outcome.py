@@ -1,12 +1,12 @@
 """What a replay makes of one card."""
 
-from typing import Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from inspector.protocol.verdict import Verdict
+from inspector.qa.pictures import mark, marked_picture
 from inspector.qa.sources import SourceCard
 from inspector.vision.reason import Reason
+from inspector.vision.result import Result
 
 # These came from the line's state at the time, which no image can reproduce.
 AS_RECORDED = frozenset({Reason.LATE, Reason.DUPLICATE, Reason.FAULT, Reason.STOPPED, Reason.BAD_FRAME})
@@ -17,10 +17,12 @@ class Outcome(NamedTuple):
     verdict: Verdict
     before: Verdict | None  # the other model's verdict, or else the recorded one
     altered: bool = False  # the recorded image has changed since it was saved
+    result: Result | None = None  # None if no image was judged
     shown: int = 0  # which of the card's images decided
-    boxes: NDArray[Any] | None = None
 
-    def image(self) -> NDArray[Any] | None:
-        """Decoded again, since few are wanted and holding them all would cost memory."""
+    def picture(self) -> bytes | None:
+        """The frame is decoded again, since few are wanted and holding them all would cost memory."""
+        if self.result is None:
+            return marked_picture(self.card.entry)
         images = self.card.load().images
-        return images[self.shown] if self.shown < len(images) else None
+        return mark(images[self.shown], self.result.boxes, self.verdict.positions) if images else None

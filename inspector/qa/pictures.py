@@ -19,14 +19,9 @@ GALLERY_SIDE_PX = 900
 PICTURES_PER_GROUP = 12
 
 
-def mark(
-    image: NDArray[Any] | None, boxes: NDArray[Any] | None, positions: Sequence[int], crop: bool = True
-) -> bytes | None:
+def mark(image: NDArray[Any], boxes: NDArray[Any], positions: Sequence[int], crop: bool = True) -> bytes:
     """A JPEG of the number, or of the whole frame if no number was found or `crop` is off."""
-    if image is None:
-        return None
-    if boxes is not None and len(boxes):
-        image = annotate(image, boxes, positions, crop=crop)
+    image = annotate(image, boxes, positions, crop=crop)
     if crop and (scale := GALLERY_SIDE_PX / max(image.shape[1], 2 * image.shape[0])) < 1:
         size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
@@ -66,4 +61,5 @@ class Gallery:
             kept[next(without_picture, place)] = Exhibit(verdict, jpeg, remark)
 
     def exhibits(self, group: str) -> list[Exhibit]:
-        return sorted(self._groups[group], key=lambda exhibit: exhibit.verdict.seq)
+        """In the order of the cards; whole frames, which are taller, go last."""
+        return sorted(self._groups[group], key=lambda one: (not one.verdict.read, one.verdict.seq))

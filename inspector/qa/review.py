@@ -54,7 +54,7 @@ class Review:
             raise InputError(f"{self.frames} is no recording, so it has no verdicts to differ from")
         outcomes = replay(source, self.model, self.against, self.workers)
         findings = Findings(
-            f"Replay of {self.frames.resolve().name}",
+            f"Replay of {Path(*self.frames.resolve().parts[-2:])}",
             timed=source.recording is not None,
             score=Score(Truth(self.truth)) if self.truth else None,
             gallery=Gallery() if self.report else None,

@@ -109,8 +109,8 @@ class Score:
         """The two totals, each followed by its defects."""
         rows = []
         for kind, title, overall in (
-            (ESCAPE, "Bad cards that passed", self.escapes),
             (FALSE_REJECT, "Good cards that failed", self.false_rejects),
+            (ESCAPE, "Bad cards that passed", self.escapes),
         ):
             rows.append((title, overall))
             rows += [(f"  {d}", rate) for (k, d), rate in sorted(self.by_defect.items()) if k == kind and d]

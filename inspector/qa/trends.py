@@ -7,7 +7,7 @@ from datetime import datetime
 from inspector.protocol.verdict import Verdict
 
 MEASURES = ("quality", "focus", "contrast", "glare")
-_MAX_STRETCHES = 60
+_MAX_STRETCHES = 48
 _FIRST_STRETCH_CARDS = 10  # fewer would make a yield of little meaning
 
 
@@ -63,8 +63,9 @@ class Trends:
         self.models[verdict.model] += 1
         self.length = max(self.length, len(verdict.read))
         self.last = verdict
-        for position in verdict.positions:
-            self.faults[verdict.reason, position] += 1
+        if 2 * len(verdict.positions) <= len(verdict.read):  # a number that is all at fault points nowhere
+            for position in verdict.positions:
+                self.faults[verdict.reason, position] += 1
 
     @property
     def reasons(self) -> Counter[str]:

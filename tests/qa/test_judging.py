@@ -1,11 +1,15 @@
 import json
 from contextlib import suppress
+from functools import partial
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
+from calibration.scans import Scan
+from calibration.trainer import train
 from inspector.errors import InputError
 from inspector.protocol.verdict import Verdict
 from inspector.qa.comparison import explain
@@ -13,12 +17,12 @@ from inspector.qa.scoring import Limit, Rate
 from inspector.qa.trends import Trends
 from inspector.qa.truth import Fact, Truth
 from inspector.records.images import load_image
+from inspector.records.model_file import write_model
 from inspector.records.scans import labelled_scans
 from inspector.simulator.cards import scans
 from inspector.simulator.sets import write_scans
 from inspector.simulator.setup import Setup
 from tests.qa.commands import replay_folder, run
-from tests.support import inspector
 
 
 @pytest.fixture
@@ -94,9 +98,9 @@ def test_any_text_is_a_truth_or_a_message(tmp_path_factory, parts):
 
 
 def test_a_comparison_says_which_cards_change_and_why(frames, recording, demo_model, tmp_path):
-    write_scans(tmp_path / "scans", scans(Setup(length=8), 10))
     other = tmp_path / "other.model"
-    assert inspector("train", tmp_path / "scans", "--out", other).returncode == 0
+    negatives = [Scan(one.printed, one.printed, partial(np.invert, one.frame)) for one in scans(Setup(), 10)]
+    write_model(train(negatives, method="pixels").model, other)
     found = json.loads(run("compare", recording, "--model", other, "--json").stdout)
     assert (found["now_fail"], found["now_pass"]) == (5, 0)
     assert [change["seq"] for change in found["changes"][:5]] == [1, 6, 7, 9, 10]
@@ -122,7 +126,7 @@ def test_trends_keep_every_card_in_a_bounded_number_of_stretches():
             Verdict(seq=seq, verdict="fail" if seq > 4000 else "pass", reason=reason, quality=1, focus=seq)
         )
     assert trends.reasons == {"ok": 4000, "mismatch": 1001}
-    assert 30 <= len(trends.stretches) <= 60
+    assert 24 <= len(trends.stretches) <= 48
     assert trends.stretches[1].first_seq == trends.stretch_cards + 1
     assert trends.stretches[0].mean("focus") == (trends.stretch_cards + 1) / 2
 

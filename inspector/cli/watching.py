@@ -27,7 +27,7 @@ def verdict_line(verdict: Verdict) -> str:
     if verdict.expected and verdict.expected != verdict.read:
         notes.append(f"expected {verdict.expected}")
     if verdict.positions:
-        notes.append(f"at {','.join(map(str, verdict.positions))}")
+        notes.append(f"at {_ranges(verdict.positions)}")
     remarks = printable("  ".join(filter(None, [*notes, verdict.message])))
     clock = verdict.time.astimezone().strftime("%H:%M:%S")
     return f"{clock} {verdict.seq:>7}  {word}  {verdict.reason:<12}  {read or '-'}  {remarks}".rstrip()
@@ -71,6 +71,12 @@ def watch_line(subscriber: Subscriber, endpoint: str, count: int | None, as_json
             elif shown != endpoint and time.monotonic() - began > SILENCE_S:
                 shown = endpoint
                 typer.echo(f"# no heartbeat from {endpoint}; waiting", err=True)
+
+
+def _ranges(positions: tuple[int, ...]) -> str:
+    firsts = [position for position in positions if position - 1 not in positions]
+    lasts = [position for position in positions if position + 1 not in positions]
+    return ",".join(f"{a}-{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True))
 
 
 def _state(status: Status) -> str:

@@ -37,7 +37,7 @@ class Rules:
             job = job.plus(verdict.reason).model_copy(update={"position": position})
         progress = progress.but(counters=progress.counters.plus(verdict.reason), job=job)
         if halted:
-            if progress.stop and job and self.numbers:
+            if progress.stop and job and self.numbers and verdict.frame:  # a folder has not moved on
                 return progress.but(stop=follow(progress.stop, verdict.read, job.position, self.numbers))
             return progress
         if verdict.passed:

@@ -84,7 +84,9 @@ class Commands:
         if progress.job:
             model.check_fit(progress.job.listing, f"the open job {progress.job.name}")
         if model.hash != progress.model:
-            changes = {"model": model.hash, "model_file": str(model.file), "previous_model": progress.model}
+            changes = {"model": model.hash, "previous_model": progress.model}
+        if changes or str(model.file) != progress.model_file:
+            changes["model_file"] = str(model.file)
         if configured and configured != progress.configured_model:
             changes["configured_model"] = configured
         if changes:

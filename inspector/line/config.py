@@ -138,6 +138,8 @@ class LineConfig(Section):
 
 
 def read_config(path: Path) -> LineConfig:
+    if any("\ud800" <= character <= "\udfff" for character in str(path.absolute())):
+        raise InputError(f"the path {str(path.absolute())!a} is not UTF-8; rename it")
     try:
         with path.open("rb") as file:
             data = file.read(MAX_CONFIG_BYTES + 1)

@@ -1,7 +1,9 @@
 """Bringing the config's model and job to a journal that may already have others."""
 
 import logging
+from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.jobs.progress import Progress
@@ -32,7 +34,8 @@ def opening_model(
             return model, model.hash
         log.info("model: %s stays in use, as it was loaded after %s", progress.model_file, config.model)
     if progress.model:
-        return load_model(kept_model(config.data, progress.model), config.data), configured
+        kept = load_model(kept_model(config.data, progress.model), config.data)
+        return replace(kept, file=Path(progress.model_file or kept.file)), configured
     import_module("inspector.api")  # now, for compiling the kernels later would look like a hang
     return None, None
 

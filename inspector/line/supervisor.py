@@ -23,6 +23,7 @@ from inspector.protocol.status import Status
 log = logging.getLogger(__name__)
 
 HUNG_S = 10.0  # with no sign of life, after which a station or grabber is killed
+_START_S = 600.0  # more, for a station's first: it may be compiling kernels or reading a long list
 _TURN_MS = 50
 _GRACE_S = 15.0  # for a station to save the frames that are waiting
 # A process that fails sooner than this after its start waits longer each time for the next.
@@ -41,7 +42,7 @@ class Role:
     lives: int = 0
     pause_s: float = 0.0
     due: float = 0.0
-    heard: float | None = None  # its last sign of life; None while it is starting
+    heard: float | None = None  # its last sign of life, while it is being waited for
 
     def end(self) -> None:
         if self.child:
@@ -108,7 +109,8 @@ class Supervisor:
         if role.child is None:
             if now >= role.due:
                 role.child = Child(role.name, role.target, role.arguments(), holds=[self._lock])
-                role.lives, role.due, role.heard = role.lives + 1, now, None
+                role.lives, role.due = role.lives + 1, now
+                role.heard = now + _START_S if role is self._station else None
         elif role.child.process.poll() is not None:
             self._bury(role, role.child, now)
         elif role.heard and now - role.heard > HUNG_S:
@@ -138,10 +140,11 @@ class Supervisor:
         began = time.monotonic()
         heartbeats.poll(_TURN_MS)
         if time.monotonic() - began > HUNG_S / 2:  # it is this process that was not running
-            self._station.heard = self._grabber.heard = None
+            for role in self._station, self._grabber:
+                role.heard = role.heard and max(role.heard, time.monotonic())
         while heartbeats.poll(0):
             status = Status.model_validate_json(heartbeats.recv_multipart()[1])
-            self._station.heard = time.monotonic() if self._station.child else None
+            self._station.heard = time.monotonic()
             silent = status.camera == SILENT
             self._grabber.heard = (self._grabber.heard or time.monotonic()) if silent else None
             self._report(status)

@@ -53,6 +53,7 @@ class Bench:
             reason=reason,
             expected=expected,
             read=read,
+            frame="frame",
             record=record,
             job_id=progress.job and progress.job.id,
         )

@@ -3,6 +3,7 @@ import pytest
 from inspector.line.supervisor import HUNG_S
 from tests.line.kills import VICTIMS, Ordeal
 from tests.line.rig import Line, good_cards, write_numbers
+from tests.support import wait_for
 
 
 @pytest.mark.parametrize("triggered", [True, False], ids=["triggered", "self-paced"])
@@ -15,6 +16,7 @@ def test_sigkill_to_any_process_under_load_breaks_no_promise(tmp_path, triggered
 
 def test_a_hung_station_is_replaced_and_its_unanswered_triggers_are_faults(tmp_path):
     with Line(tmp_path, good_cards(3), camera={"trigger": "software"}) as line:
+        wait_for(lambda: " ready\n" in line.log)  # the supervisor has heard it
         processes = line.processes()
         processes["grabber"].suspend()
         assert [line.ask("trigger", tag=tag, wait=False)["seq"] for tag in "ab"] == [1, 2]

@@ -26,6 +26,7 @@ LEAVING_SLACK = 0.04  # of the view, so that an edge that trembles on the middle
 MAX_UNSEEN_TRAVEL = 0.5  # in card lengths; after more, a card cannot be told from the next
 STILL_VIEWS = 3  # of a card that stands still; more would add nothing
 MAX_VIEWS, MAX_VIEW_BYTES = 64, 100_000_000  # beyond either, every other view is dropped
+WHOLE = 0.95  # of a card's length
 PASSES_NEEDED = 2
 SHARP = 0.8  # of the focus of the card's clean views
 
@@ -36,7 +37,9 @@ class _Passage:
 
     span: Span
     first: str  # the frame in which it got there
-    views: list[Image] = field(default_factory=list)
+    views: list[tuple[float, Image]] = field(
+        default_factory=list
+    )  # each with the length of card that it shows
     still: int = 0
     offered: int = 0
     stride: int = 1
@@ -51,9 +54,15 @@ class _Passage:
         return self.still < STILL_VIEWS and self.offered % self.stride == 0
 
     def keep(self, view: Image) -> None:
-        self.views.append(view)
+        self.views.append((self.span.length, view))
         if len(self.views) > max(2 * PASSES_NEEDED, min(MAX_VIEWS, MAX_VIEW_BYTES // view.nbytes)):
             self.views, self.stride = self.views[::2], 2 * self.stride
+
+    def best_views(self) -> list[Image]:
+        """Those that show all of the card, if it fits: a number cut by the edge may look defective."""
+        lengths = sorted((length for length, _ in self.views), reverse=True)
+        least = min(WHOLE * lengths[0], *lengths[: PASSES_NEEDED + 1]) if lengths[0] < 1 else 0
+        return [view for length, view in self.views if length >= least]
 
 
 class Tracker:
@@ -83,7 +92,7 @@ class Tracker:
         cards = self.finish(f"{missed} frames in a row were lost") if self.lost_count else []
         cards += self._follow(spans, missed)
         if self._passage is None:
-            arrived = (span for span in spans if span.covers_middle() and span.end - span.start >= MIN_LENGTH)
+            arrived = (span for span in spans if span.covers_middle() and span.length >= MIN_LENGTH)
             self._passage = next((_Passage(span, frame.name) for span in arrived), None)
         if self._passage and self._passage.wants_view():
             self._passage.keep(belt.only(frame.image, self._passage.span, spans))
@@ -92,7 +101,7 @@ class Tracker:
     def finish(self, fault: str = "") -> list[Card]:
         """The card in view, if there is one, when the frames end or break off."""
         passage, self._passage = self._passage, None
-        return [] if passage is None else [Card(passage.first, [] if fault else passage.views, fault)]
+        return [] if passage is None else [Card(passage.first, [] if fault else passage.best_views(), fault)]
 
     def _follow(self, spans: list[Span], missed: int) -> list[Card]:
         if self._passage is None:
@@ -104,7 +113,7 @@ class Tracker:
         travel = max(now.start - before.start, now.end - before.end, key=abs) / (missed + 1)
         self._moving = travel != 0
         self._step = travel or self._step
-        self._length = max(self._length, now.end - now.start)
+        self._length = max(self._length, now.length)
         self._passage.move_to(now)
         return []
 

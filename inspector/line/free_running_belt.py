@@ -22,6 +22,10 @@ class Span(NamedTuple):
     start: float
     end: float
 
+    @property
+    def length(self) -> float:
+        return self.end - self.start
+
     def covers_middle(self, slack: float = 0.0) -> bool:
         return self.start - slack <= 0.5 < self.end + slack
 

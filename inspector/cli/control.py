@@ -31,7 +31,7 @@ def _ask(control: str, keys: Path | None, op: str, **fields: Any) -> dict[str, A
 def _show(reply: dict[str, Any], as_json: bool, *lines: str) -> None:
     import json
 
-    from inspector.cli.watching import printable
+    from inspector.protocol.text import printable
 
     print(json.dumps(reply) if as_json else "\n".join(map(printable, lines)))
 

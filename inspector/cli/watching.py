@@ -8,12 +8,8 @@ import typer
 
 from inspector.protocol.client import SILENCE_S, Subscriber
 from inspector.protocol.status import Status
+from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
-
-
-def printable(text: str) -> str:
-    """Names come from files and PLCs, and must not steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def verdict_line(verdict: Verdict) -> str:

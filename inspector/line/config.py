@@ -17,6 +17,7 @@ from inspector.protocol.client import CONTROL, PUBLISH
 from inspector.protocol.complaints import complaints
 from inspector.protocol.requests import Counter, LoadJob, Name
 from inspector.protocol.settings import BACKSLASH_HINT, ConfigPath, Port, Section, is_loopback
+from inspector.protocol.text import printable
 from inspector.records.recording_settings import RecordingSettings
 
 MAX_CONFIG_BYTES = 1_000_000
@@ -138,8 +139,8 @@ class LineConfig(Section):
 
 
 def read_config(path: Path) -> LineConfig:
-    if any("\ud800" <= character <= "\udfff" for character in str(path.absolute())):
-        raise InputError(f"the path {str(path.absolute())!a} is not UTF-8; rename it")
+    if printable(str(path.absolute())) != str(path.absolute()):
+        raise InputError(f"the path {str(path.absolute())!a} is not plain UTF-8; rename it")
     try:
         with path.open("rb") as file:
             data = file.read(MAX_CONFIG_BYTES + 1)

@@ -20,6 +20,7 @@ from inspector.line.ledger import Ledger
 from inspector.line.models import LoadedModel
 from inspector.line.sockets import Asker
 from inspector.protocol.requests import Trigger
+from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
 from inspector.vision.reason import Reason
 
@@ -186,7 +187,7 @@ class Desk:
         began = waiting.began if waiting else card.taken if card else None
         fields: dict[str, Any] = {
             "seq": progress.seq + 1,
-            "frame": card.frame if card else "",
+            "frame": printable(card.frame) if card else "",
             "tag": waiting.trigger.tag if waiting else None,
             "model": self.model.hash if self.model else "",
             "job": progress.job.name if progress.job else None,
@@ -228,7 +229,7 @@ class Desk:
             return None, None, (Reason.LATE, "No frame came before the deadline.")
         image = card.images[0] if card.images else None
         if card.fault or image is None or self.model is None:
-            return None, image, (Reason.BAD_FRAME, card.fault)
+            return None, image, (Reason.BAD_FRAME, printable(card.fault))
         try:
             if self._camera.trigger == "free":
                 return *judge(self.model.inspector, card.images, expected), None

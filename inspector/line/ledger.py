@@ -13,6 +13,7 @@ from inspector.jobs.rules import Rules
 from inspector.jobs.store import StoredList
 from inspector.protocol.requests import LoadJob, Void
 from inspector.protocol.status import Job
+from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict, now
 from inspector.records.journal import Journal
 from inspector.vision.reason import Reason
@@ -153,7 +154,7 @@ class Ledger:
         self.journal.add_event(after, kind, detail, by, **rows)
         self.progress = after
         self.changes += 1
-        log.info("%s", repr(f"{kind}: {detail}")[1:-1])  # a name may hold a terminal's control codes
+        log.info("%s", printable(f"{kind}: {detail}"))
 
 
 def _with(job: Job, **changes: Any) -> Job:

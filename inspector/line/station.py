@@ -157,7 +157,8 @@ class Station:
     def _tell(self, card: Judged, text: str) -> None:
         self._sockets.publish(card.verdict.topic, text)
         content = self._desk.model.content if self._desk.model else b""
-        boxes = card.result.boxes if card.result else None
+        wanted = not card.verdict.passed or self._config.recording.frames == "all"
+        boxes = card.result.boxes if card.result and wanted else None
         self._recorder.record(card.verdict, content, card.image, boxes, card.views)
         self._drift.add(card.verdict)
         if card.image is not None:

@@ -146,7 +146,7 @@ def test_the_commands_run_a_job_with_a_void_and_a_reprint(line, tmp_path):
     job = write_numbers(tmp_path / "\x1b[2J{0}.csv", ["1" * 32, line.number])
     assert "close it first" in command("job", "load", job, status=2)
     line.ask("close_job")
-    assert "?[2J{0}.csv is open" in command("job", "load", job)
+    assert "\ufffd[2J{0}.csv is open" in command("job", "load", job)
     command("move", 2)
     assert "PASS" in command("trigger", "--tag", 5)
     assert "can pass again" in command("void", line.number)

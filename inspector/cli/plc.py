@@ -59,6 +59,8 @@ def plc(
             cards = max(0, shown.job_records - shown.next_record + 1) + shown.results_waiting * (
                 not triggered
             )
+        if cards == 0:
+            raise InputError("the job's list is finished; load another job, or give --cards")
         outcomes = simulated.run(numbers, rate, timeout_ms / 1000) if triggered else simulated.watch()
         _print_outcomes(islice(outcomes, cards))
         simulated.void_ejected()

@@ -35,20 +35,28 @@ class Exchange:
 
     claim: Claim = field(default_factory=Claim)
     error: str = ""
+    missed: bool = False
 
-    def accept(self, seq: int | None) -> None:
+    def accept(self, seq: int | None = None) -> None:
         self.claim.settled, self.claim.seq = True, seq
 
     def refuse(self, error: str) -> None:
         self.claim.settled, self.error = True, error
 
-    def signal(self, accepted: Signal, refused: Signal) -> int:
-        return refused if self.error else accepted if self.claim.settled else 0
+    def miss(self, error: str) -> None:
+        """Nothing is wrong with the request, so it is worth another try."""
+        self.refuse(error)
+        self.missed = True
+
+    def signal(self, accepted: Signal, refused: Signal, missed: Signal) -> int:
+        if self.error:
+            return missed if self.missed else refused
+        return accepted if self.claim.settled else 0
 
 
 class Handshake:
     def __init__(self, settings: ModbusSettings, ask: Callable[[Request, Exchange], None]) -> None:
-        """`ask` sends a request to the station, and sooner or later accepts or refuses its exchange."""
+        """`ask` sends a request to the station, and sooner or later settles its exchange."""
         self._settings, self._ask = settings, ask
         self._results = Results()
         # Every bit counts as set until the PLC writes it clear. A trigger that it held through
@@ -113,12 +121,12 @@ class Handshake:
             shown.signals |= Signal.LINKED
         else:
             shown.message = "write 0 to the control register to begin"
-        for exchange, accepted, refused in (
-            (self._command, Signal.COMMAND_DONE, Signal.COMMAND_FAILED),
-            (self._trigger, Signal.TRIGGER_ACK, Signal.TRIGGER_MISSED),
+        for exchange, signals in (
+            (self._command, (Signal.COMMAND_DONE, Signal.COMMAND_FAILED, Signal.COMMAND_MISSED)),
+            (self._trigger, (Signal.TRIGGER_ACK, Signal.TRIGGER_MISSED, Signal.TRIGGER_MISSED)),
         ):
             if exchange:
-                shown.signals |= exchange.signal(accepted, refused)
+                shown.signals |= exchange.signal(*signals)
                 shown.message = exchange.error or shown.message
         if self._trigger:
             shown.trigger_seq = self._trigger.claim.seq or 0
@@ -139,9 +147,9 @@ class Handshake:
 
     def _may_ask(self, exchange: Exchange, rose: int, now: float) -> bool:
         if not rose:
-            exchange.refuse("the bit was already set when the gateway started; clear it first")
+            exchange.miss("the bit was already set when the gateway started; clear it first")
         elif now - self._heard > SILENCE_S:
-            exchange.refuse(SILENT)
+            exchange.miss(SILENT)
         return not exchange.error
 
 

@@ -35,8 +35,8 @@ def request_for(written: FromPlc, settings: ModbusSettings, last_seq: int) -> Re
 
 
 def number_of(file: str | Path | None) -> int:
-    """0 if the name starts with no number that two registers hold."""
-    digits = re.match(r"[0-9]+", Path(file or "").name)
+    """0 if the name starts with no number that two registers hold. A hash such as 44ec… is no number."""
+    digits = re.match(r"[0-9]+(?![0-9A-Za-z])", Path(file or "").name)
     return int(digits[0]) if digits and int(digits[0]) < WRAP_32 else 0
 
 

@@ -5,6 +5,9 @@ import itertools
 import json
 import logging
 import time
+from collections import deque
+from datetime import datetime
+from typing import NamedTuple
 
 import zmq
 import zmq.asyncio
@@ -15,9 +18,9 @@ from inspector.line.handshake import SILENT, Exchange, Handshake
 from inspector.line.modbus_server import Server
 from inspector.line.modbus_settings import ModbusSettings
 from inspector.protocol.client import connect
-from inspector.protocol.requests import Request, Trigger
+from inspector.protocol.requests import Request, Trigger, Void
 from inspector.protocol.status import Status
-from inspector.protocol.verdict import Verdict
+from inspector.protocol.verdict import Verdict, now
 
 TRIGGER_TIMEOUT_S = 2.0
 COMMAND_TIMEOUT_S = 120.0  # the largest job loads well within this
@@ -40,62 +43,73 @@ async def serve(settings: ModbusSettings, publish: str, control: str) -> None:
     await asyncio.gather(requests.take_replies(), _subscribe(publish, handshake, requests))
 
 
+class _Asked(NamedTuple):
+    request: Request
+    exchange: Exchange
+    timer: asyncio.TimerHandle
+
+
 class Requests:
     """Several may be in flight, so that a long command holds up no trigger. None is ever sent twice."""
 
     def __init__(self, endpoint: str) -> None:
         self._socket = _asynchronous(zmq.DEALER, endpoint)
         self._ids = itertools.count()
-        self._waiting: dict[bytes, tuple[Exchange, asyncio.TimerHandle]] = {}
+        self._asked: dict[bytes, _Asked] = {}
+        self._done: deque[tuple[datetime, Exchange]] = deque()  # but not yet seen in a heartbeat
+        self._status: Status | None = None
 
     def ask(self, request: Request, exchange: Exchange) -> None:
         key = b"%d" % next(self._ids)
-        if self._socket.send_multipart(
-            [key, b"", request.model_dump_json().encode()], zmq.DONTWAIT
-        ).exception():  # type: ignore[attr-defined]
-            exchange.refuse(SILENT)
+        parts = [key, b"", request.model_dump_json().encode()]
+        if asyncio.ensure_future(self._socket.send_multipart(parts, zmq.DONTWAIT)).exception():
+            exchange.miss(SILENT)
             return
         timeout_s = TRIGGER_TIMEOUT_S if isinstance(request, Trigger) else COMMAND_TIMEOUT_S
-        self._waiting[key] = exchange, asyncio.get_running_loop().call_later(timeout_s, self._give_up, key)
+        timer = asyncio.get_running_loop().call_later(timeout_s, self._give_up, key)
+        self._asked[key] = _Asked(request, exchange, timer)
 
     async def take_replies(self) -> None:
         while True:
             key, _, body = await self._socket.recv_multipart()
-            if exchange := self._take(key):
+            if asked := self._take(key):
                 reply = json.loads(body)
-                if reply["ok"]:
-                    exchange.accept(reply.get("seq"))
+                if not reply["ok"]:
+                    unable = self._status and self._status.state in ("no_journal", "ending")
+                    (asked.exchange.miss if unable else asked.exchange.refuse)(reply["error"])
+                elif isinstance(asked.request, Trigger | Void):
+                    asked.exchange.accept(reply["seq"])
                 else:
-                    exchange.refuse(reply["error"])
+                    self._done.append((now(), asked.exchange))
 
-    def give_up_all(self) -> None:
-        for key in list(self._waiting):
-            self._give_up(key)
+    def hear_status(self, status: Status) -> None:
+        """A command is shown as done only once the registers show its effect."""
+        while self._done and self._done[0][0] <= status.time:
+            self._done.popleft()[1].accept()
+        before, self._status = self._status, status
+        if before and before.started != status.started:
+            for key in list(self._asked):  # they went to a station that has since died
+                self._give_up(key)
 
     def _give_up(self, key: bytes) -> None:
-        if exchange := self._take(key):
-            exchange.refuse(NO_ANSWER)
+        if asked := self._take(key):
+            asked.exchange.miss(NO_ANSWER)
 
-    def _take(self, key: bytes) -> Exchange | None:
-        if key not in self._waiting:
-            return None
-        exchange, timer = self._waiting.pop(key)
-        timer.cancel()
-        return exchange
+    def _take(self, key: bytes) -> _Asked | None:
+        if asked := self._asked.pop(key, None):
+            asked.timer.cancel()
+        return asked
 
 
 async def _subscribe(endpoint: str, handshake: Handshake, requests: Requests) -> None:
     socket = _asynchronous(zmq.SUB, endpoint)
     socket.subscribe(b"")
-    started = None
     while True:
         topic, body = await socket.recv_multipart()
         if topic == b"status":
             status = Status.model_validate_json(body)
-            if status.started != started:
-                requests.give_up_all()  # they went to a station that has since died
-                started = status.started
             handshake.hear_status(status, time.monotonic())
+            requests.hear_status(status)
         elif topic.startswith(b"verdict."):
             handshake.hear_verdict(Verdict.model_validate_json(body), time.monotonic())
 

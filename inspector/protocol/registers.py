@@ -28,11 +28,12 @@ class Signal(IntFlag):
     OVERRUN = 16
     COMMAND_DONE = 32
     COMMAND_FAILED = 64
-    STOPPED = 128
-    LINKED = 256
-    RUNNING = 512
-    JOB_OPEN = 1024
-    WARNING = 2048
+    COMMAND_MISSED = 128
+    STOPPED = 256
+    LINKED = 512
+    RUNNING = 1024
+    JOB_OPEN = 2048
+    WARNING = 4096
 
 
 class Command(IntEnum):

@@ -31,7 +31,7 @@ COMMAND_TIMEOUT_S = 120.0
 
 
 class LinkLost(InputError):
-    """The gateway does not answer."""
+    """The gateway does not answer, or the station behind it."""
 
 
 @dataclass(frozen=True)
@@ -140,10 +140,11 @@ class Plc:
     def command(self, command: Command, argument: int = 0, number: str = "") -> str:
         """Why the command failed; empty if it was done."""
         self.write(FromPlc(Control.EXECUTE, argument=argument, command=command, void_number=number))
-        shown = self.wait_until(Signal.COMMAND_DONE | Signal.COMMAND_FAILED, COMMAND_TIMEOUT_S)
+        ends = Signal.COMMAND_DONE | Signal.COMMAND_FAILED | Signal.COMMAND_MISSED
+        shown = self.wait_until(ends, COMMAND_TIMEOUT_S)
         self.write(FromPlc())
-        if shown is None:
-            raise LinkLost(f"the gateway at {self._address} did not finish the command")
+        if shown is None or shown.signals & Signal.COMMAND_MISSED:
+            raise LinkLost(f"the station behind {self._address} did not take the command")
         return shown.message if shown.signals & Signal.COMMAND_FAILED else ""
 
     def void_ejected(self) -> None:

@@ -94,7 +94,7 @@ def test_bits_held_through_a_restart_of_the_gateway_do_nothing():
     bench.hear(passed(1, tag=3))
     bench.write(Control.TRIGGER | Control.EXECUTE | Control.RESULT_ACK, tag=4, command=Command.CLEAR)
     assert not bench.asked
-    assert bench.has(Signal.TRIGGER_MISSED) and bench.has(Signal.COMMAND_FAILED)
+    assert bench.has(Signal.TRIGGER_MISSED) and bench.has(Signal.COMMAND_MISSED)
     bench.write()
     assert bench.read().result_seq == 1
 
@@ -170,7 +170,7 @@ def test_a_pass_that_reaches_the_gateway_after_the_deadline_is_withheld():
     assert bench.has(Signal.OVERRUN) and bench.take() == 2
 
 
-def test_a_silent_station_stops_the_heartbeat_and_misses_triggers():
+def test_a_silent_station_stops_the_heartbeat_and_misses_triggers_and_commands():
     bench = Bench()
     bench.beat()
     bench.now = 1.1
@@ -178,6 +178,8 @@ def test_a_silent_station_stops_the_heartbeat_and_misses_triggers():
     assert not bench.has(Signal.TRIGGER_READY | Signal.RUNNING)
     bench.write(Control.TRIGGER, tag=1)
     assert bench.has(Signal.TRIGGER_MISSED) and not bench.asked
+    bench.command(Command.VOID_SEQ, argument=1)
+    assert bench.has(Signal.COMMAND_MISSED) and not bench.has(Signal.COMMAND_FAILED)
 
 
 def test_without_software_triggers_results_come_by_seq_and_a_gap_is_an_overrun():
@@ -214,7 +216,7 @@ def test_the_stop_and_the_job_are_shown():
 
 
 def test_commands_become_requests(tmp_path):
-    for name in "017-acme.csv", "170.csv", "3.model", "3.model.previous", "3.model.html":
+    for name in "017-acme.csv", "170.csv", "3f07.model", "3.model", "3.model.previous", "3.model.html":
         (tmp_path / name).touch()
     bench = Bench(jobs=tmp_path, models=tmp_path, seq=2**32 + 2)
     job = str(tmp_path / "017-acme.csv")

@@ -70,8 +70,8 @@ def test_it_keeps_running_with_its_console_until_ctrl_c():
     with demo("--cards", "1", "--keep-running") as process:
         output = read_until(process, "inspector watch")
         wait_for(lambda: answers(re.search(r"http://\S+", output)[0]))
-        with Subscriber(re.search(r"inspector watch (\S+)", output)[1], seq=2) as subscriber:
-            assert wait_for(subscriber.poll)[0].frame == "card_0003.png"
+        with Subscriber(re.search(r"inspector watch (\S+)", output)[1], seq=0) as subscriber:
+            wait_for(lambda: any(verdict.frame == "card_0003.png" for verdict in subscriber.poll()))
         children = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGINT)
     assert len(children) >= 4

@@ -177,7 +177,7 @@ def _review(json: bool, **options: Any) -> None:
 
 
 def _print(lines: Iterable[str]) -> None:
-    from inspector.cli.watching import printable
+    from inspector.protocol.text import printable
 
     for line in lines:
         typer.echo(printable(line))

@@ -53,6 +53,8 @@ class _Admitted:
 
 
 class Sockets:
+    """`publish` opens at once, so that subscribers have joined by the first verdict. Control opens later."""
+
     def __init__(self, config: LineConfig) -> None:
         self._context = zmq.Context()
         self._context.linger = 200  # ms, for the last verdicts of a clean stop
@@ -66,13 +68,14 @@ class Sockets:
             self._authenticator = ThreadAuthenticator(self._context)
             self._authenticator.start()
             self._authenticator.configure_curve_callback("*", _Admitted(admitted_clients(keys)))
-        for name, socket in ("publish", self._publish), ("control", self.control):
-            _bind(socket, config.local(name))  # first, so that it stays without keys
-            if keys:
-                secure_station(socket, keys)
-            _bind(socket, getattr(config.zmq, name))
+        self._config = config
+        self._listen(self._publish, "publish")
         self._quiet_at = time.monotonic()  # no unread request is older than this
         self._thawing_until = 0.0
+
+    def open_control(self) -> None:
+        self._listen(self.control, "control")
+        self._quiet_at = time.monotonic()
 
     def publish(self, topic: str, text: str) -> None:
         self._publish.send_multipart([topic.encode(), text.encode()])
@@ -119,6 +122,12 @@ class Sockets:
         if self._authenticator:
             self._authenticator.stop()
         self._context.term()
+
+    def _listen(self, socket: zmq.Socket[bytes], name: str) -> None:
+        _bind(socket, self._config.local(name))  # first, so that it stays without keys
+        if self._config.zmq.keys:
+            secure_station(socket, self._config.zmq.keys)
+        _bind(socket, getattr(self._config.zmq, name))
 
     def _readable(self) -> bool:
         return bool(self.control.get(zmq.EVENTS) & zmq.POLLIN)  # type: ignore[operator]

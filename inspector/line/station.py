@@ -42,13 +42,14 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
     source = job and (job.file or job.counter)
     reading = chore(prepare_list, source, config.data, True) if source else None
     with ExitStack() as stack:
+        sockets = stack.enter_context(closing(Sockets(config)))
         try:
             ledger = Ledger(config.data, config.station.stop_after_rejects)
             stack.enter_context(ledger.journal)
             ledger.resume(_source(config))
             model, configured = opening_model(config, ledger.progress, first)
             listing = reading() if reading else None
-            station = Station(config, ledger, model, stack)
+            station = stack.enter_context(closing(Station(config, ledger, sockets, model)))
             if close_job:
                 close_open_job(config, ledger)
             if model:
@@ -63,13 +64,13 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
 
 class Station:
     def __init__(
-        self, config: LineConfig, ledger: Ledger, model: LoadedModel | None, stack: ExitStack
+        self, config: LineConfig, ledger: Ledger, sockets: Sockets, model: LoadedModel | None
     ) -> None:
         self._config, self._ledger, self._started = config, ledger, now()
-        self._sockets = stack.enter_context(closing(Sockets(config)))
+        self._sockets, self._started_seq = sockets, ledger.progress.seq
         self._identity = self._ledger.journal.identity()
         self._link = CameraLink(config.local("frames"), config.camera, self._ledger.progress.cursor)
-        self._recorder = stack.enter_context(closing(Recorder(config.data, config.recording)))
+        self._recorder = Recorder(config.data, config.recording)
         self._desk = Desk(config, self._ledger, self._link, self._tell)
         self.commands = Commands(config, self._ledger, self._desk, self._link)
         self._drift = Drift()
@@ -82,6 +83,7 @@ class Station:
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, self._end)
+        self._sockets.open_control()
         poller = zmq.Poller()
         for socket in self._sockets.control, self._link.socket:
             poller.register(socket, zmq.POLLIN)
@@ -93,6 +95,10 @@ class Station:
             except sqlite3.Error as error:
                 busy = self._lose_journal(error)
             self._beat()
+
+    def close(self) -> None:
+        self._link.close()
+        self._recorder.close()
 
     def status(self) -> Status:
         progress, recorder, (state, message) = self._ledger.progress, self._recorder.status(), self._state()
@@ -121,6 +127,7 @@ class Station:
             journal=self._identity,
             control=self._config.zmq.control,
             started=self._started,
+            started_seq=self._started_seq,
         )
 
     def _turn(self) -> bool:
@@ -142,7 +149,10 @@ class Station:
             self._ledger.resume(_source(self._config))
             self._desk.resume()
             self._trouble = ""
-        return self._desk.step()
+        busy = self._desk.step()
+        if self._desk.idle and not busy:
+            self._ledger.journal.tidy()
+        return busy
 
     def _obey(self, request: Request, asker: Asker, arrived: float) -> None:
         if isinstance(request, GetStatus):

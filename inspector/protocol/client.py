@@ -106,8 +106,8 @@ class Subscriber:
         self._socket = connect(zmq.SUB, publish, keys)
         self._socket.subscribe(b"")
         self._status: Status | None = None
-        self._heard = 0.0
-        self._newest = 0
+        self._created, self._heard = time.monotonic(), 0.0
+        self._first_heard = self._newest = 0
         self._resumed_at = seq or 0
 
     @property
@@ -131,8 +131,8 @@ class Subscriber:
             self._note(Status.model_validate_json(body[0]))
         elif topic.startswith(b"verdict."):
             verdict = Verdict.model_validate_json(body[0])
-            self._newest = verdict.seq
-            if self.seq is None or verdict.seq == self.seq + 1:
+            self._newest, self._first_heard = verdict.seq, self._first_heard or verdict.seq
+            if verdict.seq - 1 == self.seq:
                 return self._hand_out([verdict])
         return []
 
@@ -145,7 +145,8 @@ class Subscriber:
 
     def _note(self, status: Status) -> None:
         if self.seq is None:
-            self.seq = status.seq
+            waited = (status.time - status.started).total_seconds() < time.monotonic() - self._created
+            self.seq = status.started_seq if waited else (self._first_heard or status.seq + 1) - 1
         if self._status.journal != status.journal if self._status else self._resumed_at > status.seq:
             self.seq = 0  # it is another journal, which has started again from 1
         self._status, self._heard, self._newest = status, time.monotonic(), status.seq

@@ -120,6 +120,8 @@ class Status(Message):
     """The control socket's endpoint, as configured."""
     started: datetime = Field(default_factory=now)
     """When this station process started."""
+    started_seq: int = 0
+    """The `seq` at that time."""
     time: datetime = Field(default_factory=now)
     """UTC, in ISO 8601."""
     version: int = VERSION

@@ -11,14 +11,20 @@ from inspector.protocol.verdict import Verdict, now
 from inspector.records.journal_reader import JournalReader
 from inspector.records.journal_schema import SCHEMA, is_blank
 
+# A checkpoint inside a commit would delay that verdict, so SQLite's own is left for a station that never rests.
+_SETTINGS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000"
+_TIDY_ROWS = 200
+
 
 class Journal(JournalReader):
     """The station's own connection, the only one that writes. It raises sqlite3.Error if it cannot."""
 
+    _tidied_at = 0  # the count of changed rows
+
     def _connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(self.path, timeout=1)
         blank = is_blank(database, self.path)
-        database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+        database.executescript(_SETTINGS)
         if blank:
             database.executescript(
                 f"BEGIN; {SCHEMA} INSERT INTO line VALUES ('{uuid.uuid4().hex}', '{{}}'); COMMIT"
@@ -83,6 +89,12 @@ class Journal(JournalReader):
                 database.execute("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", row)
             if voids:
                 database.execute("UPDATE verdicts SET voided = 1 WHERE seq = ?", (voids,))
+
+    def tidy(self) -> None:
+        """Call when no card is waiting. Now and then, it folds the log into the database."""
+        if self._database.total_changes - self._tidied_at >= _TIDY_ROWS:
+            self._tidied_at = self._database.total_changes
+            self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     @contextmanager
     def _saving(self, progress: Progress) -> Iterator[sqlite3.Connection]:

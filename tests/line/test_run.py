@@ -5,13 +5,14 @@ import os
 import signal
 import socket
 import time
+from itertools import islice
 
 import numpy as np
 import psutil
 import pytest
 import zmq
 
-from inspector.protocol.client import connect
+from inspector.protocol.client import Subscriber, connect
 from inspector.records.images import save_image
 from tests.line.rig import Line, good_cards, write_numbers
 from tests.support import DEMO_MODEL, free_port, inspector
@@ -34,7 +35,9 @@ def test_a_folder_is_played_once_and_its_job_is_known_by_its_content(tmp_path):
     save_image(tmp_path / "frames/card_10.bmp", cards[0].frame)
     reasons = {3: "bad_frame", 5: "not_found", 10: "mismatch"}
 
-    line.start(until=lambda status: status.finished and status.ready)
+    with Subscriber(line.publish) as early:
+        line.start(until=lambda status: status.finished and status.ready)
+        assert [verdict.seq for verdict in islice(early, 12)] == list(range(1, 13))
     children = list(line.processes().values())[1:]
     assert "another line is already running" in refusal(line)
     watched = inspector("watch", line.publish, "--since", 0, "--count", 12, "--json", timeout=60)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from inspector.errors import InputError
+from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
-from inspector.records.pages import printable
 from inspector.records.recording import MANIFEST, MARKER
 
 HTML_SUFFIXES = (".html", ".htm")

@@ -8,11 +8,11 @@ from typing import Any
 from inspector.api import Inspector
 from inspector.errors import InputError
 from inspector.line.free_running import judge
+from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
 from inspector.qa.outcome import AS_RECORDED, Outcome
 from inspector.qa.parallel import map_ahead, usable_cores
 from inspector.qa.sources import Source, SourceCard, Views
-from inspector.records.pages import printable
 from inspector.vision.reason import Reason
 
 _KEPT_FIELDS = ("tag", "job", "job_id", "record", "time")

@@ -51,7 +51,8 @@ def to_grey8(array: NDArray[Any], bits: int | None = None) -> NDArray[np.uint8]:
     if array.dtype not in (np.uint8, np.uint16):
         raise InputError(f"pixels of type {array.dtype} are not supported; use 8 to 16 bits, unsigned")
     if array.dtype == np.uint16:
-        array = np.minimum(array >> ((bits or _depth(array)) - 8), 255).astype(np.uint8)
+        array = array >> ((bits or _depth(array)) - 8)
+        array = np.minimum(array, 255, out=array).astype(np.uint8)
     if array.ndim == 3:
         array = cv2.cvtColor(array, cv2.COLOR_BGR2GRAY) if array.shape[2] >= 3 else array[:, :, 0]
     return np.ascontiguousarray(array)

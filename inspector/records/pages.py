@@ -2,7 +2,7 @@
 
 import base64
 import io
-import re
+import logging
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -31,21 +31,17 @@ _CHART_STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "svg.hashsalt": "inspector",  # the same chart is the same bytes
 }
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def render(package: str, template: str, **values: Any) -> str:
     """Fill a template from `package`'s templates folder, escaping every value. It may extend `page.html`."""
-    return printable(_environment(package).get_template(template).render(**values))
-
-
-def printable(text: str) -> str:
-    """Without control characters and the stray bytes of a file name that is not UTF-8."""
-    return _UNPRINTABLE.sub("\ufffd", text)
+    page = _environment(package).get_template(template).render(**values)
+    return page.encode(errors="replace").decode()  # a file's name may hold bytes that are not UTF-8
 
 
 def figure(width_in: float, height_in: float) -> "Figure":
     """An empty Matplotlib figure in the pages' style."""
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # with no home folder it warns, and works
     import matplotlib  # half a second that only a page with charts needs
     from matplotlib.figure import Figure
 

@@ -1,6 +1,7 @@
 """The station's side of recording: it hands over a card and goes on, and a thread does the saving."""
 
 import logging
+import os
 import queue
 import threading
 import time
@@ -88,6 +89,10 @@ class Recorder:
         self._thread.join(timeout_s)
 
     def _run(self) -> None:
+        # A batch thread does not take the core of the one that wakes it, which has a verdict to send.
+        # A lower priority would be worse: starved while holding the GIL, it would stall the station.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         tidy_at = 0.0
         while True:
             if time.monotonic() >= tidy_at:

@@ -12,13 +12,7 @@ from inspector.console.uploads import MAX_FILES, plain_name
 from inspector.errors import InputError
 from inspector.jobs.lists import read_list
 from inspector.records.images import decode_image, image_names, is_image_name
-from inspector.records.scans import (
-    LABELS,
-    find_list,
-    labelled_scans,
-    numbers_by_name,
-    write_labels,
-)
+from inspector.records.scans import LABELS, find_list, labelled_scans, numbers_by_name, write_labels
 
 
 @dataclass
@@ -40,7 +34,7 @@ class Scans:
         # Not `read_list`, which refuses what is normal half-way through typing: no numbers, or a short one.
         labels = {}
         with suppress(FileNotFoundError), (self.folder / LABELS).open(encoding="utf-8", newline="") as file:
-            labels = {row["file"]: row["number"] for row in csv.DictReader(file)}
+            labels = {Path(row["file"]).name: row["number"] for row in csv.DictReader(file)}
         return {name: labels.get(name, "") for name in image_names(self.folder)}
 
     def path(self, name: str) -> Path:
@@ -58,16 +52,17 @@ class Scans:
         for name in names:
             (self.folder / name).unlink()
 
-    def examine(self, incoming: Path) -> Intake:
-        """Check new images and find their numbers. A list that comes alone labels the scans already here."""
+    def examine(self, incoming: Path, numbers: Mapping[str, str] | None = None) -> Intake:
+        """Check new images and find their numbers, unless given. A list alone labels the present scans."""
         names, present = image_names(incoming), self.numbers()
         if len(names) + len(present) > MAX_FILES:
             raise InputError(f"The console keeps at most {MAX_FILES:,} scans. Remove some first.")
-        numbers = _numbers_in(incoming, names or list(present))
+        if numbers is None:
+            numbers = _numbers_in(incoming, names or list(present))
         if not names:
             if not numbers:
                 raise InputError("Choose PNG, JPEG, BMP, TIFF or PGM images, or a list of their numbers.")
-            return Intake(numbers=numbers)
+            return Intake(numbers=dict(numbers))
         intake = Intake()
         for name in names:
             try:

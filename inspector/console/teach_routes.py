@@ -22,7 +22,6 @@ from inspector.protocol.requests import LoadModel, Look, Note, Number, Picture, 
 from inspector.protocol.verdict import now
 from inspector.qa.retraining import add_scans
 from inspector.records.images import encode_image, load_image
-from inspector.records.scans import write_labels
 
 Text = Annotated[str, Body(embed=True)]
 
@@ -39,9 +38,9 @@ def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, 
         detail = ", ".join(items[:_NAMED_IN_JOURNAL]) + (f" and {more} more" if more > 0 else "")
         feed.ask(Note(what=what, detail=detail, by=request.state.by))
 
-    def take(request: Request, incoming: Path) -> dict[str, Any]:
+    def take(request: Request, incoming: Path, numbers: dict[str, str] | None = None) -> dict[str, Any]:
         with training.idle():
-            intake = scans.examine(incoming)
+            intake = scans.examine(incoming, numbers)
             if names := list(intake.moves | intake.numbers):
                 note(request, "scans_added" if intake.moves else "scans_labelled", names)
                 scans.take(intake)
@@ -80,9 +79,7 @@ def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, 
         name = f"card-{card['seq']}.png" if card else f"capture-{now():%y%m%d-%H%M%S}.png"
         with uploads.used_up() as incoming:
             (incoming / name).write_bytes(b64decode(reply["image"]))
-            if card and card["expected"]:
-                write_labels(incoming, {name: card["expected"]})
-            return take(request, incoming)
+            return take(request, incoming, {name: card["expected"]} if card and card["expected"] else {})
 
     @routes.post("/label")
     def label(name: Text, number: Annotated[Number, Body()], request: Request) -> None:

@@ -91,6 +91,14 @@ def test_a_doubtful_upload_is_refused_whole(scans, files, cause):
     assert not scans.numbers()
 
 
+@pytest.mark.parametrize("name", ["=1+1.png", 'a,"b".png', "卡 1.PNG"])
+def test_an_unusual_name_keeps_its_number(scans, name):
+    add(scans, {name: png(1)})
+    scans.label({name: "0012"})
+    assert scans.numbers() == {name: "0012"}
+    assert labelled_scans(scans.folder) == [(scans.folder / name, "0012")]
+
+
 def test_a_removed_scan_takes_its_label_with_it(scans):
     add(scans, {"a.png": png(1), "b.png": png(2), "labels.csv": b"1111\n2222\n"})
     scans.remove(["a.png"])

@@ -56,14 +56,19 @@ function edit(scan) {
   };
 
   async function save() {
-    await post("scans/label", { name: scan.name, number: input.value });
+    if (input.value !== scan.number) await post("scans/label", { name: scan.name, number: input.value });
     await loadScans();
-    const next = !scan.number && scans.find((each) => !each.number);
-    if (next) edit(next);
   }
+  const later = scans.slice(scans.findIndex((each) => each.name === scan.name) + 1);
+  const next = scan.number ? later[0] : later.find((each) => !each.number);
   const remove = () => post("scans/remove", { names: [scan.name] }).then(loadScans);
   const body = [shown, leftOut.has(scan.name) && notice("bad", leftOut.get(scan.name)), h(".typing", input, typed), keypad(input)];
-  openDialog(scan.name, body, [["Remove the scan", remove, ".danger"], ["Save", save]], { wide: true });
+  const choices = [
+    ["Remove the scan", remove, ".danger"],
+    ["Save", save, next ? "" : ".primary"],
+    next && ["Save and next", () => save().then(() => edit(next))],
+  ];
+  openDialog(scan.name, body, choices, { wide: true });
 }
 
 async function addFiles() {

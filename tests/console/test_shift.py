@@ -1,0 +1,164 @@
+"""An operator's shift, by touch alone, in Chromium, on the real processes."""
+
+import re
+import signal
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from inspector.jobs.lists import read_list
+from inspector.simulator.cards import card, scans
+from inspector.simulator.sets import write_scans
+from inspector.simulator.setup import Setup
+from tests.console.rig import ConsoleLine, choose_files, chromium, confirm, go, key_in, tap, touch_screen
+from tests.line.rig import good_cards, write_numbers
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+def expect_picture(place):
+    expect(place.locator("img").first).not_to_have_js_property("naturalWidth", 0)
+
+
+def download(page, label, folder):
+    with page.expect_download() as started:
+        page.get_by_role("link", name=label).tap()
+    started.value.save_as(folder / started.value.suggested_filename)
+    return folder / started.value.suggested_filename
+
+
+def test_a_whole_shift(browser, tmp_path):
+    order = good_cards(12)
+    wrong = card(Setup(), 0, 2, "wrong")
+    # The third card is misprinted and the fifth is missing, so that the line slips against its list.
+    cards = [*order[:2], wrong, order[3], *order[5:10]]
+    job = write_numbers(tmp_path / f"{MARKUP}.csv", [each.expected for each in order])
+    taught = list(scans(Setup(), 14))
+    true_number = taught[0].printed
+    taught[0] = replace(taught[0], printed=true_number[:-1] + str((int(true_number[-1]) + 1) % 10))
+    write_scans(tmp_path / "scans", taught)
+    settings = {"model": "none.model", "job": None, "station": {"stop_after_rejects": 3}}
+
+    with ConsoleLine(tmp_path / "line", cards, **settings) as line, touch_screen(browser, line.url) as page:
+        state = page.locator("#state")
+        expect(state).to_have_text("No model")
+        page.get_by_role("link", name="Teach a model").tap()
+        choose_files(page, "Upload", list((tmp_path / "scans").iterdir()))
+        tap(page, "Train on 14 scans")
+        expect(page.locator("#train progress")).to_be_visible()
+        expect(page.locator("#candidate")).to_contain_text("1 scan left out", timeout=240_000)
+        tap(page, "Read the report")
+        expect(page.frame_locator("iframe").locator("body")).to_contain_text("card_0001.png")
+        confirm(page, "Close")
+
+        tap(page, "card_0001.png")
+        page.get_by_role("textbox", name="Number").press("End")
+        tap(page, "Erase")
+        key_in(page, true_number[-1])
+        confirm(page, "Save")
+        assert line.get("scans")[0] == {"name": "card_0001.png", "number": true_number}
+        expect(page.locator("#candidate")).to_contain_text("The scans have changed")
+        tap(page, "Activate")
+        confirm(page, "Activate")
+        expect(state).to_have_text("Ready")
+
+        go(page, "Job")
+        choose_files(page, "Check a job file", write_numbers(tmp_path / "excel.csv", ["8.98644E+31"]))
+        expect(page.locator("#checked")).to_contain_text("excel.csv, row 2")
+        choose_files(page, "Check a job file", job)
+        expect(page.locator("#checked")).to_contain_text("12 numbers of 32 characters")
+        assert line.status().job is None
+        tap(page, "Start the job")
+        expect(page.locator("#open-job h3")).to_have_text(job.name)
+
+        go(page, "Line")
+        assert [line.trigger().passed for _ in range(4)] == [True, True, False, True]
+        expect(page.locator("#latest .verdict")).to_have_text("PASS")
+        expect(page.locator("#latest dd")).to_have_text([order[3].expected] * 2)
+        expect_picture(page.locator("#latest"))
+        reject = page.locator("#last-reject")
+        expect(reject.locator("dd")).to_have_text([wrong.expected, wrong.printed])
+        characters = reject.locator("dd").last.locator("i, mark")
+        tags = characters.evaluate_all("all => all.map(each => each.tagName)")
+        assert [place for place, tag in enumerate(tags, 1) if tag == "MARK"] == list(wrong.positions)
+        expect_picture(reject)
+        expect(page.locator("#yield")).to_contain_text("75.0")
+
+        assert not any(line.trigger().passed for _ in range(3))
+        expect(state).to_have_text("Stopped")
+        tap(page, "Clear the stop")
+        confirm(page, "Move to record 9")
+        assert line.trigger().passed
+        assert line.trigger().passed
+        expect(state).not_to_have_text("Stopped")
+
+        go(page, "Rejects")
+        expect(page.locator("#cards .tile")).to_have_count(4)
+        tap(page, "Find a number")
+        key_in(page, wrong.expected[-6:])
+        confirm(page, "Find")
+        expect(page.locator("#cards .tile")).to_have_count(1)
+        tap(page, "Wrong number")
+        expect_picture(page.locator("dialog"))
+        confirm(page, "Close")
+
+        go(page, "Job")
+        tap(page, "Void a card")
+        page.get_by_role("textbox", name="Number").fill(wrong.expected)
+        tap(page, "Void")
+        expect(page.get_by_role("alert")).to_contain_text("pass")
+        page.get_by_role("textbox", name="Number").fill(order[0].expected)
+        confirm(page, "Void")
+        tap(page, "Move the position")
+        key_in(page, "12")
+        confirm(page, "Move")
+        expect(page.locator("#open-job dd")).to_have_text(order[11].expected)
+        tap(page, "Close the job")
+        confirm(page, "Close the job")
+        expect(page.locator("dialog .counts b")).to_have_text(["12", "4", "5", "3"])
+        reprints = download(page, "Reprint list as xlsx", tmp_path)
+        assert read_list(reprints).numbers == [order[index].expected for index in (0, 2, 4, 5, 6, 7, 10, 11)]
+        assert download(page, "Reconciliation as csv", tmp_path).read_text().endswith(",12,4,5,3,0\n")
+        confirm(page, "Done")
+        choose_files(page, "Check a job file", reprints)
+        tap(page, "Run as a reprint list")
+        expect(page.locator("#open-job")).to_contain_text("of 8")
+
+        go(page, "Log")
+        expect(page.locator("#events")).to_contain_text(MARKUP)
+        assert [event.kind for event in line.events() if event.by == "console at 127.0.0.1"] == [
+            *["scans_added", "training_started", "scans_labelled", "model", "load_job"],
+            *["move", "clear", "void", "move", "close_job", "load_job"],
+        ]
+
+
+def test_an_old_pass_is_never_shown_as_current(browser, tmp_path):
+    login = {"username": "ada", "password": "a password"}
+
+    with (
+        ConsoleLine(tmp_path, good_cards(3), console={"password": login["password"]}) as line,
+        touch_screen(browser, line.url, http_credentials=login) as page,
+    ):
+        shown_pass = page.get_by_text("PASS", exact=True).locator("visible=true")
+        for name in "station", "console":
+            assert line.trigger().passed
+            expect(shown_pass).to_have_count(1)
+            frozen = line.processes()[name]
+            frozen.send_signal(signal.SIGSTOP)
+            try:
+                expect(page.locator("#cause")).to_have_text(f"The {name} does not answer.")
+                expect(page.locator("#state")).to_have_text("No connection")
+                assert shown_pass.count() == 0
+            finally:
+                frozen.send_signal(signal.SIGCONT)
+            expect(page.locator("#state")).to_have_text(re.compile("Ready|Running"))
+
+        expect(page.locator("#latest h2")).to_have_text("Last card, not current")
+        expect(page.locator("#state")).to_have_text("Ready")

@@ -4,6 +4,7 @@ It has no socket or clock. Each `now` is in seconds, on the clock of `time.monot
 """
 
 import math
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -26,6 +27,7 @@ from inspector.protocol.status import Status
 from inspector.protocol.verdict import Verdict
 
 SILENCE_S = 1.0  # four heartbeats
+MESSAGE_CHARS = 2 * ToPlc.registers()["message"].format.size
 SILENT = "the station is silent"
 
 
@@ -167,7 +169,9 @@ def _describe(status: Status, heartbeat: int) -> ToPlc:
         state=STATE_CODES[status.state],
         rejects_in_a_row=status.rejects_in_a_row,
         model_number=number_of(status.model_file),
-        message=status.message or " ".join(status.warnings),
+        message=textwrap.shorten(
+            status.message or " ".join(status.warnings), MESSAGE_CHARS, placeholder="..."
+        ),
     )
     if status.stop:
         shown.stop_cause, shown.resume_at = STOP_CODES[status.stop.cause], status.stop.resume_at or 0

@@ -82,9 +82,9 @@ class Plc:
             self._linked, self._next_seq = True, self._next_seq or shown.last_seq + 1
         return shown
 
-    def inspect(self, expected: str = "", timeout_s: float = 1.0, tag: int | None = None) -> Outcome:
+    def inspect(self, expected: str = "", timeout_s: float = 1.0) -> Outcome:
         """Trigger one card. It passes only on a pass that has its tag and `seq`, in time."""
-        self._tag = tag = (self._tag + 1) % WRAP_16 if tag is None else tag
+        self._tag = tag = (self._tag + 1) % WRAP_16
         seq, message = None, ""
         try:
             if not self._linked:

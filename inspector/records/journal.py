@@ -11,7 +11,7 @@ from inspector.protocol.verdict import Verdict, now
 from inspector.records.journal_reader import JournalReader
 from inspector.records.journal_schema import SCHEMA, is_blank
 
-# A checkpoint inside a commit would delay that verdict, so SQLite's own is left for a station that never rests.
+# A checkpoint inside a commit delays that verdict, so SQLite's own is only for a station that never rests.
 _SETTINGS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000"
 _TIDY_ROWS = 200
 

@@ -30,7 +30,7 @@ def draw_charts(trends: Trends, timed: bool) -> list[tuple[str, str, str]]:
     if trends.rejects:
         charts.append(("Reasons", f"The share that failed, by reason. {each}", _reasons(trends, timed)))
     if trends.faults:
-        caption = "Cards with more than half of their characters at fault are left out."
+        caption = "Numbers that are mostly at fault are left out."
         charts.append(("Failures by character position", caption, _positions(trends)))
     if any(stretch.measured for stretch in trends.stretches):
         caption = "Focus and contrast are 1 in the scans. Quality is that of the cards that passed."

@@ -18,8 +18,8 @@ VERDICT_SUFFIXES = (".jsonl", ".json", *TABLE_SUFFIXES)
 VERDICT_COLUMNS = [name for name in Verdict.model_fields if name != "version"]
 SHEET_ROWS = 1_048_576  # all that a sheet can hold; more go on to the next
 
-# Also after a semicolon or tab, at which a spreadsheet may split a comma-separated file.
-_FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[=+\-@])""")
+# Also after a semicolon, at which a spreadsheet may split a comma-separated file.
+_FORMULA_START = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@])""")
 _WIDTHS = {"expected": 36, "read": 36, "number": 36, "frame": 24, "time": 28, "message": 30, "model": 18}
 
 Row = Sequence[object]

@@ -13,7 +13,8 @@ _LISTED = 20
 def describe_findings(findings: Findings) -> Iterator[str]:
     trends = findings.trends
     share = f" ({trends.passed / trends.cards:.2%})" if trends.cards else ""
-    yield f"{trends.cards:,} cards: {trends.passed:,} passed{share}, {trends.cards - trends.passed:,} failed"
+    cards = "1 card" if trends.cards == 1 else f"{trends.cards:,} cards"
+    yield f"{cards}: {trends.passed:,} passed{share}, {trends.cards - trends.passed:,} failed"
     yield from (f"  {reason:<14}{count:>9,}" for reason, count in trends.rejects)
     if findings.comparison.cards:
         yield from _differences(findings)

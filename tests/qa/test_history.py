@@ -9,8 +9,10 @@ import pytest
 
 from inspector.errors import InputError
 from inspector.jobs.lists import read_list
+from inspector.simulator.belt import Belt
+from inspector.simulator.setup import Setup
 from tests.console.rig import chromium
-from tests.line.rig import Line
+from tests.line.rig import Line, write_frames, write_numbers
 from tests.qa.commands import replay_folder, run
 
 MARKUP = "=1+1<img src=x onerror=alert(1)>{{7}}"
@@ -80,3 +82,15 @@ def shown(report):
         assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         return page.inner_text("body"), page.locator("mark").all_inner_texts(), page.locator("img").count()
+
+
+def test_a_free_running_line_replays_from_all_its_views(tmp_path):
+    belt = Belt(Setup(), 3, seed=1, bad=0.5, defects=["wrong"], stops=0)
+    write_frames(tmp_path / "frames", belt)
+    write_numbers(tmp_path / "job.csv", [truth.expected for truth in belt.truth])
+    recording = {"frames": "all", "min_free_mb": 0}
+    with Line(tmp_path, camera={"trigger": "free"}, job={"file": "job.csv"}, recording=recording) as line:
+        passed = sum(verdict.passed for verdict in line.verdicts(3))
+    replayed = json.loads(run("replay", line.config.data, "--json").stdout)
+    assert (replayed["cards"], replayed["passed"], replayed["changed"]) == (3, passed, 0)
+    assert passed

@@ -16,7 +16,7 @@ except ImportError as error:
     raise InputError("a basler camera needs pypylon: pip install 'ic-card-inspector[basler]'") from error
 
 TRANSPORTS = {"usb": "BaslerUsb", "gige": "BaslerGigE", "emulator": "BaslerCamEmu"}
-READY_MS = 20
+READY_MS, START_MS = 20, 1000  # the waits for a camera to take a trigger: as a rule, and at first
 UNKNOWN_ID = 2**64 - 1
 
 
@@ -67,11 +67,15 @@ class BaslerDevice:
         self._camera.StopGrabbing()
         self._format = PixelFormat(self.get("PixelFormat"))
         self._camera.StartGrabbing(pylon.GrabStrategy_OneByOne)
+        if self.has("TriggerMode") and (self.get("TriggerMode"), self.get("TriggerSource")) == (
+            "On",
+            "Software",
+        ):
+            self._await_trigger(START_MS)
 
     @_driver()
     def fire(self) -> None:
-        if self._camera.CanWaitForFrameTriggerReady():  # before then, a trigger is silently ignored
-            self._camera.WaitForFrameTriggerReady(READY_MS, pylon.TimeoutHandling_Return)
+        self._await_trigger(READY_MS)
         self._camera.ExecuteSoftwareTrigger()
 
     @_driver()
@@ -95,3 +99,8 @@ class BaslerDevice:
     def close(self) -> None:
         with suppress(genicam.GenericException):
             self._camera.DestroyDevice()
+
+    def _await_trigger(self, timeout_ms: int) -> None:
+        """A trigger that comes too soon is silently ignored."""
+        if self._camera.CanWaitForFrameTriggerReady():
+            self._camera.WaitForFrameTriggerReady(timeout_ms, pylon.TimeoutHandling_Return)

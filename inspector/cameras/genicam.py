@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from dataclasses import replace
 from typing import Protocol
 
 from inspector.cameras.camera import SILENT_STREAM_S, Camera, CameraError, Frame
@@ -11,6 +12,7 @@ from inspector.errors import InputError
 
 BUFFERS = 32  # frames that the driver can hold while the grabber is held up
 PING_S = 0.5
+DATING_S = 0.005  # how much older than it is a frame may be taken to be
 
 
 class Device(Protocol):
@@ -49,7 +51,7 @@ class GenICamCamera(Camera):
         elif not self._ready:
             if self._ids.lost_count:
                 raise CameraError("the camera's frame ids jumped, so cards may have gone uncounted")
-            self._ready.extend(self._receive(timeout_s))
+            self._ready.extend(self._receive_dated(timeout_s))
         if self._ready:
             return self._ready.popleft()
         self._check_alive()
@@ -75,7 +77,15 @@ class GenICamCamera(Camera):
         self._device.start()
         self._ids = FrameIds()
         self._in_doubt = False
-        self._heard = time.monotonic()
+        self._heard = self._none_at = time.monotonic()
+
+    def _receive_dated(self, timeout_s: float) -> list[Frame]:
+        """Dated to when the driver last had none, so that a wait in its queue counts towards the deadline."""
+        began = time.monotonic()
+        if not (frames := self._receive(0)):
+            self._none_at = began
+            frames = self._receive(min(timeout_s, DATING_S))
+        return [replace(frame, taken=self._none_at) for frame in frames]
 
     def _receive(self, timeout_s: float) -> list[Frame]:
         if (buffer := self._device.pop(timeout_s)) is None:

@@ -40,6 +40,7 @@ def capture_scans(
     try:
         with claim(config), closing(open_camera(config.camera)) as camera:
             out.mkdir(parents=True, exist_ok=True)
+            tell(f"Taking {len(wanted)} cards; Ctrl-C stops early and keeps the scans.")
             coming = _cards(camera, config.camera, lambda index: present(wanted[index]))
             for number, card in zip(wanted, coming, strict=False):
                 if card.middle_view is None:

@@ -141,26 +141,31 @@ def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) ->
     clean = [pair for pair in whole if pair[0].reason == Reason.NO_EXPECTED]
     if not clean:
         result, view = (whole or [pair for pair in seen if pair[0].read] or [seen[len(seen) // 2]])[0]
-        return _doubt(result.against(expected), "No frame shows the whole number."), view
+        return _failed(result.against(expected), "No frame shows the whole number."), view
 
     best, best_view = clean[0]
     least_focus = SHARP * median(result.focus for result, _ in clean)
     sharp = [pair for pair in whole if pair[0].focus >= least_focus]
-    doubtful = [pair for pair in sharp if pair[0].reason == Reason.UNREADABLE]
+    doubtful = [pair for pair in sharp if _is_in_doubt(pair[0])]
     for result, view in sharp:
-        if result.reason == Reason.PRINT_DEFECT:
+        if result.reason == Reason.PRINT_DEFECT and not _is_in_doubt(result):
             return result.against(expected), view
         if result.reason == Reason.NO_EXPECTED and result.read != (expected or best.read):
-            return _doubt(result.against(expected), "Its frames show different numbers."), view
+            return _failed(result.against(expected), "Its frames show different numbers."), view
     agreeing = sum(result.read == best.read for result, _ in clean)
     if doubtful and len(doubtful) >= agreeing:
         return doubtful[0][0].against(expected), doubtful[0][1]
     if agreeing < PASSES_NEEDED:
-        return _doubt(best.against(expected), "Only one frame shows the number clearly."), best_view
+        return _failed(best.against(expected), "Only one frame shows the number clearly."), best_view
     return best.against(expected), best_view
 
 
-def _doubt(result: Result, why: str) -> Result:
+def _is_in_doubt(result: Result) -> bool:
+    """A view with no legible character, of a card that others read cleanly, has missed the number."""
+    return result.reason == Reason.UNREADABLE or not result.read.strip("?")
+
+
+def _failed(result: Result, why: str) -> Result:
     """A result that would have passed, failed as unreadable. Any other keeps its own reason."""
     if result.reason not in (Reason.OK, Reason.NO_EXPECTED):
         return result

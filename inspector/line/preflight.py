@@ -97,6 +97,8 @@ class _Line:
                     f"the job {job.name} is open, and the config's differs: run with --close-job"
                 )
             self._check_fit(job.order, job.name)
+            if job.listing and job.position > job.listing.count:
+                raise InputError(f"the job {job.name} has no records left: close it, and load the next")
             return f"{job.name} is open" + (f", and resumes at record {job.position}" if job.order else "")
         if listing and not was_opened:
             self._check_fit(listing, "the job")

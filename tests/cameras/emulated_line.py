@@ -9,13 +9,14 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+from inspector.api import Inspector
 from inspector.simulator.cards import line_cards
 from inspector.simulator.setup import Setup
 from tests.cameras.basler_emulator import basler_table, faulty_environment
 from tests.cameras.gige import ADDRESS, ISOLATED, gige_emulator, is_isolated
 from tests.cameras.scene import TIMEOUT_MS, Scene
 from tests.line.rig import SLOW_START_S, Line, write_numbers
-from tests.support import ROOT
+from tests.support import DEMO_MODEL, ROOT
 
 # Each leaves its card with no sound frame. A late or untaken frame shows only with a software trigger.
 FAULTS = {
@@ -67,6 +68,7 @@ def run(folder, kind, trigger, count):
     bad_frames = {index for index, verdict in enumerate(verdicts) if verdict.reason == "bad_frame"}
     seen = [pair for index, pair in enumerate(pairs) if index not in bad_frames]
     owners = {card.printed: card for card in cards if not card.defect}
+    reader = Inspector.load(DEMO_MODEL)
     return {
         "verdicts": len(verdicts),
         "faults": len(faults),
@@ -76,6 +78,9 @@ def run(folder, kind, trigger, count):
             verdict.expected != card.expected
             or (not card.defect and owners.get(verdict.read, card) is not card)
             for card, verdict in pairs
+        ),
+        "not as the image alone": sum(
+            verdict.reason != reader.inspect(card.frame, card.expected).reason for card, verdict in seen
         ),
         "wrong passes": sum(card.verdict == "fail" and verdict.verdict == "pass" for card, verdict in pairs),
         "good rejected": sum(card.verdict == "pass" and verdict.verdict == "fail" for card, verdict in seen),

@@ -1,4 +1,5 @@
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -81,3 +82,13 @@ def test_a_missing_extra_gives_an_install_hint(table, library, monkeypatch):
     monkeypatch.delitem(sys.modules, f"inspector.cameras.{table['kind']}", raising=False)
     with pytest.raises(InputError, match=rf"pip install 'ic-card-inspector\[{table['kind']}\]'"):
         check_source(settings(**table))
+
+
+def test_a_frame_that_waited_in_the_driver_is_not_taken_for_new(tmp_path):
+    wired = {"trigger": "hardware"}
+    with live("basler", tmp_path) as (table, _), opened(table | wired) as camera:
+        camera._device.set("TriggerSource", "Software")
+        camera._device.start()
+        camera._device.fire()
+        time.sleep(0.3)
+        assert time.monotonic() - next(camera.frames(until=time.monotonic() + 30)).taken >= 0.3

@@ -1,5 +1,6 @@
 """Rounds of SIGKILL to a line under load, and what must be true after them."""
 
+import itertools
 import random
 import signal
 import threading
@@ -43,8 +44,9 @@ class Ordeal:
             station={"stop_after_rejects": 0},
             modbus={"port": free_port()},
         )
+        self.plc = Plc("127.0.0.1", self.line.config.modbus.port, scan_ms=0.5)
         self.published, self.acknowledged, self.gate_passes = [], {}, []
-        self.tag, self.orphans, self.killed = 0, 0, Counter()
+        self.tags, self.orphans, self.killed = map(str, itertools.count()), 0, Counter()
 
     def run(self, victims):
         line = self.line
@@ -85,7 +87,7 @@ class Ordeal:
 
     def _round(self, victim):
         line = self.line
-        with Plc("127.0.0.1", line.config.modbus.port, scan_ms=0.5) as plc, line.client(0.3) as client:
+        with self.plc as plc, line.client(0.3) as client:
             wait_for(lambda: self._linked(plc), SLOW_START_S)
             processes = line.processes()
             kill = threading.Timer(
@@ -112,18 +114,17 @@ class Ordeal:
         for card in range(CARDS_A_ROUND):
             if card == 3:
                 kill.start()
-            self.tag += 1
             if by_modbus:
-                outcome = plc.inspect(timeout_s=0.3, tag=self.tag)
-                seq = outcome.seq
+                outcome = plc.inspect(timeout_s=0.3)
+                seq, tag = outcome.seq, outcome.tag
                 self.gate_passes += [seq] if outcome.passed else []
             else:
-                seq = None
+                seq, tag = None, next(self.tags)
                 with suppress(NoAnswer):
-                    seq = client.ask(Trigger(tag=self.tag, wait=self.random.random() < 0.5))["seq"]
+                    seq = client.ask(Trigger(tag=tag, wait=self.random.random() < 0.5))["seq"]
             if seq:
                 assert seq not in self.acknowledged
-                self.acknowledged[seq] = self.tag
+                self.acknowledged[seq] = tag
             elif card >= 3:
                 return
 

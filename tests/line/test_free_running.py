@@ -10,8 +10,7 @@ from inspector.line.free_running import MAX_VIEWS, Tracker, cards_in, judge
 from inspector.simulator.belt import Belt
 from inspector.simulator.cards import card
 from inspector.simulator.setup import Setup
-from tests.cameras.sources import write_video
-from tests.line.rig import Line, write_numbers
+from tests.line.rig import Line, write_frames, write_numbers
 
 VIEW = 320
 
@@ -117,9 +116,9 @@ def test_a_pass_needs_two_views_and_no_sharp_one_against_it(inspector, views, re
 
 def test_a_running_line_gives_each_card_on_the_belt_its_verdict(tmp_path):
     belt = Belt(Setup(), 14, bad=0.4, defects=["blank", "repeat", "wrong"], stops=0.3)
-    camera = {"kind": "video", "path": write_video(tmp_path / "belt.mkv", list(belt))}
+    write_frames(tmp_path / "frames", belt)
     job = {"file": write_numbers(tmp_path / "job.csv", [truth.expected for truth in belt.truth])}
-    with Line(tmp_path, camera=camera, job=job) as line:
+    with Line(tmp_path, camera={"trigger": "free"}, job=job) as line:
         line.wait(lambda status: status.finished)
         found = [(verdict.expected, verdict.verdict) for verdict in line.verdicts()]
     assert found == [(truth.expected, truth.verdict) for truth in belt.truth]

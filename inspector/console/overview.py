@@ -29,6 +29,7 @@ class Overview:
         self._overview: dict[str, Any] = {}
         self._card: Verdict | None = None
         self._picture: str | None = None
+        self._answered = False
 
     def get(self) -> dict[str, Any]:
         with self._lock:
@@ -57,11 +58,12 @@ class Overview:
 
     def _look_at(self, newest: Verdict | None) -> None:
         """A picture is shown only with the verdict that came with it, which may be newer still."""
-        if newest == self._card:
+        if newest == self._card and self._answered:
             return
-        self._card, self._picture = newest, None
+        self._card, self._picture, self._answered = newest, None, False
         with suppress(InputError):
             reply = self._feed.ask(Picture(view="number"), _PICTURE_TIMEOUT_S)
+            self._answered = True
             if newest and reply["verdict"] and reply["verdict"]["seq"] >= newest.seq:
                 self._card, self._picture = Verdict.model_validate(reply["verdict"]), reply["image"]
 

@@ -89,7 +89,7 @@ class Training:
                 }
             write_atomically(self._record, candidate.model_dump_json().encode())
             self.candidate = candidate
-        except (InputError, OSError) as error:
+        except (ValueError, OSError) as error:
             self.error = "" if self._cancelled else str(error).replace(f"{scans}/", "")
         finally:
             self.progress = None

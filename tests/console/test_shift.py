@@ -3,6 +3,9 @@
 import re
 import signal
 from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 from playwright.sync_api import expect
@@ -59,7 +62,6 @@ def test_a_whole_shift(browser, tmp_path):
         confirm(page, "Close")
 
         tap(page, "card_0001.png")
-        page.get_by_role("textbox", name="Number").press("End")
         tap(page, "Erase")
         key_in(page, true_number[-1])
         confirm(page, "Save")
@@ -81,11 +83,11 @@ def test_a_whole_shift(browser, tmp_path):
         go(page, "Line")
         assert [line.trigger().passed for _ in range(4)] == [True, True, False, True]
         expect(page.locator("#latest .verdict")).to_have_text("PASS")
-        expect(page.locator("#latest dd")).to_have_text([order[3].expected] * 2)
+        expect(page.locator("#latest .number")).to_have_text([order[3].expected] * 2)
         expect_picture(page.locator("#latest"))
         reject = page.locator("#last-reject")
-        expect(reject.locator("dd")).to_have_text([wrong.expected, wrong.printed])
-        characters = reject.locator("dd").last.locator("i, mark")
+        expect(reject.locator(".number")).to_have_text([wrong.expected, wrong.printed])
+        characters = reject.locator(".number").last.locator("i, mark")
         tags = characters.evaluate_all("all => all.map(each => each.tagName)")
         assert [place for place, tag in enumerate(tags, 1) if tag == "MARK"] == list(wrong.positions)
         expect_picture(reject)
@@ -119,7 +121,7 @@ def test_a_whole_shift(browser, tmp_path):
         tap(page, "Move the position")
         key_in(page, "12")
         confirm(page, "Move")
-        expect(page.locator("#open-job dd")).to_have_text(order[11].expected)
+        expect(page.locator("#open-job .number")).to_have_text(order[11].expected)
         tap(page, "Close the job")
         confirm(page, "Close the job")
         expect(page.locator("dialog .counts b")).to_have_text(["12", "4", "5", "3"])
@@ -162,3 +164,35 @@ def test_an_old_pass_is_never_shown_as_current(browser, tmp_path):
 
         expect(page.locator("#latest h2")).to_have_text("Last card, not current")
         expect(page.locator("#state")).to_have_text("Ready")
+
+
+def test_a_counter_a_capture_and_a_page_of_another_site(browser, tmp_path):
+    [first] = cards = good_cards(1)
+    with ConsoleLine(tmp_path, cards, job=None) as line, touch_screen(browser, line.url) as page:
+        go(page, "Job")
+        tap(page, "Use a counter")
+        page.get_by_role("textbox", name="First number").fill(first.expected)
+        page.get_by_role("textbox", name="Count").tap()
+        key_in(page, "5")
+        confirm(page, "Check")
+        tap(page, "Start the job")
+        expect(page.locator("#open-job")).to_contain_text("of 5")
+        assert line.trigger().passed
+
+        go(page, "Teach")
+        tap(page, "Capture")
+        tap(page, "cards from the line")
+        expect(page.locator("#scans .number")).to_have_text(first.expected)
+        confirm(page, "Cancel")
+
+        (tmp_path / "index.html").write_text(
+            f'<form method="post" action="{line.url}/api/training"><button>Send</button></form>'
+        )
+        files = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+        with ThreadingHTTPServer(("127.0.0.1", 0), files) as site, browser.new_page() as other:
+            Thread(target=site.serve_forever, daemon=True).start()
+            other.goto(f"http://127.0.0.1:{site.server_port}")
+            site.shutdown()
+            other.get_by_role("button").click()
+            expect(other.locator("body")).to_contain_text("refuses requests made by other sites")
+        assert line.events()[-1].kind == "scans_added"

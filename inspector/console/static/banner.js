@@ -27,8 +27,7 @@ function confirmClear({ stop, job, next_expected: next }) {
   const here = job?.listing && `record ${count(job.position)}`;
   const body = [
     h("p", sentence(stop.message)),
-    here && next && h("p.quiet", `The list is at ${here}, which ends in ${next.slice(-8)}.`),
-    stop.resume_at && h("p.warn", "After a slip the print may no longer match the chip. Check before you move."),
+    here && next && h("p.quiet", `The list is at ${here}, whose number ends in ${next.slice(-8)}.`),
   ];
   openDialog("Clear the stop", body, [
     [here ? `Continue at ${here}` : "Continue", clear(null), stop.resume_at ? "" : ".primary"],

@@ -31,20 +31,45 @@ export function number(text, positions = []) {
 
 /** Rows of `{label: number}`, one under the other. */
 export const numberRows = (rows) =>
-  h(".numbers", h("dl", Object.entries(rows).map(([label, shown]) => [h("dt", label), h("dd", shown)])));
+  h(
+    ".numbers",
+    h(
+      "dl",
+      Object.entries(rows).map(([label, shown]) => [h("dt", label), h("dd", shown)]),
+    ),
+  );
 
-export const numbers = (card) =>
-  numberRows({ Expected: number(card.expected), Read: number(card.read, card.positions) });
+export const numbers = (card, printed) =>
+  numberRows({ Printed: printed, Expected: number(card.expected), Read: number(card.read, card.positions) });
 
 export const verdict = (card) =>
   h(`.verdict.${card.verdict}`, h("b", icon(card.verdict), card.verdict.toUpperCase()), REASONS[card.reason]);
 
-export const place = (card) => `Card ${count(card.seq)}${card.record ? ` · record ${count(card.record)}` : ""}`;
+export const place = (card) =>
+  `Card ${count(card.seq)}${card.record ? ` · record ${count(card.record)}` : ""}`;
 
 export function picture(src, retries = 0) {
   const onerror = () => (retries-- > 0 ? setTimeout(() => (image.src = src), SAVING_MS) : image.remove());
-  const image = src && h("img", { loading: "lazy", decoding: "sync", alt: "", onerror, src });
+  const image = src && h("img", { loading: "lazy", alt: "", onerror, src });
   return h(".picture", "No picture", image);
+}
+
+/** A whole frame, which a touch enlarges round that point. */
+export function frame(src) {
+  const shown = picture(src);
+  shown.classList.add("frame");
+  shown.onclick = ({ clientX, clientY }) => {
+    const { left, top } = shown.getBoundingClientRect();
+    shown.style.setProperty("--at", `${clientX - left}px ${clientY - top}px`);
+    shown.classList.toggle("zoomed");
+  };
+  return shown;
+}
+
+/** `which` is `{seq}` or `{number}`. */
+export async function voidPass(which) {
+  const { seq } = await change("void", which);
+  toast(`Card ${count(seq)} is void, and its number can be made again.`);
 }
 
 export async function openCard(seq) {
@@ -56,20 +81,21 @@ export async function openCard(seq) {
     const { added } = await post("scans/reject", { seq });
     toast(added ? "Added to the scans under Teach." : "This card is already among the scans.");
   }
-  async function voidPass() {
-    await change("void", { seq });
-    toast(`Card ${count(seq)} is void, and its number can be made again.`);
-  }
 
   const body = [
-    h(".row", verdict(card), voided && h("b.warn", "Voided"), h("span.quiet.push", facts.filter(Boolean).join(" · "))),
-    picture(`/api/cards/${seq}/picture?whole=true`),
-    numbers(card),
+    h(
+      ".row",
+      verdict(card),
+      voided && h("b.warn", "Voided"),
+      h("span.quiet.push", facts.filter(Boolean).join(" · ")),
+    ),
     card.message && h("p", sentence(card.message)),
+    frame(`/api/cards/${seq}/picture?whole=true`),
+    numbers(card, picture(`/api/cards/${seq}/picture`)),
   ];
   const choices = [
     !passed && card.expected && ["This card is good: add it to the scans", teach, ""],
-    passed && !voided && ["Void this pass", voidPass, ".danger"],
+    passed && !voided && ["Void this pass", () => voidPass({ seq }), ".danger"],
   ];
   openDialog(place(card), body, choices, { wide: true, dismiss: "Close" });
 }

@@ -31,12 +31,16 @@ export const button = (label, work, style = "") => h(`button${style}`, { onclick
 /** `choices` are `[label, work, style]`; Enter takes the last. */
 export function openDialog(title, body, choices = [], { wide = false, dismiss = "Cancel" } = {}) {
   const refusal = h("", { hidden: true, role: "alert" });
-  const buttons = choices.filter(Boolean).map(([label, work, style = ".primary"]) =>
-    button(label, () => choose(work), style),
-  );
+  const buttons = choices
+    .filter(Boolean)
+    .map(([label, work, style = ".primary"]) => button(label, () => choose(work), style));
   const close = h("button", { onclick: () => dialog.close() }, dismiss);
   const content = h(".stack", h("h3", title), body, refusal, h("footer", close, buttons));
-  const dialog = h(wide ? "dialog.wide" : "dialog", { onclose: () => dialog.remove(), ariaLabel: title }, content);
+  const dialog = h(
+    wide ? "dialog.wide" : "dialog",
+    { onclose: () => dialog.remove(), ariaLabel: title },
+    content,
+  );
 
   async function choose(work) {
     try {
@@ -59,7 +63,27 @@ export const showReport = (title, src) =>
   openDialog(title, h("iframe", { src, title, sandbox: "" }), [], { wide: true, dismiss: "Close" });
 
 export const field = (label, value = "") =>
-  h("input", { ariaLabel: label, placeholder: label, value, autocomplete: "off", inputMode: "none", autofocus: true });
+  h("input", {
+    ariaLabel: label,
+    placeholder: label,
+    value,
+    autocomplete: "off",
+    inputMode: "none",
+    autofocus: true,
+  });
+
+export const bare = (text) => text.replace(/[\s-]/g, "");
+
+/** A field that keeps a number in groups of four while it is typed at its end. */
+export function numberField(label, value = "") {
+  const grouped = (text) => bare(text).replace(/.{4}(?=.)/g, "$& ");
+  const input = field(label, grouped(value));
+  input.setSelectionRange(input.value.length, input.value.length);
+  input.addEventListener("input", () => {
+    if (input.selectionStart === input.value.length) input.value = grouped(input.value);
+  });
+  return input;
+}
 
 /** Keys for the field last touched, since a panel beside a line seldom has a keyboard. */
 export function keypad(...fields) {
@@ -68,7 +92,11 @@ export function keypad(...fields) {
 
   function key(label, press, ariaLabel = null) {
     // Pressing must not take the caret out of the field.
-    return h("button", { onclick: press, onpointerdown: (event) => event.preventDefault(), tabIndex: -1, ariaLabel }, label);
+    return h(
+      "button",
+      { onclick: press, onpointerdown: (event) => event.preventDefault(), tabIndex: -1, ariaLabel },
+      label,
+    );
   }
   function type(text, back = 0) {
     const { selectionStart: start, selectionEnd: end } = target;
@@ -79,7 +107,15 @@ export function keypad(...fields) {
   const keys = (characters) => [...characters].map((character) => key(character, () => type(character)));
   const letters = h(".keypad", { hidden: true }, keys("ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
   const toggle = key("Az", () => (letters.hidden = !letters.hidden), "Letters");
-  return [h(".keypad", keys("1234567890"), key(icon("erase"), () => type("", 1), "Erase"), toggle), letters];
+  return [
+    h(
+      ".keypad",
+      keys("1234567890"),
+      key(icon("erase"), () => type("", 1), "Erase"),
+      toggle,
+    ),
+    letters,
+  ];
 }
 
 export function wholeNumber(input) {

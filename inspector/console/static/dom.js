@@ -46,8 +46,12 @@ export const several = (value, thing) => `${count(value)} ${thing}${value === 1 
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]*( |$))/, (first) => first.toUpperCase());
 export const timeOf = (time) => new Date(time).toLocaleTimeString("en-GB");
 export const dateOf = (time) => new Date(time).toLocaleString("sv");
-export const notice = (tone, text) => h(`p.notice.${tone}`, icon(tone === "good" ? "pass" : "warning"), sentence(text));
+export const notice = (tone, text) =>
+  h(`p.notice.${tone}`, icon(tone === "good" ? "pass" : "warning"), sentence(text));
 
 /** A row of labelled counts, from `{label: count}`. */
 export const counts = (values) =>
-  h(".counts", Object.entries(values).map(([label, value]) => h("", h("b", count(value)), h("span", label))));
+  h(
+    ".counts",
+    Object.entries(values).map(([label, value]) => h("", h("b", count(value)), h("span", label))),
+  );

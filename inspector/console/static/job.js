@@ -1,11 +1,25 @@
 // The Job view: the open job, the next one, and the papers of those that are closed.
 
 import { change, get, post, upload } from "./api.js";
-import { number, numberRows } from "./card.js";
-import { action, button, field, keypad, openDialog, showReport, toast, wholeNumber } from "./dialogs.js";
+import { number, numberRows, voidPass } from "./card.js";
+import {
+  action,
+  button,
+  field,
+  keypad,
+  numberField,
+  openDialog,
+  showReport,
+  toast,
+  wholeNumber,
+} from "./dialogs.js";
 import { $, count, counts, dateOf, fill, h, icon, notice, refill, several } from "./dom.js";
 
-const CHECKS = { none: "No check digit", luhn: "Add a Luhn digit (ICCID)", mod97: "Add two mod-97 digits (EID)" };
+const CHECKS = {
+  none: "No check digit",
+  luhn: "Add a Luhn digit (ICCID)",
+  mod97: "Add two mod-97 digits (EID)",
+};
 
 let job; // the open one; null if there is none, and undefined until the station says
 
@@ -21,18 +35,21 @@ export function progressOf({ listing, position, cards }) {
 
 function move() {
   const input = field("Record");
-  const help = h("p.quiet", `The next card will be compared with this record, from 1 to ${count(job.listing.count)}.`);
+  const help = h(
+    "p.quiet",
+    `The next card will be compared with this record, from 1 to ${count(job.listing.count)}.`,
+  );
   const work = () => change("move", { record: wholeNumber(input) });
   openDialog("Move the position", [help, input, keypad(input)], [["Move", work]]);
 }
 
 function voidCard() {
-  const input = field("Number");
-  const help = h("p.quiet", "For a card that passed, and was then ejected or destroyed. Type its whole number.");
-  async function work() {
-    const { seq } = await change("void", { number: input.value });
-    toast(`Card ${count(seq)} is void, and its number can be made again.`);
-  }
+  const input = numberField("Number");
+  const help = h(
+    "p.quiet",
+    "For a card that passed, and was then ejected or destroyed. Type its whole number.",
+  );
+  const work = () => voidPass({ number: input.value });
   openDialog("Void a card", [help, input, keypad(input)], [["Void", work, ".danger"]]);
 }
 
@@ -48,12 +65,25 @@ function close() {
 
 function showAccount({ job: { id, name }, ordered, passed, rejected, never_seen: unseen, unlisted }) {
   const link = (paper, kind, label) =>
-    h("a.button", { href: `/api/jobs/${id}/${paper}.${kind}`, download: "", ariaLabel: `${label} as ${kind}` }, icon("download"), kind.toUpperCase());
+    h(
+      "a.button",
+      { href: `/api/jobs/${id}/${paper}.${kind}`, download: "", ariaLabel: `${label} as ${kind}` },
+      icon("download"),
+      kind.toUpperCase(),
+    );
   const papers = (paper, label, note) =>
-    h(".row", h("", h("b", label), h("p.quiet", note)), h(".row.push", ["xlsx", "csv"].map((kind) => link(paper, kind, label))));
+    h(
+      ".row",
+      h("", h("b", label), h("p.quiet", note)),
+      h(
+        ".row.push",
+        ["xlsx", "csv"].map((kind) => link(paper, kind, label)),
+      ),
+    );
   const body = [
     counts({ ordered, passed, rejected, "never seen": unseen }),
-    unlisted > 0 && notice("warn", `${several(unlisted, "card")} passed with a number that is not in the order.`),
+    unlisted > 0 &&
+      notice("warn", `${several(unlisted, "card")} passed with a number that is not in the order.`),
     papers("reprint", "Reprint list", several(rejected + unseen, "number")),
     papers("reconciliation", "Reconciliation", "The counts above"),
   ];
@@ -71,9 +101,16 @@ async function check(title, order) {
   };
   fill(
     $("checked"),
-    notice("good", `${title}: ${several(listing.count, "number")} of ${listing.length} characters, with no repeat.`),
-    h(".row", button("Start the job", start(false), ".primary"), button("Run as a reprint list", start(true))),
+    notice(
+      "good",
+      `${title}: ${several(listing.count, "number")} of ${listing.length} characters, with no repeat.`,
+    ),
     numberRows({ First: number(listing.first), Last: number(listing.last) }),
+    h(
+      ".row",
+      button("Start the job", start(false), ".primary"),
+      button("Run as a reprint list", start(true)),
+    ),
   );
 }
 
@@ -101,11 +138,16 @@ export async function enter() {
   const closed = (await get("jobs")).filter((each) => each.closed);
   const row = ({ id, name, closed: time, passed, failed }) =>
     button(
-      [h("b", name), h(".row.quiet", `${count(passed)} passed · ${count(failed)} rejected`, h("span.push", dateOf(time)))],
+      [h("b", name), `${count(passed)} passed · ${count(failed)} rejected`, h("span.quiet", dateOf(time))],
       async () => showAccount(await get(`jobs/${id}`)),
       ".tile",
     );
-  fill($("jobs"), closed.length ? closed.map(row) : h("p.empty", "A closed job’s reconciliation and reprint list appear here."));
+  fill(
+    $("jobs"),
+    closed.length
+      ? closed.map(row)
+      : h("p.empty", "A closed job’s reconciliation and reprint list appear here."),
+  );
 }
 
 const facts = h(".stack");
@@ -115,12 +157,28 @@ export function update({ status }) {
   job = status?.job;
   refill($("open-job"), [Boolean(status), job?.id, job?.listing?.hash], () => [
     h("h2", "Open job"),
-    job ? [h("h3", job.name), facts] : h("p.empty", status ? "No job is open." : "The station does not answer."),
-    job && h(".row", job.listing && button("Move the position", move), button("Void a card", voidCard), button("Close the job", close, ".push")),
+    job
+      ? [h("h3", job.name), facts]
+      : h("p.empty", status ? "No job is open." : "The station does not answer."),
+    job &&
+      h(
+        ".row",
+        job.listing && button("Move the position", move),
+        button("Void a card", voidCard),
+        button("Close the job", close, ".push"),
+      ),
   ]);
   if (job) {
-    const next = job.listing && numberRows({ Next: status.next_expected ? number(status.next_expected) : h(".number.quiet", "End of the list") });
-    fill(facts, progressOf(job), counts({ passed: job.passed, rejected: job.failed, voided: job.voided }), next);
+    const next = status.next_expected && [
+      h("p.quiet", `The next card is record ${count(job.position)}:`),
+      h(".numbers", number(status.next_expected)),
+    ];
+    fill(
+      facts,
+      progressOf(job),
+      counts({ passed: job.passed, rejected: job.failed, voided: job.voided }),
+      next,
+    );
   }
   if (before?.id !== job?.id) return enter();
 }

@@ -3,10 +3,11 @@
 import { isFresh } from "./banner.js";
 import { numbers, openCard, picture, place, verdict } from "./card.js";
 import { toast } from "./dialogs.js";
-import { $, count, fill, h, refill, svg, timeOf } from "./dom.js";
+import { $, count, fill, h, refill, sentence, svg, timeOf } from "./dom.js";
 import { progressOf } from "./job.js";
 
 const TREND = 100;
+const SAVING_TRIES = 8;
 // For each measure: its label, where its dashed line is, and the range that is always drawn.
 const MEASURES = {
   quality: ["Print", 0.5, 0.4, 1],
@@ -18,8 +19,19 @@ const MEASURES = {
 const figure = (value, unit) => h(".figure", value, h("small", unit));
 
 function cardPanel(title, card, none, shown) {
-  const header = h("header", h("h2", title), card && h("span.quiet", `${place(card)} · ${timeOf(card.time)}`));
-  return [header, card ? [h(".evidence", verdict(card), shown()), numbers(card)] : h("p.empty", none)];
+  if (!card) return [h("h2", title), h("p.empty", none)];
+  const about = h(".about", h("h2", title), h("p.quiet", `${place(card)} · ${timeOf(card.time)}`));
+  return [
+    h("header", verdict(card), h("p.quiet.message", sentence(card.message)), about),
+    numbers(card, shown()),
+  ];
+}
+
+/** Decode the latest card's picture before it is shown, or it would blink at every card. */
+export async function prepare(line) {
+  line.image =
+    line.picture && h("img", { alt: "", decoding: "sync", src: `data:image/jpeg;base64,${line.picture}` });
+  await line.image?.decode().catch(() => (line.image = null));
 }
 
 function sparkline(values, [, usual, least, most]) {
@@ -37,21 +49,38 @@ function measure(trend, name) {
   return h(".measure", h("span.quiet", MEASURES[name][0]), sparkline(values, MEASURES[name]), h("b", shown));
 }
 
-function showFigures({ status: { job, deadline_ms: deadline }, recent, latency_ms: latency, ...line }) {
+function showFigures({ status: { job }, recent, latency_ms: latency, ...line }) {
   const { cards, passed } = job ?? recent;
   // Rounded down, so that 100% means no reject at all.
   const share = cards ? (Math.floor((1000 * passed) / cards) / 10).toFixed(1) : "–";
-  const tally = h(".tally", h("span", h("b", count(passed)), " passed"), h("span", h("b", count(cards - passed)), " rejected"));
+  const tally = h(
+    ".tally",
+    h("span", h("b", count(passed)), " passed"),
+    h("span", h("b", count(cards - passed)), " rejected"),
+  );
   fill($("yield"), h("h2", job ? "Yield of this job" : "Recent yield"), h(".row", figure(share, "%"), tally));
 
   const hourly = `${count(Math.round(line.cards_per_s * 36) * 100)} an hour`;
   fill($("rate"), h("h2", "Rate"), figure(line.cards_per_s.toFixed(1), "cards/s"), h("p.quiet", hourly));
-  const worst = latency ? `Worst ${Math.ceil(latency.worst)}${deadline ? ` of ${deadline}` : ""} ms` : "No cards yet";
-  fill($("latency"), h("h2", "Latency"), figure(latency?.median.toFixed(1) ?? "–", "ms"), h("p.quiet", worst));
+  const worst = latency ? `${count(Math.ceil(latency.worst))} ms at worst` : "No cards yet";
+  fill(
+    $("latency"),
+    h("h2", "Latency"),
+    figure(latency?.median.toFixed(1) ?? "–", "ms"),
+    h("p.quiet", worst),
+  );
 
   const name = job && h("span.quiet", job.name);
-  fill($("job-progress"), h("header", h("h2", "Job"), name), job ? progressOf(job) : h("p.quiet", "No job is open."));
-  fill($("image"), h("h2", "Drift"), Object.keys(MEASURES).map((each) => measure(line.trend, each)));
+  fill(
+    $("job-progress"),
+    h("header", h("h2", "Job"), name),
+    job ? progressOf(job) : h("p.quiet", "No job is open."),
+  );
+  fill(
+    $("image"),
+    h("h2", "Drift"),
+    Object.keys(MEASURES).map((each) => measure(line.trend, each)),
+  );
 }
 
 export function update(line) {
@@ -59,15 +88,21 @@ export function update(line) {
   if (!status) return refill($("latest"), null, () => []);
   const current = status.ready && isFresh(line);
   $("latest").classList.toggle("old", !current);
-  refill($("latest"), [card?.time, current], () =>
-    cardPanel(current ? "Latest card" : "Last card, not current", card, "No card has been inspected yet.", () =>
-      picture(line.picture && `data:image/jpeg;base64,${line.picture}`),
+  refill($("latest"), [card?.time, current, Boolean(line.image)], () =>
+    cardPanel(
+      current || !card ? "Latest card" : "Last card, not current",
+      card,
+      "No card has been inspected yet.",
+      () => h(".picture", line.image ?? "No picture"),
     ),
   );
   refill($("last-reject"), reject?.time ?? null, () =>
-    cardPanel("Last reject", reject, "None among the recent cards.", () => picture(`/api/cards/${reject.seq}/picture`, 3)),
+    cardPanel("Last reject", reject, "None among the recent cards.", () =>
+      picture(`/api/cards/${reject.seq}/picture`, SAVING_TRIES),
+    ),
   );
-  $("last-reject").onclick = reject && (() => openCard(reject.seq).catch((error) => toast(error.message, "bad")));
+  $("last-reject").onclick =
+    reject && (() => openCard(reject.seq).catch((error) => toast(error.message, "bad")));
   refill($("ribbon"), card?.time ?? null, () => trend.map((each) => h(`i.${each.verdict}`)));
   showFigures(line);
 }

@@ -45,6 +45,7 @@ async function open() {
 
 async function poll() {
   const news = await get("line", {}, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => SILENT);
+  if (!document.hidden) await line.prepare(news);
   setTimeout(poll, POLL_MS);
   $("clock").textContent = timeOf(Date.now());
   show(news);

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { number, openCard, picture, place, REASONS, verdict } from "./card.js";
-import { action, button, field, keypad, openDialog } from "./dialogs.js";
+import { action, button, keypad, numberField, openDialog } from "./dialogs.js";
 import { $, dateOf, fill, h, several } from "./dom.js";
 
 let searched = "";
@@ -45,11 +45,18 @@ export function update({ status }) {
 }
 
 const options = Object.entries({ "": "All reasons", ...REASONS });
-fill($("reason"), options.map(([value, label]) => h("option", { value }, label)));
+fill(
+  $("reason"),
+  options.map(([value, label]) => h("option", { value }, label)),
+);
 $("reason").onchange = $("newer").onclick = action(enter);
 $("older").onclick = action(() => load({ before: oldest }));
 $("search").onclick = () => {
-  const input = field("Number");
+  const input = numberField("Number");
   const help = h("p.quiet", "Type the whole number, or at least its last four characters.");
-  openDialog("Find a number", [help, input, keypad(input)], [["Find", () => load({ number: input.value.trim() })]]);
+  openDialog(
+    "Find a number",
+    [help, input, keypad(input)],
+    [["Find", () => load({ number: input.value.trim() })]],
+  );
 };

@@ -1,8 +1,8 @@
 // The left half of the Teach view: gathering scans, and giving them their numbers.
 
 import { get, post, upload } from "./api.js";
-import { number, picture } from "./card.js";
-import { action, button, field, keypad, openDialog, toast } from "./dialogs.js";
+import { frame, number, picture } from "./card.js";
+import { action, bare, button, keypad, numberField, openDialog, toast } from "./dialogs.js";
 import { $, count, fill, h, notice, refill, several } from "./dom.js";
 
 const CAPTURED_CARDS = 30;
@@ -25,14 +25,16 @@ function tile(scan) {
 
 export function showScans(candidate) {
   if (candidate !== undefined) {
-    const unchanged = ({ file }) => scans.some((scan) => scan.name === file && scan.number === candidate.numbers[file]);
+    const unchanged = ({ file }) =>
+      scans.some((scan) => scan.name === file && scan.number === candidate.numbers[file]);
     leftOut = new Map(candidate?.left_out.filter(unchanged).map(({ file, why }) => [file, why]));
   }
   const missing = scans.filter((scan) => !scan.number).length;
   fill($("scan-count"), several(scans.length, "scan"), missing > 0 && `, ${count(missing)} without a number`);
   $("remove-scans").hidden = !scans.length;
   const needsWork = (scan) => leftOut.has(scan.name) || !scan.number;
-  const help = "Upload or capture ten to thirty good cards that together show every digit. Numbers come from a list uploaded with them, from the file names, or from you.";
+  const help =
+    "Upload or capture ten to thirty good cards that together show every digit. Numbers come from a list uploaded with them, from the file names, or from you.";
   refill($("scans"), [scans, [...leftOut]], () =>
     scans.length ? scans.toSorted((a, b) => needsWork(b) - needsWork(a)).map(tile) : h("p.empty", help),
   );
@@ -44,25 +46,24 @@ export async function loadScans() {
 }
 
 function edit(scan) {
-  const input = field("Number", scan.number);
+  const input = numberField("Number", scan.number);
   const typed = h("span.quiet");
-  (input.oninput = () => fill(typed, several(input.value.replace(/[\s-]/g, "").length, "character")))();
-  const shown = picture(source(scan));
-  shown.classList.add("zooms");
-  shown.onclick = ({ clientX, clientY }) => {
-    const { left, top } = shown.getBoundingClientRect();
-    shown.style.setProperty("--at", `${clientX - left}px ${clientY - top}px`);
-    shown.classList.toggle("zoomed");
-  };
+  (input.oninput = () => fill(typed, several(bare(input.value).length, "character")))();
 
   async function save() {
-    if (input.value !== scan.number) await post("scans/label", { name: scan.name, number: input.value });
+    if (bare(input.value) !== scan.number)
+      await post("scans/label", { name: scan.name, number: input.value });
     await loadScans();
   }
   const later = scans.slice(scans.findIndex((each) => each.name === scan.name) + 1);
   const next = scan.number ? later[0] : later.find((each) => !each.number);
   const remove = () => post("scans/remove", { names: [scan.name] }).then(loadScans);
-  const body = [shown, leftOut.has(scan.name) && notice("bad", leftOut.get(scan.name)), h(".typing", input, typed), keypad(input)];
+  const body = [
+    frame(source(scan)),
+    leftOut.has(scan.name) && notice("bad", leftOut.get(scan.name)),
+    h(".typing", input, typed),
+    keypad(input),
+  ];
   const choices = [
     ["Remove the scan", remove, ".danger"],
     ["Save", save, next ? "" : ".primary"],
@@ -80,24 +81,33 @@ async function addFiles() {
   await loadScans();
   toast(`${several(added, "scan")} added, and ${several(labelled, "number")} taken.`);
   if (refused.length) {
-    openDialog(`${several(refused.length, "file")} not added`, refused.map((why) => h("p.notice.bad", why)), [], { dismiss: "Close" });
+    openDialog(
+      `${several(refused.length, "file")} not added`,
+      refused.map((why) => h("p.notice.bad", why)),
+      [],
+      { dismiss: "Close" },
+    );
   }
 }
 
 function capture() {
   const progress = h("progress", { max: CAPTURED_CARDS, value: 0, hidden: true });
-  const help = "Capture good cards only. Cards from the line take the numbers that the job expects; a single picture needs its number typed.";
+  const help =
+    "Capture good cards only. Cards from the line take the numbers that the job expects; a single picture needs its number typed.";
 
   async function cards() {
     progress.hidden = false;
     while (dialog.open && progress.value < CAPTURED_CARDS) {
       progress.value += (await post("scans/capture", { of: "card" })).added;
+      await loadScans();
       await new Promise((resolve) => setTimeout(resolve, CAPTURE_EVERY_MS));
     }
-    await loadScans();
   }
   const view = () => post("scans/capture", { of: "view" }).then(loadScans);
-  const choices = [["One picture now", view, ""], [`${CAPTURED_CARDS} cards from the line`, cards]];
+  const choices = [
+    ["One picture now", view, ""],
+    [`${CAPTURED_CARDS} cards from the line`, cards],
+  ];
   const dialog = openDialog("Capture from the camera", [h("p.quiet", help), progress], choices);
 }
 

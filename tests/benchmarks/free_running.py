@@ -6,11 +6,10 @@ import time
 from pathlib import Path
 
 from inspector.api import Inspector
-
 from inspector.cameras.camera import Frame
 from inspector.line.free_running import cards_in, judge
-from inspector.simulator.belt import BELT_DEFECTS, Belt
-from inspector.simulator.cards import line_cards, scans
+from inspector.simulator.belt import Belt
+from inspector.simulator.cards import scans
 from inspector.simulator.sets import write_scans
 from inspector.simulator.setup import Setup
 from tests.benchmarks.tables import print_table
@@ -42,9 +41,11 @@ def accuracy(folder, cards):
     with Line(folder, camera={"trigger": "free", "rate": 10 * CARDS_PER_S}, job=job) as line:
         line.wait(lambda status: status.finished or status.stop, 60 + len(belt) / 20)
         yield errors("free-running", belt.truth, [verdict.verdict == "pass" for verdict in line.verdicts()])
-    defects = [defect for defect in BELT_DEFECTS if defect != "repeat"]
-    stills = list(line_cards(Setup(), cards, seed=6, defects=defects))
-    yield errors("triggered", stills, [reader.inspect(card.frame, card.expected).passed for card in stills])
+    stills = (card.middle_view for card in cards_in(Frame("", image) for image in belt))
+    passes = [
+        reader.inspect(still, truth.expected).passed for still, truth in zip(stills, belt.truth, strict=True)
+    ]
+    yield errors("one frame of each, as if triggered", belt.truth, passes)
 
 
 def speed(folder, seconds):

@@ -1,5 +1,6 @@
 """The console's process: the page, its API, and the endpoints that a plant watches."""
 
+import logging
 import os
 import socket
 import sqlite3
@@ -46,6 +47,8 @@ def serve(config: LineConfig) -> None:
         log_level="error",
         timeout_graceful_shutdown=1,
     )
+    # An idle HTTPS connection always outlasts that second, which is no error.
+    logging.getLogger("uvicorn.error").addFilter(lambda record: "graceful shutdown" not in str(record.msg))
     try:
         options.load()
     except OSError as error:

@@ -13,9 +13,11 @@ let leftOut = new Map(); // why the last training left out a scan, by its name
 
 const source = ({ name }) => `/api/scans/${encodeURIComponent(name)}`;
 
+let thumbnails = new Map(); // kept by name, so that a change to one scan does not fetch them all again
+
 function tile(scan) {
   const parts = [
-    picture(`${source(scan)}?small=true`),
+    thumbnails.get(scan.name),
     scan.number ? number(scan.number) : h("b.warn", "Type its number"),
     h("span.quiet.name", scan.name),
     leftOut.has(scan.name) && notice("bad", leftOut.get(scan.name)),
@@ -42,6 +44,8 @@ export function showScans(candidate) {
 
 export async function loadScans() {
   scans = await get("scans");
+  const thumbnail = (scan) => thumbnails.get(scan.name) ?? picture(`${source(scan)}?small=true`);
+  thumbnails = new Map(scans.map((scan) => [scan.name, thumbnail(scan)]));
   showScans();
 }
 

@@ -30,7 +30,8 @@ class NoAnswer(InputError):
 def connect(kind: int, endpoint: str, keys: Path | None = None) -> zmq.Socket[bytes]:
     """A socket that queues nothing while the station is away, so that no stale request reaches it later."""
     socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
-    socket.linger, socket.immediate, socket.ipv6 = 0, True, "[" in endpoint
+    socket.linger, socket.ipv6 = 0, "[" in endpoint
+    socket.immediate = kind != zmq.SUB  # it would also discard the unread verdicts of a station that dies
     # A station that loses power closes no connection, and a subscriber would wait on it for ever.
     socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 2, 1
     try:

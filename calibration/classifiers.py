@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
 
 from calibration.discriminant import QRDiscriminant
 from calibration.glyphs import bends, slopes
@@ -17,11 +18,12 @@ _CELLS = 100_000
 _SHIFT_PX = 0.3
 _BLUR = 0.1  # half a variance, in square cell pixels
 _STROKE_PX = 0.12
-_NOISE = 0.75  # of a cell's own spread
-_PROJECTION_CELLS = 20_000
+_NOISE = 0.35  # of a cell's own spread
+# Selection also sees this share of the binary pixels turned, so it takes several for each pair of characters.
+_FLIPS = 0.17
+_FITTED_CELLS = 20_000  # enough for everything but the selection
 _MOST_PER_CLASS = 400  # real cells to vary
 _THRESHOLDS = np.linspace(-0.7, 1.5, 23)
-_THRESHOLD_CELLS = 20_000
 
 
 class Classifiers(NamedTuple):
@@ -33,12 +35,13 @@ class Classifiers(NamedTuple):
 def fit_classifiers(patches: NDArray[Any], classes: NDArray[Any], threshold: float) -> Classifiers:
     """From patches of ink of shape (cells, 8, 16), in which every class occurs."""
     cells, labels = _varied(patches, classes)
-    thresholds = _thresholds(cells[:_THRESHOLD_CELLS], labels[:_THRESHOLD_CELLS])
+    thresholds = _thresholds(cells[:_FITTED_CELLS], labels[:_FITTED_CELLS])
     inked = (cells > thresholds).view(np.uint8)
-    selector = ContributionSelector(threshold).fit(inked, labels)
+    flips = np.random.default_rng(1).random(inked.shape, np.float32) < _FLIPS
+    selector = ContributionSelector(threshold).fit(inked ^ flips, labels)
     selected = np.asarray(selector.selected_, np.int64)
-    weights, bias = _weigh(inked[:, selected], labels)
-    projection = QRDiscriminant(form="regularised").fit(cells[:_PROJECTION_CELLS], labels[:_PROJECTION_CELLS])
+    weights, bias = _weigh(inked[:_FITTED_CELLS, selected], labels[:_FITTED_CELLS])
+    projection = QRDiscriminant(form="regularised").fit(cells[:_FITTED_CELLS], labels[:_FITTED_CELLS])
     return Classifiers(
         PixelClassifier(thresholds, selected, weights, bias),
         ProjectionClassifier(_single(projection.components_), _single(projection.centres_)),
@@ -100,7 +103,7 @@ def _entropy(share: NDArray[Any]) -> NDArray[Any]:
 
 
 def _weigh(inked: NDArray[Any], labels: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Naive Bayes: the log odds that an inked pixel gives each class."""
-    shares = np.array([inked[labels == k].mean(axis=0) for k in range(labels.max() + 1)])
-    shares = np.clip(shares, 0.01, 0.99)  # a speck can turn any one pixel
-    return _single(np.log(shares / (1 - shares))), _single(np.log(1 - shares).sum(axis=1))
+    """The log odds that each inked pixel gives each class."""
+    mean = inked.mean(axis=0)
+    odds = LogisticRegression(C=0.3, tol=3e-4, max_iter=1000).fit(inked - mean, labels)
+    return _single(odds.coef_), _single(odds.intercept_ - odds.coef_ @ mean)

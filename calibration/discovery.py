@@ -11,7 +11,9 @@ from calibration.geometry import fit_layout, fit_search
 from calibration.glyphs import OWN, fit_glyphs, mean_shapes
 from calibration.scans import Scan, alphabet_of, classes_of, spread_sample
 from inspector.errors import InputError
-from inspector.vision.locate import Sighting, align, candidates
+from inspector.vision.locate import Sighting, align
+from inspector.vision.register import register
+from inspector.vision.search import find_lines
 from inspector.vision.model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Glyphs, Layout, Search
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
 from inspector.vision.strip import cut_strip
@@ -23,8 +25,8 @@ _WIDE_TILT, _WIDE_ZOOM, _WIDE_PLAY = 0.3, 0.25, 1.2  # while the scans' range is
 _LEAST_PLAY, _MOST_PLAY = 0.25, 2.0
 
 
-class Finder(NamedTuple):
-    """As much of a model as it takes to locate the number."""
+class Design(NamedTuple):
+    """What the scans have in common: enough to locate the number, and to name the shapes."""
 
     alphabet: str
     search: Search
@@ -35,17 +37,18 @@ class Finder(NamedTuple):
 class _Seen(NamedTuple):
     scan: Scan
     sighting: Sighting
+    likeness: float
     agrees: NDArray[np.bool_]  # for each character: its shape is its label's, or that has not been taught yet
     agreement: float  # among the taught characters
 
 
-def discover(scans: Sequence[Scan], region: Region | None, progress: Callable[[int, int], None]) -> Finder:
+def discover(scans: Sequence[Scan], region: Region | None, progress: Callable[[int, int], None]) -> Design:
     trial = spread_sample(scans, _TRIAL_SCANS)
     # A label that repeats characters tells most about which line of text is the number.
     seeds = sorted(
         trial, key=lambda scan: -min(len(set(scan.number)), len(scan.number) - len(set(scan.number)))
     )
-    best: tuple[float, Finder] | None = None
+    best: tuple[float, Design] | None = None
     for done, seed in enumerate(seeds[:_SEED_SCANS]):
         progress(done, _SEED_SCANS)
         for draft in drafts_in(seed.load(), seed.number, region)[:_DRAFTS_TRIED]:
@@ -53,12 +56,12 @@ def discover(scans: Sequence[Scan], region: Region | None, progress: Callable[[i
             if pixel_px.min() < 1.2 * MIN_PIXEL_PX or pixel_px.max() > MAX_PIXEL_PX / 1.2:
                 continue
             row_starts = np.cumsum([0, *draft.row_lengths])
-            finder = _fit([seed], draft.poses[None], None, row_starts, draft.polarity, _WIDE_PLAY)
-            score, finder = _try_out(finder, trial)
+            design = _fit([seed], draft.poses[None], None, row_starts, draft.polarity, _WIDE_PLAY)
+            score, design = _try_out(design, trial)
             if best is None or score > best[0]:
-                best = score, finder
+                best = score, design
             if score >= _CONVINCING:
-                return _refine(finder, scans)
+                return _refine(design, scans)
     if best is None or best[0] < _USABLE:
         raise InputError(
             "no line of text in the scans matches their numbers. Check that each label belongs to its scan"
@@ -67,66 +70,70 @@ def discover(scans: Sequence[Scan], region: Region | None, progress: Callable[[i
     return _refine(best[1], scans)
 
 
-def _try_out(finder: Finder, scans: Sequence[Scan]) -> tuple[float, Finder]:
-    """How well a finder from one scan explains the others, once it has learned from those that it fits."""
+def _try_out(design: Design, scans: Sequence[Scan]) -> tuple[float, Design]:
+    """How well a design from one scan explains the others, once it has learned from those that it fits."""
     for _ in range(3):
-        seen = _look(_widened(finder), scans)
+        seen = _look(_widened(design), scans)
         convincing = [one for one in seen if one.agreement >= _USABLE]
         if len(convincing) < 2:
-            return 0.0, finder
-        finder = _refit(finder, convincing, _WIDE_PLAY)
-    agreements = [one.agreement for one in _look(_widened(finder), scans)] + [0.0] * len(scans)
+            return 0.0, design
+        design = _refit(design, convincing, _WIDE_PLAY)
+    agreements = [one.agreement for one in _look(_widened(design), scans)] + [0.0] * len(scans)
     # The worst quarter may be mislabelled or foreign.
-    return float(np.mean(sorted(agreements, reverse=True)[: -(-3 * len(scans) // 4)])), finder
+    return float(np.mean(sorted(agreements, reverse=True)[: -(-3 * len(scans) // 4)])), design
 
 
-def _refine(finder: Finder, scans: Sequence[Scan]) -> Finder:
+def _refine(design: Design, scans: Sequence[Scan]) -> Design:
     play = _WIDE_PLAY
     for done in range(_ROUNDS):
-        seen = [one for one in _look(_widened(finder), scans) if one.agreement >= _USABLE]
+        seen = [one for one in _look(_widened(design), scans) if one.agreement >= _USABLE]
         if done == _ROUNDS - 2:
             own = np.concatenate([abs(one.sighting.own[one.agrees]).max(axis=1) for one in seen])
             play = float(np.clip(1.5 * np.percentile(own, 95), _LEAST_PLAY, _MOST_PLAY))
-        finder = _refit(finder, seen, play)
-    search = finder.search._replace(
-        min_likeness=0.5 * float(np.percentile([one.sighting.likeness for one in seen], 10)),
+        design = _refit(design, seen, play)
+    search = design.search._replace(
+        usual_likeness=float(np.percentile([one.likeness for one in seen], 10)),
         usual_fit=float(np.median([one.sighting.fit for one in seen])),
     )
-    return finder._replace(search=search)
+    return design._replace(search=search)
 
 
-def _widened(finder: Finder) -> Finder:
-    return finder._replace(search=finder.search._replace(max_tilt=_WIDE_TILT, max_zoom=_WIDE_ZOOM))
+def _widened(design: Design) -> Design:
+    return design._replace(search=design.search._replace(max_tilt=_WIDE_TILT, max_zoom=_WIDE_ZOOM))
 
 
-def _look(finder: Finder, scans: Sequence[Scan]) -> list[_Seen]:
+def _look(design: Design, scans: Sequence[Scan]) -> list[_Seen]:
     """In each scan, the line of text that agrees best with the label."""
     seen = []
-    _, search, layout, glyphs = finder
-    for scan, classes in zip(scans, classes_of(scans, finder.alphabet), strict=True):
+    _, search, layout, glyphs = design
+    for scan, classes in zip(scans, classes_of(scans, design.alphabet), strict=True):
         frame, taught, options = scan.load(), classes >= 0, []
-        for poses, likeness in candidates(frame, search, layout):
-            sighting = align(frame, poses, likeness, layout, glyphs, search)
+        for x, y, tilt, _ in find_lines(frame, search).tolist():
+            poses = np.empty((len(classes), 6), np.float32)
+            likeness = register(frame, x, y, tilt, search, layout, poses)
+            sighting = align(frame, poses, search, layout, glyphs)
             same = sighting.shapes == classes
-            options.append(_Seen(scan, sighting, same | ~taught, float(same.sum() / max(taught.sum(), 2))))
+            options.append(
+                _Seen(scan, sighting, likeness, same | ~taught, float(same.sum() / max(taught.sum(), 2)))
+            )
         if options:
             seen.append(max(options, key=lambda one: (one.agreement, one.sighting.fit)))
     return seen
 
 
-def _refit(finder: Finder, seen: Sequence[_Seen], play: float) -> Finder:
+def _refit(design: Design, seen: Sequence[_Seen], play: float) -> Design:
     poses, own = np.array([one.sighting.poses for one in seen]), np.array([one.sighting.own for one in seen])
     # A shift that all of one character's cells share belongs in its shape. One not yet taught stays with its row.
-    classes = classes_of([one.scan for one in seen], finder.alphabet)
+    classes = classes_of([one.scan for one in seen], design.alphabet)
     for k in np.unique(classes):
         shift = np.median(own[classes == k], axis=0, keepdims=True) if k >= 0 else own[classes == k]
         poses[classes == k, :2] -= (
             shift[:, :1] * poses[classes == k, 2:4] + shift[:, 1:] * poses[classes == k, 4:]
         )
-    poses = _recentred(poses, finder)
+    poses = _recentred(poses, design)
     agrees = np.array([one.agrees for one in seen])
     return _fit(
-        [one.scan for one in seen], poses, agrees, finder.layout.row_starts, finder.search.polarity, play
+        [one.scan for one in seen], poses, agrees, design.layout.row_starts, design.search.polarity, play
     )
 
 
@@ -137,7 +144,7 @@ def _fit(
     row_starts: NDArray[np.int64],
     polarity: float,
     play: float,
-) -> Finder:
+) -> Design:
     alphabet = alphabet_of(scans)
     classes = classes_of(scans, alphabet)
     lettered = np.char.isalpha(np.array(list(alphabet)))[classes]
@@ -145,7 +152,7 @@ def _fit(
     layout, poses = fit_layout(poses, row_starts, only_letters, play)
     frames = [scan.load() for scan in scans]
     strips = np.array(
-        [cut_strip(frame, pose, layout, polarity) for frame, pose in zip(frames, poses, strict=True)]
+        [cut_strip(frame, pose, layout, polarity, False) for frame, pose in zip(frames, poses, strict=True)]
     )
     if agrees is not None:
         # A character whose cells mostly disagree has a poor shape so far, and needs them all.
@@ -153,16 +160,16 @@ def _fit(
         agrees = agrees | (share[classes] < 0.7)
     glyphs = fit_glyphs(strips, classes, layout, alphabet, agrees)
     search = fit_search(frames, poses, layout, polarity, _digit_shapes(alphabet, glyphs).mean(axis=0))
-    return Finder(alphabet, search, layout, glyphs)
+    return Design(alphabet, search, layout, glyphs)
 
 
 def _digit_shapes(alphabet: str, glyphs: Glyphs) -> NDArray[Any]:
     return mean_shapes(glyphs)[: max(sum(map(str.isdigit, alphabet)), 1), OWN]
 
 
-def _recentred(poses: NDArray[Any], finder: Finder) -> NDArray[Any]:
+def _recentred(poses: NDArray[Any], design: Design) -> NDArray[Any]:
     """Poses that put the digits in the middle of their cells, at the standard height, and upright."""
-    shapes = np.maximum(_digit_shapes(finder.alphabet, finder.glyphs), 0)
+    shapes = np.maximum(_digit_shapes(design.alphabet, design.glyphs), 0)
     across = shapes.max(axis=2).mean(axis=0)
     shift = np.angle(
         across @ np.exp(2j * np.pi * (np.arange(CELL_WIDTH) - (CELL_WIDTH - 1) / 2) / CELL_WIDTH)

@@ -171,7 +171,7 @@ def _place_characters(profile: NDArray[Any], pitch: float) -> NDArray[Any]:
     """The centres that put ink inside the cells and none on their borders, at this pitch or with gaps."""
     columns = np.arange(len(profile))
     offsets = np.arange(-int(pitch / 2), int(pitch / 2) + 1)
-    window = np.cos(np.pi * offsets / pitch) ** 0.5
+    window = abs(np.cos(np.pi * offsets / pitch)) ** 0.5
     borders = sum(np.interp(columns + side * pitch / 2, columns, profile) for side in (-1, 1)) / 2
     worth = (np.convolve(profile, window / window.sum(), "same") - 0.6 * borders - 0.12).tolist()
     near = [

@@ -124,29 +124,16 @@ def fit_search(
     scale = (abs(along).max() + abs(along).min()) / 2 / abs(along)
     usual_along, usual_down = (along * level * scale).mean(), (down * level * scale).mean()
 
-    row = _anchor_row(layout.centres, layout.row_starts)
-    members = slice(*layout.row_starts[row : row + 2])
-    length = 2 * round(layout.centres[members][-1, 0] + CELL_WIDTH / 2)
-    places = np.arange(length + 2 * _CONTEXT) - (length + 2 * _CONTEXT - 1) / 2
-    nearest = members.start + abs(places[:, None] - layout.centres[members, 0]).argmin(axis=1)
-    line = layout._replace(owners=nearest, offsets=(places - layout.centres[nearest, 0]).astype(np.float32))
-    bands = np.array(
-        [cut_strip(frame, pose, line, polarity) for frame, pose in zip(frames, poses, strict=True)]
-    )
-    bands = bands[:, :, CELL_TOP:-CELL_TOP]
-    ink = bands - ndimage.minimum_filter1d(bands.min(axis=2), CELL_WIDTH + 1)[..., None]
-    contrast = float(np.clip(np.median(np.percentile(ink[:, _CONTEXT:-_CONTEXT], 95, axis=(1, 2))), 1, 255))
-    profile = np.median(ink.mean(axis=2), axis=0)
-
-    # Any character may stand at any position, so within the cells the profile is the average character's.
-    within = line.offsets / layout.widths[nearest] + (CELL_WIDTH - 1) / 2
-    inside = abs(within - (CELL_WIDTH - 1) / 2) <= CELL_WIDTH / 2
-    average = np.interp(within[inside], np.arange(CELL_WIDTH), mean_shape[:, CELL_TOP:-CELL_TOP].mean(axis=1))
-    profile[inside] = average * profile[inside].mean() / average.mean()
-    strokes = np.median((ink - ndimage.grey_opening(ink, (1, 5, 1))).max(axis=2), axis=0) > 0.4 * contrast
-    text = ndimage.label(ndimage.binary_closing(strokes | inside, np.ones(_WORD_GAP)) | inside)[0]
-    run = places[(text >= text[inside].min()) & (text <= text[inside].max())]
-    profile = np.minimum(profile, 0.6 * contrast)[_CONTEXT - SURROUND : SURROUND - _CONTEXT]
+    reach = round(abs(layout.centres[:, 0]).max() + CELL_WIDTH / 2) + _CONTEXT
+    places = np.arange(-reach, reach) + 0.5
+    rows = [
+        _row_profile(frames, poses, layout, polarity, mean_shape, places, row)
+        for row in pairwise(layout.row_starts)
+    ]
+    contrast = float(np.clip(np.median([contrast for _, _, contrast in rows]), 1, 255))
+    profile = np.sum([np.minimum(ink, 0.6 * contrast) for ink, _, _ in rows], axis=0)
+    profile = profile[_CONTEXT - SURROUND : SURROUND - _CONTEXT]
+    run = places[rows[_anchor_row(layout.centres, layout.row_starts)][1]]
     return Search(
         axes=np.array([usual_along.real, usual_along.imag, usual_down.real, usual_down.imag], np.float32),
         polarity=polarity,
@@ -157,6 +144,36 @@ def fit_search(
         text_start=float(run[0]),
         text_end=float(run[-1]),
         profile=(profile - profile.mean()).astype(np.float32),
-        min_likeness=0.0,
+        usual_likeness=0.0,
         usual_fit=1e-3,
     )
+
+
+def _row_profile(
+    frames: Sequence[Frame],
+    poses: NDArray[Any],
+    layout: Layout,
+    polarity: float,
+    mean_shape: Floats2,
+    places: NDArray[Any],
+    row: tuple[int, int],
+) -> tuple[NDArray[Any], NDArray[np.bool_], float]:
+    """At `places` along a row: the usual ink, and whether its line of text reaches there. Then its contrast."""
+    nearest = row[0] + abs(places[:, None] - layout.centres[slice(*row), 0]).argmin(axis=1)
+    line = layout._replace(owners=nearest, offsets=(places - layout.centres[nearest, 0]).astype(np.float32))
+    bands = np.array(
+        [cut_strip(frame, pose, line, polarity, False) for frame, pose in zip(frames, poses, strict=True)]
+    )
+    bands = bands[:, :, CELL_TOP:-CELL_TOP]
+    ink = bands - ndimage.minimum_filter1d(bands.min(axis=2), CELL_WIDTH + 1)[..., None]
+    within = line.offsets / layout.widths[nearest]
+    inside = abs(within) <= CELL_WIDTH / 2
+    contrast = float(np.median(np.percentile(ink[:, inside], 95, axis=(1, 2))))
+
+    # Any character may stand at any position, so within the cells the profile is the average character's.
+    profile, columns = np.median(ink.mean(axis=2), axis=0), np.arange(CELL_WIDTH) - (CELL_WIDTH - 1) / 2
+    average = np.interp(within[inside], columns, mean_shape[:, CELL_TOP:-CELL_TOP].mean(axis=1))
+    profile[inside] = average * profile[inside].mean() / max(average.mean(), 1e-6)
+    strokes = np.median((ink - ndimage.grey_opening(ink, (1, 5, 1))).max(axis=2), axis=0) > 0.5 * contrast
+    words = ndimage.label(ndimage.binary_closing(strokes | inside, np.ones(_WORD_GAP)) | inside)[0]
+    return profile, (words >= words[inside].min()) & (words <= words[inside].max()), contrast

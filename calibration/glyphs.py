@@ -40,7 +40,9 @@ def mean_shapes(glyphs: Glyphs) -> NDArray[Any]:
 
 
 def inks_of(strips: NDArray[Any], classes: NDArray[Any], layout: Layout, glyphs: Glyphs) -> NDArray[Any]:
-    return np.array([to_ink(strip, row, layout, glyphs) for strip, row in zip(strips, classes, strict=True)])
+    return np.array(
+        [to_ink(strip, row, layout, glyphs)[0] for strip, row in zip(strips, classes, strict=True)]
+    )
 
 
 def fit_glyphs(
@@ -70,7 +72,7 @@ def fit_glyphs(
         artwork, trust = _surroundings(residual, in_cell)
         glyphs = _derive(shapes, unusual, artwork, trust, trust[in_cell].mean(axis=0))
         if not last:
-            ink = inks_of(strips, classes, layout, glyphs)
+            ink = inks_of(strips, classes, layout, glyphs) + artwork
     return glyphs
 
 
@@ -100,8 +102,12 @@ def _surroundings(residual: NDArray[Any], in_cell: NDArray[Any]) -> tuple[NDArra
         return np.zeros(core.shape), np.broadcast_to(_MATCHED_ROWS, core.shape)
     artwork = ndimage.gaussian_filter(np.median(residual, axis=0), 0.7)
     artwork = np.where(core, np.clip(artwork, -_MAX_ARTWORK, _MAX_ARTWORK), artwork)
-    spread = np.sqrt((ndimage.uniform_filter(residual - artwork, (1, 3, 1)) ** 2).mean(axis=0))
-    quiet = max(1.3 * float(np.median(spread[core])), _QUIET)
+    # The print check takes slow changes of the ground out for itself.
+    detail = ndimage.uniform_filter1d(residual - artwork, 3, axis=1) - ndimage.uniform_filter1d(
+        residual - artwork, 11, axis=1
+    )
+    spread = np.sqrt((detail**2).mean(axis=0))
+    quiet = max(1.5 * float(np.median(spread[core])), _QUIET)
     trust = np.minimum(quiet / np.maximum(ndimage.maximum_filter(spread, (3, 1)), 1e-6), 1) ** 2
     trust[:, [0, -1]] = 0
     return artwork, np.where(core, 1, trust)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.classifiers import Classifiers, fit_classifiers
-from calibration.discovery import Finder
+from calibration.discovery import Design
 from calibration.glyphs import cell_columns, fit_glyphs, inks_of
 from calibration.scans import THIN, Scan, classes_of, scan_counts
 from inspector.vision.grade import clearance
@@ -18,7 +18,7 @@ from inspector.vision.reader import examine
 
 METHODS = ("pixels", "qr")
 _FOLDS = 4
-_NO_LIMITS = Limits(1, 1, 1, 1, 1, 1, 0, False)
+_NO_LIMITS = Limits(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, False)
 
 
 class Located(NamedTuple):
@@ -53,15 +53,17 @@ class Trial(NamedTuple):
         return clearance(self.located.sighting.poses, self.taught.model.layout, *self.located.frame_shape)
 
 
-def teach(located: Sequence[Located], finder: Finder, threshold: float, usable: NDArray[Any]) -> Taught:
+def teach(located: Sequence[Located], design: Design, threshold: float, usable: NDArray[Any]) -> Taught:
     """From the `usable` cells, of shape (scans, characters)."""
-    alphabet, search, layout, _ = finder
+    alphabet, search, layout, _ = design
     classes = classes_of([one.scan for one in located], alphabet)
     some = usable.any(axis=1)
     strips = np.array([one.sighting.strip for one in located])[some]
     classes, usable = classes[some], usable[some]
     glyphs = fit_glyphs(strips, classes, layout, alphabet, usable)
-    patches = (inks_of(strips, classes, layout, glyphs) - glyphs.artwork)[:, cell_columns(layout)]
+    # Alignment stays exactly as it was for these strips, whose every quirk the shapes have taken on.
+    glyphs = glyphs._replace(matchers=design.glyphs.matchers, probes=design.glyphs.probes)
+    patches = inks_of(strips, classes, layout, glyphs)[:, cell_columns(layout)]
     classifiers = fit_classifiers(patches[usable], classes[usable], threshold)
     shapes = [one.frame_shape for one in located]
     frame_shape = max(shapes, key=shapes.count)
@@ -71,11 +73,11 @@ def teach(located: Sequence[Located], finder: Finder, threshold: float, usable: 
 
 
 def hold_out(
-    located: Sequence[Located], finder: Finder, threshold: float, progress: Callable[[int, int], None]
+    located: Sequence[Located], design: Design, threshold: float, progress: Callable[[int, int], None]
 ) -> list[Trial]:
     scans = [one.scan for one in located]
-    classes, counts = classes_of(scans, finder.alphabet), scan_counts(scans)
-    thin = np.array([counts[character] < THIN for character in finder.alphabet])[classes]
+    classes, counts = classes_of(scans, design.alphabet), scan_counts(scans)
+    thin = np.array([counts[character] < THIN for character in design.alphabet])[classes]
     folds = np.arange(len(scans)) % _FOLDS
     trials: dict[int, Trial] = {}
     for fold in range(_FOLDS):
@@ -83,7 +85,7 @@ def hold_out(
         held = folds == fold
         # A character that only held-out scans show has to be taught from them.
         only_here = ~np.isin(classes, classes[~held])
-        taught = teach(located, finder, threshold, ~held[:, None] | only_here)
+        taught = teach(located, design, threshold, ~held[:, None] | only_here)
         for i in np.flatnonzero(held).tolist():
             sighting = located[i].sighting
             read = {method: examine(sighting, taught.using(method)).classes for method in METHODS}

@@ -1,63 +1,92 @@
 """Where good print ends, from the held-out scans. A scan far outside the others is named, and sets nothing."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calibration.held_out import METHODS, Trial
+from inspector.vision.grade import roughness
 from inspector.vision.model import CELL_WIDTH, Limits
-from inspector.vision.print_check import ADDED, CONTRAST, DOUBT, LOST, ROUGHNESS, STRAY
+from inspector.vision.print_check import ADDED, CONTRAST, DEPTH, DOUBT, GHOST, LOST, STRAY, STREAK
 
-# A quarter of a character's ink, added or lost, measures more than this even when blurred; a speck far less.
-_LEAST = {ADDED: 0.13, LOST: 0.11, STRAY: 0.15}
-_MARGIN = 1.25  # over the worst good scan
-_OUTLYING = 3.0  # upper spreads beyond the upper quartile, on a log scale, where a scan is damaged
-_LEAST_SPREAD = 0.12
-_ROUGHNESS_MARGIN = 1.6
-_FAINT_SHARE, _FAINT_MARGIN = 0.6, 0.8  # of the usual contrast, and of the faintest good scan's
+
+class _Rule(NamedTuple):
+    """For a figure that is larger the worse the print."""
+
+    usual: (
+        float  # the limit, unless the scans need more: a quarter of a character's ink measures more than this
+    )
+    margin: float  # over the worst good scan
+    words: str
+
+
+_RULES = {
+    "faint": _Rule(1 / 0.62, 1.15, "its print is faint"),
+    "heavy": _Rule(1.3, 1.08, "its print is doubled or too heavy"),
+    "ghost": _Rule(0.04, 1.25, "its print is doubled or smeared"),
+    "streak": _Rule(0.04, 1.25, "a streak runs along it"),
+    "roughness": _Rule(0.04, 1.25, "its print is rough"),
+    "added": _Rule(0.105, 1.15, "has extra ink"),
+    "lost": _Rule(0.092, 1.1, "lacks ink"),
+    "stray": _Rule(0.28, 1.15, "has ink beside it"),
+}
+_PER_CHARACTER = {"added": ADDED, "lost": LOST, "stray": STRAY}
+_OUTLYING = 3.5  # spreads above the median, on a log scale, from which a scan does not belong with the others
+_LEAST_SPREAD = 0.1
 _MISLABELLED_DOUBT = 0.6
 
 
-def _worst(trials: Sequence[Trial], measure: int) -> NDArray[Any]:
-    """Each scan's figure for this measure, where larger is worse."""
-    if measure == CONTRAST:
-        return np.array([1 / max(np.median(trial.measures[measure]), 1e-3) for trial in trials])
-    if measure == ROUGHNESS:
-        return np.array([np.median(trial.measures[measure]) for trial in trials])
-    return np.array([np.where(trial.thin, 0, trial.measures[measure]).max() for trial in trials])
+def _usual_ink(trials: Sequence[Trial]) -> NDArray[Any]:
+    return np.asarray(np.median([trial.measures[[DEPTH, CONTRAST]] for trial in trials], axis=(0, 2)))
+
+
+def _figures(trials: Sequence[Trial]) -> dict[str, NDArray[Any]]:
+    """For each rule, each scan's figure."""
+    measures = np.array([trial.measures for trial in trials])
+    sure = np.where(np.array([trial.thin for trial in trials])[:, None], 0, measures)
+    ink = np.maximum(np.median(measures[:, [DEPTH, CONTRAST]], axis=2) / _usual_ink(trials), 1e-3)
+    figures = {name: sure[:, measure].max(axis=1) for name, measure in _PER_CHARACTER.items()}
+    rough = np.array([roughness(trial.measures) for trial in trials])
+    figures |= {"roughness": rough, "added": figures["added"] - rough, "lost": figures["lost"] - rough}
+    figures |= {"ghost": measures[:, GHOST, 0], "streak": measures[:, STREAK].max(axis=1)}
+    return figures | {"faint": 1 / ink.max(axis=1), "heavy": ink.min(axis=1)}
 
 
 def _fence(figures: NDArray[Any]) -> float:
-    """Beyond this a figure does not belong with the others, even if a third of them are bad."""
+    """From the better half of the scans, so that it holds even if a third of them are bad."""
     low, middle = np.log(np.maximum(np.percentile(figures, [15, 50]), 1e-3))
-    return float(np.exp(middle + (1 + _OUTLYING) * max(middle - low, _LEAST_SPREAD)))
+    return float(np.exp(middle + _OUTLYING * max(middle - low, _LEAST_SPREAD)))
 
 
 def fit_limits(trials: Sequence[Trial]) -> Limits:
     """From scans that `faults_in` has passed."""
-    added, lost, stray = (max(least, _MARGIN * float(_worst(trials, k).max())) for k, least in _LEAST.items())
-    contrasts = 1 / _worst(trials, CONTRAST)
-    usual = float(np.median(contrasts))
+    figures, (depth, contrast) = _figures(trials), _usual_ink(trials)
+    limit = {name: max(rule.usual, rule.margin * float(figures[name].max())) for name, rule in _RULES.items()}
     return Limits(
-        added=added,
-        lost=lost,
-        stray=stray,
-        roughness=_ROUGHNESS_MARGIN * float(_worst(trials, ROUGHNESS).max()),
-        min_contrast=min(_FAINT_SHARE * usual, _FAINT_MARGIN * float(contrasts.min())),
-        usual_contrast=usual,
+        faintest=1 / limit.pop("faint"),
+        heaviest=limit.pop("heavy"),
+        usual_depth=float(depth),
+        usual_contrast=float(contrast),
         clearance=float(min(CELL_WIDTH, min(trial.clearance for trial in trials) - 2)),
         alone=bool(np.mean([trial.located.crowded for trial in trials]) < 0.5),
+        **limit,
     )
 
 
 def faults_in(trials: Sequence[Trial]) -> dict[str, str]:
     """The scans that are mislabelled or damaged, by name, and what is wrong with each."""
-    fences = {k: max(_fence(_worst(trials, k)), _LEAST.get(k, 0)) for k in (*_LEAST, ROUGHNESS, CONTRAST)}
+    figures = _figures(trials)
+    beyond = {
+        name: figures[name] > max(_fence(figures[name]), rule.usual * rule.margin)
+        for name, rule in _RULES.items()
+    }
     faults = {}
-    for trial in trials:
-        if why := _mislabelling(trial) or _damage(trial, fences):
+    for i, trial in enumerate(trials):
+        if why := _mislabelling(trial) or next(
+            (_damage(trial, name) for name in _RULES if beyond[name][i]), ""
+        ):
             faults[trial.located.scan.name] = why
     return faults
 
@@ -75,12 +104,8 @@ def _mislabelling(trial: Trial) -> str:
     )
 
 
-def _damage(trial: Trial, fences: dict[int, float]) -> str:
-    for measure, words in ((CONTRAST, "its print is faint"), (ROUGHNESS, "its whole number is misprinted")):
-        if _worst([trial], measure)[0] > fences[measure]:
-            return words
-    for measure, words in ((ADDED, "has extra ink"), (LOST, "lacks ink"), (STRAY, "has ink beside it")):
-        if _worst([trial], measure)[0] > fences[measure]:
-            i = int(np.where(trial.thin, 0, trial.measures[measure]).argmax())
-            return f"position {i + 1}, {trial.located.scan.number[i]}, {words}"
-    return ""
+def _damage(trial: Trial, rule: str) -> str:
+    if rule not in _PER_CHARACTER:
+        return _RULES[rule].words
+    i = int(np.where(trial.thin, 0, trial.measures[_PER_CHARACTER[rule]]).argmax())
+    return f"the {trial.located.scan.number[i]} at position {i + 1} {_RULES[rule].words}"

@@ -16,7 +16,7 @@ DEFECTS = ("a wrong character", "a missing character", "a half-printed character
 _MOST_SCANS = 40
 _FINE = 4  # a patch has this many pixels to a cell pixel
 _SIZE = np.array([CELL_WIDTH, CELL_HEIGHT + 1]) * _FINE
-_BLOT_RADIUS = 2.2  # cell pixels
+_BLOT_SHARE = 0.35
 _FAINT = 0.3
 
 
@@ -70,12 +70,18 @@ def plant(frame: Frame, trial: Trial, random: np.random.Generator) -> Iterator[t
     half = patch.copy()
     np.array_split(half, 2)[random.integers(2)][:] = ground
     yield DEFECTS[2], _paste(frame, poses[at], half)
-    centre = (_SIZE * random.uniform(0.3, 0.7, 2)).astype(int).tolist()
-    yield (
-        DEFECTS[3],
-        _paste(frame, poses[at], cv2.circle(patch.copy(), centre, round(_BLOT_RADIUS * _FINE), ink, -1)),
-    )
+    yield DEFECTS[3], _paste(frame, poses[at], _blotted(patch, ground, ink, random))
     yield DEFECTS[4], cv2.convertScaleAbs(frame, alpha=_FAINT, beta=(1 - _FAINT) * ground).astype(np.uint8)
+
+
+def _blotted(patch: np.ndarray, ground: float, ink: float, random: np.random.Generator) -> np.ndarray:
+    """With a round blot that has grown until it adds its share to the character's ink."""
+    inked = np.clip((patch.ravel() - ground) / (ink - ground or 1), 0, 1)
+    centre = np.array(patch.shape) * random.uniform(0.3, 0.7, 2)
+    order = np.argsort(np.hypot(*(np.indices(patch.shape).reshape(2, -1) - centre[:, None])), kind="stable")
+    blotted = patch.copy()
+    blotted.flat[order[np.cumsum(1 - inked[order]) <= _BLOT_SHARE * inked.sum()]] = ink
+    return blotted
 
 
 def _patch_to_frame(pose: Floats) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from calibration.classifiers import Classifiers
-from calibration.discovery import Finder, discover
+from calibration.discovery import Design, discover
 from calibration.drafts import Region
 from calibration.held_out import METHODS, Located, Trial, hold_out, teach
 from calibration.limits import faults_in, fit_limits
@@ -61,10 +61,10 @@ def train(
         raise InputError(f"the threshold must be above 0 and at most 1, not {threshold}")
     check_enough(scans)
     with threadpool_limits(1):  # threads would add up in an order of their own
-        finder, trials, left_out = _vet(scans, threshold, region, progress)
+        design, trials, left_out = _vet(scans, threshold, region, progress)
         progress("Teaching", 0, 2)
         used = [trial.located for trial in trials]
-        taught = teach(used, finder, threshold, np.ones((len(used), len(finder.layout.centres)), bool))
+        taught = teach(used, design, threshold, np.ones((len(used), len(design.layout.centres)), bool))
         limits = fit_limits(trials)
         progress("Teaching", 1, 2)
         scores = score(trials, limits)
@@ -78,7 +78,7 @@ def train(
 
 def _vet(
     scans: Sequence[Scan], threshold: float, region: Region | None, progress: Progress
-) -> tuple[Finder, list[Trial], dict[str, str]]:
+) -> tuple[Design, list[Trial], dict[str, str]]:
     """Start again without the bad scans until none is left, so that they leave no trace in the model."""
     left_out: dict[str, str] = {}
     rounds = 0
@@ -95,14 +95,14 @@ def _vet(
             raise InputError(f"{error}. Left out:{_listing(left_out)}") from error
         sample, faults = _load(spread_sample(kept, _LAYOUT_SCANS))
         if not faults:
-            finder = discover(list(sample.values()), region, partial(progress, "Finding the number"))
-            located, faults = _locate([sample.get(scan.name, scan) for scan in kept], finder, progress)
+            design = discover(list(sample.values()), region, partial(progress, "Finding the number"))
+            located, faults = _locate([sample.get(scan.name, scan) for scan in kept], design, progress)
         if not faults:
-            trials = hold_out(located, finder, threshold, partial(progress, "Checking the scans"))
+            trials = hold_out(located, design, threshold, partial(progress, "Checking the scans"))
             faults = faults_in(trials)
             if not faults or rounds >= _MOST_ROUNDS:
                 return (
-                    finder,
+                    design,
                     [trial for trial in trials if trial.located.scan.name not in faults],
                     left_out | faults,
                 )
@@ -121,7 +121,7 @@ def _load(scans: Sequence[Scan]) -> tuple[dict[str, Scan], dict[str, str]]:
 
 
 def _locate(
-    scans: Sequence[Scan], finder: Finder, progress: Progress
+    scans: Sequence[Scan], design: Design, progress: Progress
 ) -> tuple[list[Located], dict[str, str]]:
     located, faults = [], {}
     for done, scan in enumerate(scans, 1):
@@ -130,10 +130,10 @@ def _locate(
         except InputError as error:
             faults[scan.name] = str(error)
             continue
-        sighting, crowded = locate(frame, finder.search, finder.layout, finder.glyphs)
-        if sighting is None:
+        sighting, crowded = locate(frame, design.search, design.layout, design.glyphs)
+        if not sighting.fit:
             faults[scan.name] = "it shows no number like the other scans'"
-        elif untaught := set(scan.number) - set(finder.alphabet):
+        elif untaught := set(scan.number) - set(design.alphabet):
             faults[scan.name] = f"its label has {min(untaught)}, and does not match its print"
         else:
             located.append(Located(scan, sighting, crowded, (frame.shape[0], frame.shape[1])))

@@ -22,7 +22,12 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 
 def step(function: F) -> F:
     """A part of a kernel, compiled together with the kernel that calls it."""
-    return cast(F, numba.njit(**_OPTIONS)(function))
+    return cast(F, numba.njit(_nrt=True, **_OPTIONS)(function))
+
+
+def loop(function: F) -> F:
+    """A step that makes no array. It counts no references, which in a hot loop can cost more than the work."""
+    return cast(F, numba.njit(_nrt=False, **_OPTIONS)(function))
 
 
 def kernel(signature: Any) -> Callable[[F], F]:

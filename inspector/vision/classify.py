@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from inspector.jit import step
+from inspector.jit import loop
 from inspector.vision.compiled import compiled
 from inspector.vision.maths import ONE, TINY, ZERO, dot
 from inspector.vision.model import (
@@ -22,34 +22,37 @@ from inspector.vision.model import (
 _UNUSUAL_ODDS = 8.0  # the log odds against a letter where the scans had only digits, or the reverse
 
 
+@loop
+def _standardise(cell: Floats) -> None:
+    total = squares = ZERO
+    for k in range(len(cell)):
+        total, squares = total + cell[k], squares + cell[k] * cell[k]
+    mean = total / np.float32(CELL_PIXELS)
+    scale = ONE / np.float32(math.sqrt(max(squares / np.float32(CELL_PIXELS) - mean * mean, TINY)))
+    for k in range(len(cell)):
+        cell[k] = (cell[k] - mean) * scale
+
+
 @compiled
 def standardise(cells: Floats2) -> None:
     """Give each cell zero mean and unit spread, in place, so that focus and ink density matter less."""
-    for cell in cells:
-        total = ZERO
-        for k in range(CELL_PIXELS):
-            total += cell[k]
-        mean = total / np.float32(CELL_PIXELS)
-        variance = dot(cell, cell, CELL_PIXELS) / np.float32(CELL_PIXELS) - mean * mean
-        scale = ONE / np.float32(math.sqrt(max(variance, TINY)))
-        for k in range(CELL_PIXELS):
-            cell[k] = (cell[k] - mean) * scale
+    for i in range(len(cells)):
+        _standardise(cells[i])
 
 
 @compiled
-def cut_cells(ink: Floats2, artwork: Floats2, first_columns: Ints) -> Floats2:
+def cut_cells(ink: Floats2, first_columns: Ints) -> Floats2:
     """Standardised cells of shape (characters, 80), row by row."""
     cells = np.empty((len(first_columns), CELL_PIXELS), np.float32)
-    for i in range(len(cells)):
+    for i, first in enumerate(first_columns):
         for x in range(CELL_WIDTH):
-            column = np.uint64(first_columns[i] + x)
             for y in range(CELL_HEIGHT):
-                cells[i, y * CELL_WIDTH + x] = ink[column, CELL_TOP + y] - artwork[column, CELL_TOP + y]
-    standardise(cells)
+                cells[i, y * CELL_WIDTH + x] = ink[np.uint64(first + x), CELL_TOP + y]
+        _standardise(cells[i])
     return cells
 
 
-@step
+@loop
 def _likeliest(evidence: Floats, unusual: Floats) -> int:
     best = 0
     for k in range(len(evidence)):

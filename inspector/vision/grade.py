@@ -2,22 +2,35 @@
 
 import numpy as np
 
-from inspector.jit import step
+from inspector.jit import loop
 from inspector.vision.compiled import compiled
 from inspector.vision.maths import median
 from inspector.vision.model import ALONG_X, CELL_WIDTH, DOWN_X, INK_HEIGHT, Floats, Floats2, Layout, Limits, X
-from inspector.vision.print_check import ADDED, CONTRAST, DOUBT, FOCUS, GLARE, LOST, ROUGHNESS, STRAY
+from inspector.vision.print_check import (
+    ADDED,
+    CONTRAST,
+    DEPTH,
+    DOUBT,
+    FOCUS,
+    GHOST,
+    GLARE,
+    LOST,
+    STRAY,
+    STREAK,
+)
 
 # What is wrong with the number, as bits.
-IN_DOUBT, BLOT, VOID, STRAY_INK, ROUGH, FAINT, CUT_OFF, CROWDED = (1 << bit for bit in range(8))
+IN_DOUBT, BLOT, VOID, STRAY_INK, STREAKED, GHOSTED, FAINT, CUT_OFF, CROWDED = (1 << bit for bit in range(9))
 
-MAX_DOUBT = 0.4  # of the way from the shape read to another
+MAX_DOUBT = 0.45  # of the way from the shape read to another
 _OTHER_CHARACTER = 0.75  # doubt from which the difference is another character's shape, not damage
 _MISSING_FIT = 0.5  # a character that correlates less with every shape is not there
+_SMOOTH = 0.018  # the middling character's ink added or lost, in clean print
+_ROUGH_TAIL = 1.5  # what is in the middling character beyond that shows this much larger in the worst
 _LOCAL_FADE = 0.7  # glare may take one stretch of the number this far below the limit for all of it
 
 
-@step
+@loop
 def _mark(measure: float, limit: float) -> float:
     """1 for a measure of zero and 0.5 at the limit."""
     return 1 / (1 + (max(measure, 0.0) / limit) ** 2) if measure == measure else 0.0
@@ -44,25 +57,42 @@ def clearance(poses: Floats2, layout: Layout, height: int, width: int) -> float:
 
 
 @compiled
+def roughness(measures: Floats2) -> float:
+    """How far noise or coarse print has raised the ink added and lost in all characters alike."""
+    return max(_ROUGH_TAIL * ((median(measures[ADDED]) + median(measures[LOST])) / 2 - _SMOOTH), 0.0)
+
+
+@compiled
 def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int, float, float, float]:
     """Each character's confidence and quality, the faults found, and the focus, contrast and glare."""
     count = len(fits)
     marks = np.empty((2, count), np.float32)
-    contrast, roughness = median(measures[CONTRAST]), median(measures[ROUGHNESS])
-    evenness, density = _mark(roughness, limits.roughness), _mark(limits.min_contrast, max(contrast, 1e-6))
-    faults = ROUGH * (evenness < 0.5) | FAINT * (density < 0.5)
+    # Dim light lowers only the depth, and glare only the contrast. Ink changes both.
+    depth, contrast = (
+        median(measures[DEPTH]) / limits.usual_depth,
+        median(measures[CONTRAST]) / limits.usual_contrast,
+    )
+    density = _mark(limits.faintest, max(depth, contrast, 1e-6))
+    single = min(
+        _mark(measures[GHOST, 0], limits.ghost), _mark(min(depth, contrast) - 1, limits.heaviest - 1)
+    )
+    faults = GHOSTED * (single < 0.5) | FAINT * (density < 0.5)
+    allowance = min(roughness(measures), limits.roughness)
     glare = 0.0
     for i in range(count):
         certainty = _mark(measures[DOUBT, i], MAX_DOUBT)
-        added, lost = _mark(measures[ADDED, i], limits.added), _mark(measures[LOST, i], limits.lost)
-        stray = _mark(measures[STRAY, i], limits.stray)
-        fade = _mark(_LOCAL_FADE * limits.min_contrast, max(measures[CONTRAST, i], 1e-6))
-        faults |= (
-            STRAY_INK * (stray < 0.5) | FAINT * (fade < 0.5) | IN_DOUBT * (min(certainty, added, lost) < 0.5)
+        added = _mark(measures[ADDED, i], limits.added + allowance)
+        lost = _mark(measures[LOST, i], limits.lost + allowance)
+        stray, streak = _mark(measures[STRAY, i], limits.stray), _mark(measures[STREAK, i], limits.streak)
+        ink = max(
+            measures[DEPTH, i] / limits.usual_depth, measures[CONTRAST, i] / limits.usual_contrast, 1e-6
         )
-        if measures[DOUBT, i] < _OTHER_CHARACTER and fits[i] > _MISSING_FIT:
-            faults |= BLOT * (added < 0.5) | VOID * (lost < 0.5)
+        fade = _mark(_LOCAL_FADE * limits.faintest, ink)
         marks[0, i] = min(certainty, added, lost)
-        marks[1, i] = min(added, lost, stray, fade, evenness, density)
+        marks[1, i] = min(added, lost, stray, streak, fade, single, density)
+        faults |= STRAY_INK * (stray < 0.5) | STREAKED * (streak < 0.5) | IN_DOUBT * (marks[0, i] < 0.5)
+        if fits[i] > _MISSING_FIT and measures[DOUBT, i] < _OTHER_CHARACTER:
+            faults |= BLOT * (added < 0.5) | VOID * (lost < 0.5) | FAINT * (fade < 0.5)
+        faults |= IN_DOUBT * (fade < 0.5)
         glare += measures[GLARE, i] / count
-    return marks, faults, median(measures[FOCUS]), contrast / limits.usual_contrast, glare
+    return marks, faults, median(measures[FOCUS]), contrast, glare

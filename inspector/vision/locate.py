@@ -4,86 +4,150 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.vision.align import match_shapes, move_rows
-from inspector.vision.model import Floats, Floats2, Frame, Glyphs, Ints, Layout, Search
+from inspector.jit import loop, step
+from inspector.vision.align import match_shapes, move_rows, nudge
+from inspector.vision.compiled import compiled
+from inspector.vision.maths import floats
+from inspector.vision.model import (
+    ALONG_X,
+    ALONG_Y,
+    DOWN_X,
+    DOWN_Y,
+    INK_HEIGHT,
+    Floats,
+    Floats2,
+    Frame,
+    Glyphs,
+    Ints,
+    Layout,
+    Search,
+    X,
+    Y,
+)
 from inspector.vision.register import register
 from inspector.vision.search import find_lines
-from inspector.vision.strip import cut_strip
+from inspector.vision.strip import MIN_SIDE_PX, cut_strip
 
 _MAX_PASSES = 5
-_SETTLED = 0.12  # cell pixels; a pass that moves nothing further is the last
-# Shares of the usual fit. Other text of the right size reaches the first after one pass only by chance.
+_SETTLED = 0.35  # cell pixels; a pass that moves nothing further is the last
+# Shares of the usual fit: after the first pass, of a number however damaged, and of a sound one.
 _PROMISING, _FOUND, _CLEAR = 0.68, 0.78, 0.92
-_LEGIBLE_SHARE = 0.9  # of the characters, for a sighting to end the search
+# Shares of the usual likeness: of a number however damaged, and of a sound one.
+_ALIKE, _VERY_ALIKE = 0.5, 0.85
+_TWIN_SCORE = 0.55  # share of the number's score in the coarse search that a second number has at least
+_OUT_OF_VIEW_FIT = 0.5  # a character that has left the frame explains an empty end better than bare card does
 
 
 class Sighting(NamedTuple):
-    """The layout aligned on one line of text."""
+    """The layout aligned on one block of text."""
 
     poses: Floats2
     own: Floats2  # each character's shift against its row
     strip: Floats2
     shapes: Ints
     fits: Floats
-    fit: float  # the median of the fits
-    likeness: float
+    fit: float  # the median of the fits; 0 if no number was found
 
 
-def align(
-    frame: Frame, poses: Floats2, likeness: float, layout: Layout, glyphs: Glyphs, search: Search
-) -> Sighting:
+@compiled
+def align(frame: Frame, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Sighting:
+    """Refine rough poses in place, unless what they show is nothing like the taught characters."""
     own = np.zeros((len(poses), 2), np.float32)
-    reach = 2
-    for passes_left in reversed(range(_MAX_PASSES)):
-        strip = cut_strip(frame, poses, layout, search.polarity)
+    done, reach = 0, 2
+    while True:
+        strip = cut_strip(frame, poses, layout, search.polarity, done == 0)
         shapes, fits, fit, errors = match_shapes(strip, layout, glyphs, reach)
-        if fit < _PROMISING * search.usual_fit or not passes_left:
+        done += 1
+        if fit < _PROMISING * search.usual_fit:
             break
         moved = move_rows(poses, own, errors, layout)
-        if moved < _SETTLED:
+        if (done > 1 and moved < _SETTLED) or done == _MAX_PASSES:
+            strip = nudge(strip, errors, layout)
             break
-        reach = int(moved > 1 or layout.play > 1)
-    return Sighting(poses, own, strip, shapes, fits, fit, likeness)
+        reach = int(moved > 2 or layout.play > 1)
+    return Sighting(poses, own, strip, shapes, fits, np.float64(fit))
 
 
-def candidates(frame: Frame, search: Search, layout: Layout) -> list[tuple[Floats2, float]]:
-    """Rough poses for each line of text that may be the number, and its likeness, the most promising first."""
+@loop
+def _total_fit(sighting: Sighting, height: int, width: int) -> float:
+    total = 0.0
+    for i, pose in enumerate(sighting.poses):
+        total += sighting.fits[i] if 0 <= pose[X] < width and 0 <= pose[Y] < height else _OUT_OF_VIEW_FIT
+    return total
+
+
+@loop
+def _empty_end(sighting: Sighting, layout: Layout, least_fit: float) -> float:
+    """How far along the first row's characters start late, less how far they end early."""
+    places, count = layout.centres[:, 0], layout.row_starts[1]
+    first, last = 0, count - 1
+    while first < last and sighting.fits[first] < least_fit:
+        first += 1
+    while first < last and sighting.fits[last] < least_fit:
+        last -= 1
+    return float((places[first] - places[0]) - (places[count - 1] - places[last]))
+
+
+@step
+def _sight(frame: Frame, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Sighting:
+    """Evenly spaced characters also fit a few places along. Then one end is empty, so try further from it."""
+    sighting = align(frame, poses, search, layout, glyphs)
+    if sighting.fit < _FOUND * search.usual_fit:
+        return sighting
+    by = _empty_end(sighting, layout, (_FOUND * search.usual_fit + sighting.fit) / 2)
+    if by == 0:
+        return sighting
+    slid = poses.copy()
+    for pose in slid:
+        pose[X], pose[Y] = pose[X] + by * pose[ALONG_X], pose[Y] + by * pose[ALONG_Y]
+    other = align(frame, slid, search, layout, glyphs)
+    return other if _total_fit(other, *frame.shape) > _total_fit(sighting, *frame.shape) else sighting
+
+
+@loop
+def _covers(sighting: Sighting, x: float, y: float, layout: Layout) -> bool:
+    """Whether a number with its middle at (x, y) would share characters with this one."""
+    pose, (first_along, first_down), last_down = sighting.poses[0], layout.centres[0], layout.centres[-1, 1]
+    ax, ay, dx, dy, x, y = pose[ALONG_X], pose[ALONG_Y], pose[DOWN_X], pose[DOWN_Y], x - pose[X], y - pose[Y]
+    along = first_along + (x * ax + y * ay) / (ax * ax + ay * ay)
+    down = first_down + (x * dx + y * dy) / (dx * dx + dy * dy)
+    return bool(abs(along) < 2 * abs(first_along) and abs(down) < last_down - first_down + INK_HEIGHT)
+
+
+@loop
+def _is_whole(sighting: Sighting, search: Search) -> bool:
+    whole = sighting.fit > 0
+    for fit in sighting.fits:
+        whole &= fit >= _FOUND * search.usual_fit
+    return whole
+
+
+@compiled
+def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tuple[Sighting, bool]:
+    """The number, and whether a second one is in view."""
+    nothing = np.empty((0, 0), np.float32)
+    best = Sighting(nothing, nothing, nothing, np.empty(0, np.int64), np.empty(0, np.float32), 0.0)
+    best_score, crowded = 0.0, False
+    if min(frame.shape) < MIN_SIDE_PX:
+        return best, crowded
     lines = find_lines(frame, search)
-    ranked = []
-    for line in lines:
-        poses, likeness = register(frame, line, search, layout)
-        if likeness >= search.min_likeness:
-            ranked.append((likeness * (1 + float(line[3])), poses, likeness))
-    ranked.sort(key=lambda entry: -entry[0])
-    return [entry[1:] for entry in ranked]
-
-
-def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tuple[Sighting | None, bool]:
-    """The number, if it is there, and whether a second one is in view."""
-    best, crowded = None, False
-    clear = _CLEAR * search.usual_fit
-    for poses, likeness in candidates(frame, search, layout):
-        overlaps = best is not None and _overlap(best.poses, poses, layout)
-        if best is not None and overlaps and best.fits.min() >= _FOUND * search.usual_fit:
-            continue
-        sighting = align(frame, poses, likeness, layout, glyphs, search)
-        if sighting.fit < _FOUND * search.usual_fit:
-            continue
-        if best is None:
-            best = sighting
-            continue
-        crowded |= not overlaps and min(best.fit, sighting.fit) >= clear
-        if sighting.fits.sum() > best.fits.sum():
-            best = sighting
+    poses, likeness = np.empty((len(lines), len(layout.centres), 6), np.float32), floats(len(lines))
+    # Other text often scores as well from afar, so what is very like the number is tried before the rest.
+    for least_likeness in (_VERY_ALIKE, _ALIKE):
+        for k in range(len(lines)):
+            x, y, tilt, score = lines[k, 0], lines[k, 1], lines[k, 2], lines[k, 3]
+            whole, apart = _is_whole(best, search), best.fit == 0 or not _covers(best, x, y, layout)
+            # Once the whole number is found, only a second one is of interest.
+            if whole and not (apart and score >= _TWIN_SCORE * best_score and least_likeness == _VERY_ALIKE):
+                continue
+            if least_likeness == _VERY_ALIKE:
+                likeness[k] = register(frame, x, y, tilt, search, layout, poses[k])
+            if likeness[k] <= least_likeness * search.usual_likeness:
+                continue
+            likeness[k] = 0
+            sighting = _sight(frame, poses[k], search, layout, glyphs)
+            if sighting.fit >= _FOUND * search.usual_fit:
+                crowded |= apart and min(best.fit, sighting.fit) >= _CLEAR * search.usual_fit
+                if _total_fit(sighting, *frame.shape) > _total_fit(best, *frame.shape):
+                    best, best_score = sighting, score
     return best, crowded
-
-
-def _overlap(first: Floats2, second: Floats2, layout: Layout) -> bool:
-    """Whether two sets of poses share characters, as when a block of rows is seen again one row off."""
-    middle = len(first) // 2
-    x, y, ax, ay, dx, dy = first[middle].tolist()
-    other_x, other_y = second[middle, :2].tolist()
-    along = ((other_x - x) * ax + (other_y - y) * ay) / (ax * ax + ay * ay)
-    down = ((other_x - x) * dx + (other_y - y) * dy) / (dx * dx + dy * dy)
-    length, height = np.ptp(layout.centres, axis=0).tolist()
-    return bool(abs(along) < length and abs(down) < height + 5)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from inspector.jit import step
+from inspector.jit import loop, step
 from inspector.vision.model import Floats, Floats2
 
 ZERO = np.float32(0)
@@ -11,6 +11,12 @@ TINY = np.float32(1e-6)
 
 
 @step
+def floats(size: int) -> Floats:
+    """Zeros. Unpacking or iterating over a 2-D array would give rows that Numba cannot vectorise."""
+    return np.zeros(size, np.float32)
+
+
+@loop
 def dot(a: Floats, b: Floats, size: int) -> np.float32:
     total = ZERO
     for i in range(size):
@@ -18,19 +24,37 @@ def dot(a: Floats, b: Floats, size: int) -> np.float32:
     return total
 
 
-@step
+@loop
 def add_scaled(total: Floats, part: Floats, scale: float, size: int) -> None:
     factor = np.float32(scale)
     for i in range(size):
         total[i] += factor * part[i]
 
 
-@step
+@loop
+def highest(values: Floats) -> np.float32:
+    """The highest value, or zero. Floats above zero sort as their bits do, and integers compare in parallel."""
+    top = np.int32(0)
+    for i in range(len(values)):
+        top = max(top, np.float32(values[i]).view(np.int32))
+    return np.int32(top).view(np.float32)
+
+
+@loop
+def place_of(value: np.float32, values: Floats) -> int:
+    """The last index of a value, or 0."""
+    place = np.int32(0)
+    for i in range(len(values)):
+        place = max(place, np.int32(i if values[i] == value else 0))
+    return int(place)
+
+
+@loop
 def clamp(value: float, reach: float) -> float:
     return min(max(value, -reach), reach)
 
 
-@step
+@loop
 def median(values: Floats) -> float:
     """The middle value, by counting ranks: for a few dozen values that beats sorting."""
     for value in values:
@@ -43,7 +67,7 @@ def median(values: Floats) -> float:
     return 0.0
 
 
-@step
+@loop
 def solve(system: Floats2) -> None:
     """Solve a positive definite system of shape (n, n + 1) in place; its last column becomes the solution."""
     size = len(system)
@@ -58,12 +82,11 @@ def solve(system: Floats2) -> None:
                     system[row, column] -= factor * system[pivot, column]
 
 
-@step
+@loop
 def fit_curve(
     places: Floats, values: Floats, weights: Floats, degree: int, spread: float
-) -> tuple[np.float32, np.float32, np.float32]:
+) -> tuple[float, float, float]:
     """Coefficients of 1, t and t² for places t in -1..1. Values further off than `spread` count little."""
-    system = np.empty((3, 4), np.float32)
     a = b = c = ZERO
     for tightness in (ZERO, np.float32(0.5 / spread), np.float32(1 / spread)):
         s0 = s1 = s2 = s3 = s4 = v0 = v1 = v2 = ZERO
@@ -79,11 +102,11 @@ def fit_curve(
                 s4 + w * t * t * t * t,
             )
             v0, v1, v2 = v0 + w * values[i], v1 + w * t * values[i], v2 + w * t * t * values[i]
-        # A term beyond the degree is held at zero by a stiffness that no data outweighs.
-        s22, s44 = s2 + np.float32(1e-3 if degree > 0 else 1e9), s4 + np.float32(1e-3 if degree > 1 else 1e9)
-        system[0, 0], system[0, 1], system[0, 2], system[0, 3] = s0, s1, s2, v0
-        system[1, 0], system[1, 1], system[1, 2], system[1, 3] = s1, s22, s3, v1
-        system[2, 0], system[2, 1], system[2, 2], system[2, 3] = s2, s3, s44, v2
-        solve(system)
-        a, b, c = system[0, 3], system[1, 3], system[2, 3]
-    return a, b, c
+        # The normal equations, with the constant eliminated.
+        scale, ridge = ONE / max(s0, TINY), np.float32(1e-3) * s0 + TINY
+        bb, bc, cc = s2 - s1 * s1 * scale + ridge, s3 - s1 * s2 * scale, s4 - s2 * s2 * scale + ridge
+        vb, vc = v1 - s1 * v0 * scale, v2 - s2 * v0 * scale
+        c = (vc - bc * vb / bb) / max(cc - bc * bc / bb, ridge) if degree > 1 else ZERO
+        b = (vb - bc * c) / bb if degree > 0 else ZERO
+        a = (v0 - s1 * b - s2 * c) * scale
+    return float(a), float(b), float(c)

@@ -48,7 +48,7 @@ class Search(NamedTuple):
     text_start: float  # where the anchor row's line of text starts, from the row's middle
     text_end: float
     profile: Floats  # ink in each column of the anchor row and its surroundings, centred on the row
-    min_likeness: float  # to the profile, below which a line of text is not looked at
+    usual_likeness: float  # correlation of the scans with the profile
     usual_fit: float  # correlation of the middling character with its shape
 
 
@@ -93,10 +93,14 @@ class Limits(NamedTuple):
 
     added: float  # ink in one place, as a share of the character's
     lost: float
-    stray: float  # ink beside the characters, as a share of an average character's
-    roughness: float  # of the whole number: a ghost or a streak raises it
-    min_contrast: float
-    usual_contrast: float
+    stray: float  # the darkness of a stroke beside the characters
+    ghost: float  # the darkness of a shifted copy
+    streak: float  # ink gained or lost along one line, as a share of the row's
+    faintest: float  # share of the usual ink
+    heaviest: float
+    roughness: float  # the most that a card's own roughness may raise its limits on ink added and lost
+    usual_depth: float  # grey levels between ink and ground
+    usual_contrast: float  # the same, as a share of the ground
     clearance: float  # cell pixels beyond a row's ends that must be in the frame
     alone: bool  # the scans show no second number
 

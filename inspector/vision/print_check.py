@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from inspector.jit import step
+from inspector.jit import loop, step
 from inspector.vision.compiled import compiled
-from inspector.vision.levels import draw, level
-from inspector.vision.maths import ONE, TINY, ZERO, add_scaled, dot, solve
+from inspector.vision.levels import GAIN, GROUND, draw, flatten_ground
+from inspector.vision.maths import ONE, TINY, ZERO, add_scaled, dot, floats, highest, solve
 from inspector.vision.model import (
+    CELL_HEIGHT,
+    CELL_TOP,
     CELL_WIDTH,
     GLYPH,
     PATCH,
@@ -16,141 +18,207 @@ from inspector.vision.model import (
     STRIP_HEIGHT,
     Floats,
     Floats2,
+    Floats3,
     Glyphs,
     Ints,
     Layout,
 )
 
 # The rows of the measures, which have a column for each character.
-ADDED, LOST, STRAY, ROUGHNESS, DOUBT, CONTRAST, FOCUS, GLARE = range(8)
+ADDED, LOST, STRAY, DOUBT, GHOST, STREAK, DEPTH, CONTRAST, FOCUS, GLARE = range(10)
 _OWN = SPILL * STRIP_HEIGHT  # where a glyph's own patch starts
 _STIFFNESS = 0.002  # keeps modes that a short number cannot tell apart near zero
 _WINDOW = 4  # cell pixels on a side: about a quarter of a character's ink, blurred
-_FULL_INK = np.float32(0.3)  # where the drawing is this dark, all missing ink counts
+_WINDOW_INK = (
+    25.0  # a usual character's, in cell pixels. The window takes in more of a lighter one's quarter.
+)
+_STROKE_REACH = 3 * STRIP_HEIGHT  # a stroke stands out from the columns this far to both sides
+_GHOST_SHIFTS = (3 * STRIP_HEIGHT, 2 * STRIP_HEIGHT + 2, 3, -2 * STRIP_HEIGHT + 2)  # and their opposites
 _UNUSUAL_DOUBT = 0.2
+_BLACK = 16  # grey levels; a ground is taken to be at least this bright
 _SATURATED = 250
 
 
-@step
-def _adapt_shapes(ink: Floats2, classes: Ints, layout: Layout, glyphs: Glyphs) -> Floats2:
-    """Every class's shape with this card's focus and stroke weight, fitted over all its characters at once."""
-    shapes, products = glyphs.shapes, glyphs.products
-    count, modes = shapes.shape[:2]
-    means = np.zeros((count, GLYPH), np.float32)
-    for k in range(count):
-        add_scaled(means[k], shapes[k, 0], 1.0, GLYPH)
-    difference = draw(means, classes, layout, glyphs.artwork).reshape(-1)
-    seen, trust = ink.reshape(-1), glyphs.trust.reshape(-1)
-    for k in range(len(difference)):
-        difference[k] = (seen[k] - difference[k]) * trust[k]
-
-    system = np.zeros((modes + 1, modes + 2), np.float32)
-    for i in range(len(classes)):
-        patch = difference[layout.first_columns[i] * STRIP_HEIGHT :]
-        for k in range(PATCH):
-            system[modes, modes + 1] += patch[k]
-        for mode in range(modes):
-            system[mode, modes + 1] += dot(shapes[classes[i], mode, _OWN:], patch, PATCH)
+@loop
+def _weigh_modes(
+    difference: Floats, classes: Ints, columns: Ints, glyphs: Glyphs, sums: Floats2, system: Floats2
+) -> None:
+    """Solve for the amount of each mode, and of plain ground, that best explains the difference."""
+    modes = glyphs.shapes.shape[1]
+    for i, k in enumerate(classes):
+        add_scaled(sums[k], difference[columns[i] * STRIP_HEIGHT :], 1.0, PATCH)
         for mode in range(modes + 1):
-            add_scaled(system[mode], products[classes[i], mode], 1.0, modes + 1)
+            add_scaled(system[mode], glyphs.products[k, mode], 1.0, modes + 1)
+    for k in range(len(sums)):
+        for mode in range(modes):
+            system[mode, modes + 1] += dot(glyphs.shapes[k, mode, _OWN:], sums[k], PATCH)
+        for at in range(PATCH):
+            system[modes, modes + 1] += sums[k, at]
     for mode in range(modes):
         system[mode, mode] *= 1 + _STIFFNESS
     solve(system)
+
+
+@loop
+def _subtract(ink: Floats, drawn: Floats, trust: Floats, difference: Floats) -> None:
+    for k in range(len(difference)):
+        difference[k] = (ink[k] - drawn[k]) * trust[k]
+
+
+@step
+def _adapt_shapes(ink: Floats, classes: Ints, layout: Layout, glyphs: Glyphs) -> Floats3:
+    """Every class's shape with this card's focus and stroke weight, fitted over all its characters at once."""
+    count, modes = glyphs.shapes.shape[:2]
+    difference = np.empty(len(ink), np.float32)
+    _subtract(ink, draw(glyphs.shapes, classes, layout, len(ink)), glyphs.trust.reshape(-1), difference)
+    sums, system = np.zeros((count, PATCH), np.float32), np.zeros((modes + 1, modes + 2), np.float32)
+    _weigh_modes(difference, classes, layout.first_columns, glyphs, sums, system)
+    system[0, modes + 1] += 1
+    shapes = np.zeros((count, 1, GLYPH), np.float32)
     for k in range(count):
         for mode in range(modes):
-            add_scaled(means[k], shapes[k, mode], system[mode, modes + 1], GLYPH)
-    return means
+            add_scaled(shapes[k, 0], glyphs.shapes[k, mode], system[mode, modes + 1], GLYPH)
+    return shapes
 
 
-@step
-def _window_sums(values: Floats) -> Floats:
-    """The sum of the window around each value of a flat strip."""
-    tall, sums = np.zeros(len(values), np.float32), np.zeros(len(values), np.float32)
-    into = tall[_WINDOW // 2 :]
-    for k in range(len(values) - _WINDOW):
-        into[k] = values[k] + values[k + 1] + values[k + 2] + values[k + 3]
-    into, h = sums[_WINDOW // 2 * STRIP_HEIGHT :], STRIP_HEIGHT
-    for k in range(len(values) - _WINDOW * h):
-        into[k] = tall[k] + tall[k + h] + tall[k + 2 * h] + tall[k + 3 * h]
-    return sums
+@loop
+def _sum_windows(values: Floats, stride: int, sums: Floats) -> None:
+    """Sum four values, `stride` apart, around each place of a flat strip."""
+    into, second, third, fourth = (
+        sums[_WINDOW // 2 * stride :],
+        values[stride:],
+        values[2 * stride :],
+        values[3 * stride :],
+    )
+    for k in range(len(fourth)):
+        into[k] = values[k] + second[k] + third[k] + fourth[k]
 
 
-@step
-def _highest(values: Floats) -> np.float32:
-    """The highest value, or zero. Floats above zero sort as their bits do, and integers compare in parallel."""
-    bits, top = values.view(np.int32), np.int32(0)
-    for k in range(len(bits)):
-        top = max(top, bits[k])
-    return np.int32(top).view(np.float32)
+@loop
+def _measure_windows(
+    tall: Floats, sums: Floats, columns: Ints, areas: Floats, classes: Ints, shares: Floats
+) -> None:
+    _sum_windows(tall, STRIP_HEIGHT, sums)
+    for i, column in enumerate(columns):
+        shares[i] = highest(sums[column * STRIP_HEIGHT : column * STRIP_HEIGHT + PATCH]) / areas[classes[i]]
 
 
-@step
-def _doubt(difference: Floats, shapes: Floats2, read: int, unusual: Floats) -> float:
+@loop
+def _measure_strays(tall: Floats, strokes: Floats, layout: Layout, strays: Floats) -> None:
+    """The darkest stroke in the gaps and beyond the ends. Unlike a stroke, an edge in the artwork has one side."""
+    here, after, into = tall[_STROKE_REACH:], tall[2 * _STROKE_REACH :], strokes[_STROKE_REACH:]
+    for k in range(len(after)):
+        into[k] = (here[k] - max(tall[k], after[k])) / np.float32(_WINDOW)
+    for column, i in enumerate(layout.owners):
+        if not 0 <= column - layout.first_columns[i] < CELL_WIDTH:
+            start = column * STRIP_HEIGHT + CELL_TOP
+            strays[i] = max(strays[i], highest(strokes[start : start + CELL_HEIGHT + 1]))
+
+
+@loop
+def _doubt(difference: Floats, shapes: Floats3, apart: Floats, read: int, unusual: Floats) -> float:
     """How far a patch has gone from the shape read towards another: at 0.5 it is as like the one as the other."""
-    own, worst = shapes[read, _OWN:], 0.0
+    own, worst = dot(shapes[read, 0, _OWN:], difference, PATCH), 0.0
     for k in range(len(shapes)):
-        rival = shapes[k, _OWN:]
-        towards = apart = ZERO
-        for at in range(PATCH):
-            towards += (rival[at] - own[at]) * difference[at]
-            apart += (rival[at] - own[at]) * (rival[at] - own[at])
         if k != read:
-            worst = max(worst, towards / max(apart, TINY) - _UNUSUAL_DOUBT * (unusual[k] - unusual[read]))
+            towards = dot(shapes[k, 0, _OWN:], difference, PATCH) - own
+            worst = max(worst, towards / apart[k] - _UNUSUAL_DOUBT * (unusual[k] - unusual[read]))
     return worst
 
 
-@step
+@loop
+def _measure_distances(shapes: Floats3, apart: Floats2) -> None:
+    for k in range(len(shapes)):
+        for other in range(k):
+            first, second, total = shapes[k, 0, _OWN:], shapes[other, 0, _OWN:], TINY
+            for at in range(PATCH):
+                total += (first[at] - second[at]) * (first[at] - second[at])
+            apart[k, other] = apart[other, k] = total
+
+
+@loop
+def _ghost(difference: Floats, drawn: Floats) -> float:
+    """The strongest shifted copy of the drawing in the difference. Blur adds as much on the opposite side."""
+    margin = 3 * STRIP_HEIGHT
+    size, middle, worst = len(drawn) - 2 * margin, difference[margin:], ZERO
+    for shift in _GHOST_SHIFTS:
+        ahead, behind = dot(middle, drawn[margin + shift :], size), dot(middle, drawn[margin - shift :], size)
+        worst = max(worst, max(ahead, behind) + abs(ahead - behind) / np.float32(2))
+    return float(worst / max(dot(drawn, drawn, len(drawn)), TINY))
+
+
+@loop
+def _streak(difference: Floats, missing: Floats, columns: Ints, sums: Floats2) -> float:
+    """The most ink that one line along these characters has gained or lost."""
+    sums[:] = 0
+    for column in columns:
+        add_scaled(sums[0], difference[column * STRIP_HEIGHT :], 1.0, PATCH)
+        add_scaled(sums[1], missing[column * STRIP_HEIGHT :], 1.0, PATCH)
+    worst = ZERO
+    for line in range(STRIP_HEIGHT - 1):
+        added = lost = ZERO
+        for at in range(line, PATCH, STRIP_HEIGHT):
+            added += sums[0, at] + sums[0, at + 1] + sums[1, at] + sums[1, at + 1]
+            lost += sums[1, at] + sums[1, at + 1]
+        worst = max(worst, added, lost)
+    return float(worst)
+
+
+@loop
 def _mass_and_sharpness(shape: Floats) -> tuple[np.float32, np.float32]:
     mass = edges = ZERO
     for k in range(GLYPH - STRIP_HEIGHT):
         along, down = shape[k + STRIP_HEIGHT] - shape[k], shape[k + 1] - shape[k]
         mass, edges = mass + shape[k], edges + along * along + down * down
-    return mass, np.float32(math.sqrt(edges / max(dot(shape, shape, GLYPH), TINY)))
+    return max(mass, ONE), np.float32(math.sqrt(edges / max(dot(shape, shape, GLYPH), TINY)))
+
+
+@loop
+def _saturated(patch: Floats) -> float:
+    count = ZERO
+    for k in range(PATCH):
+        count += ONE if abs(patch[k]) >= np.float32(_SATURATED) else ZERO
+    return float(count / PATCH)
 
 
 @compiled
 def measure_print(
-    strip: Floats2, ink: Floats2, classes: Ints, layout: Layout, glyphs: Glyphs
-) -> tuple[Floats2, Floats2, Floats2]:
-    """The measures, of shape (8, characters), and the strip's difference from its drawing."""
-    shapes = _adapt_shapes(ink, classes, layout, glyphs)
-    drawn = draw(shapes, classes, layout, glyphs.artwork)
-    residual, levels = level(strip, drawn, layout, glyphs.trust)
-    difference, expected, trust = residual.reshape(-1), drawn.reshape(-1), glyphs.trust.reshape(-1)
-    missing = np.empty(len(difference), np.float32)
-    for k in range(len(difference)):
-        difference[k] = (difference[k] - expected[k]) * trust[k]
-        missing[k] = -difference[k] * min(max(expected[k] / _FULL_INK, ZERO), ONE)
-    added, lost = _window_sums(difference), _window_sums(missing)
+    strip: Floats2, ink: Floats2, levels: Floats2, classes: Ints, layout: Layout, glyphs: Glyphs
+) -> Floats2:
+    """The measures of a strip that is said to show `classes`, of shape (10, characters)."""
+    columns, seen, trust = layout.first_columns, ink.reshape(-1), glyphs.trust.reshape(-1)
+    shapes = _adapt_shapes(seen, classes, layout, glyphs)
+    size, count = len(seen), len(shapes)
+    drawn = draw(shapes, classes, layout, size)
+    difference, missing = np.empty(size, np.float32), np.empty(size, np.float32)
+    tall, sums = floats(size), floats(size)
+    _subtract(seen, drawn, trust, difference)
+    measures = np.zeros((GLARE + 1, len(classes)), np.float32)
+    _sum_windows(difference, 1, tall)
+    _measure_strays(tall, sums, layout, measures[STRAY])
+    flatten_ground(difference, drawn, trust, missing)
 
-    masses, focus = np.empty(len(shapes), np.float32), np.empty(len(shapes), np.float32)
-    density = np.empty(len(shapes), np.float32)
-    mean_mass = ZERO
+    areas, density, focus = floats(count), floats(count), floats(count)
     for k in range(len(shapes)):
-        mass, sharpness = _mass_and_sharpness(shapes[k])
+        mass, sharpness = _mass_and_sharpness(shapes[k, 0])
         taught_mass, taught_sharpness = _mass_and_sharpness(glyphs.shapes[k, 0])
-        masses[k], focus[k], density[k] = max(mass, ONE), sharpness / taught_sharpness, mass / taught_mass
-        mean_mass += masses[k] / np.float32(len(shapes))
+        areas[k], density[k] = math.sqrt(mass * _WINDOW_INK), mass / taught_mass
+        focus[k] = sharpness / taught_sharpness
+    for values, measure in ((difference, ADDED), (missing, LOST)):
+        _sum_windows(values, 1, tall)
+        _measure_windows(tall, sums, columns, areas, classes, measures[measure])
 
-    measures, grey = np.zeros((8, len(classes)), np.float32), strip.reshape(-1)
-    for i in range(len(classes)):
-        start, read = layout.first_columns[i] * STRIP_HEIGHT, classes[i]
-        measures[ADDED, i] = _highest(added[start : start + PATCH]) / masses[read]
-        measures[LOST, i] = _highest(lost[start : start + PATCH]) / masses[read]
-        measures[ROUGHNESS, i] = (
-            math.sqrt(dot(difference[start:], difference[start:], PATCH) / PATCH) * PATCH / mean_mass
-        )
-        measures[DOUBT, i] = _doubt(difference[start:], shapes, read, glyphs.unusual[i])
-        ground, gain = levels[0, i], levels[1, i] * density[read]
-        measures[CONTRAST, i] = gain / max(abs(ground), abs(ground + gain), ONE)
-        measures[FOCUS, i] = focus[read]
-        patch, saturated = grey[start:], 0
-        for k in range(PATCH):
-            saturated += abs(patch[k]) >= _SATURATED
-        measures[GLARE, i] = saturated / PATCH
-    for column in range(len(strip)):
-        i = layout.owners[column]
-        if not 0 <= column - layout.first_columns[i] < CELL_WIDTH:
-            stray = _highest(added[column * STRIP_HEIGHT : (column + 1) * STRIP_HEIGHT]) / mean_mass
-            measures[STRAY, i] = max(measures[STRAY, i], stray)
-    return measures, residual, drawn
+    apart = np.ones((len(shapes), len(shapes)), np.float32)
+    _measure_distances(shapes, apart)
+    ghost, grey, lines = _ghost(difference, drawn), strip.reshape(-1), np.empty((2, PATCH), np.float32)
+    for row in range(len(layout.row_starts) - 1):
+        start, end = layout.row_starts[row], layout.row_starts[row + 1]
+        streak = _streak(difference, missing, columns[start:end], lines) / ((end - start) * _WINDOW_INK)
+        for i in range(start, end):
+            at, read = columns[i] * STRIP_HEIGHT, classes[i]
+            measures[DOUBT, i] = _doubt(difference[at:], shapes, apart[read], read, glyphs.unusual[i])
+            measures[GHOST, i], measures[STREAK, i] = ghost, streak
+            measures[DEPTH, i] = levels[GAIN, i] * density[read]
+            measures[CONTRAST, i] = measures[DEPTH, i] / max(abs(levels[GROUND, i]), _BLACK)
+            measures[FOCUS, i], measures[GLARE, i] = focus[read], _saturated(grey[at:])
+    return measures

@@ -19,7 +19,8 @@ _FAULTS = (
     (faults.CROWDED, Reason.UNREADABLE, "Two numbers are in view."),
     (faults.CUT_OFF, Reason.UNREADABLE, "The number runs to the edge of the frame."),
     (faults.FAINT, Reason.PRINT_DEFECT, "The print is faint."),
-    (faults.ROUGH, Reason.PRINT_DEFECT, "The whole number is misprinted, as by a ghost or a streak."),
+    (faults.GHOSTED, Reason.PRINT_DEFECT, "The print is doubled, smeared or too heavy."),
+    (faults.STREAKED, Reason.PRINT_DEFECT, "A streak runs along the number."),
     (faults.BLOT, Reason.PRINT_DEFECT, "A character has extra ink."),
     (faults.VOID, Reason.PRINT_DEFECT, "A character lacks ink."),
     (faults.IN_DOUBT, Reason.UNREADABLE, "A character is missing or in doubt."),
@@ -45,16 +46,16 @@ def classify(cells: Floats2, model: Model) -> Ints:
 def examine(sighting: Sighting, model: Model, labels: Ints | None = None) -> Examination:
     """Teaching gives `labels`, to measure a scan's print against what it is said to show."""
     layout, glyphs = model.layout, model.glyphs
-    ink = to_ink(sighting.strip, sighting.shapes, layout, glyphs)
-    cells = cut_cells(ink, glyphs.artwork, layout.first_columns)
+    ink, levels = to_ink(sighting.strip, sighting.shapes, layout, glyphs)
+    cells = cut_cells(ink, layout.first_columns)
     classes = classify(cells, model) if labels is None else labels
-    return Examination(cells, classes, measure_print(sighting.strip, ink, classes, layout, glyphs)[0])
+    return Examination(cells, classes, measure_print(sighting.strip, ink, levels, classes, layout, glyphs))
 
 
 def read_frame(frame: Frame, model: Model) -> Reading:
     """Read a grey, C-contiguous frame without knowing what it should say."""
     sighting, crowded = locate(frame, model.search, model.layout, model.glyphs)
-    if sighting is None:
+    if not sighting.fit:
         return Reading(
             Reason.NOT_FOUND, message="No number like the taught one." + _set_up_hint(frame, model)
         )

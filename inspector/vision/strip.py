@@ -1,11 +1,18 @@
-"""Cutting a strip from a frame. Its values are grey levels times the polarity, so that ink is always high."""
+"""Cutting a strip from a frame. Its values are grey levels times the polarity, so that ink is always high.
+
+Loops down a column take their length from the array: with a constant, LLVM unrolls them and does not vectorise.
+"""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
 
-from inspector.jit import step
+from inspector.jit import loop, step
 from inspector.vision.compiled import compiled
+from inspector.vision.maths import ZERO
 from inspector.vision.model import (
     ALONG_X,
     ALONG_Y,
@@ -20,74 +27,88 @@ from inspector.vision.model import (
     Y,
 )
 
-_BITS = 16  # frame coordinates are in fixed point
-_UNIT = 1 << _BITS
-_MIDDLE = (STRIP_HEIGHT - 1) / 2
-_COARSE_PX = 1.7  # frame pixels to a cell pixel, beyond which interpolating would skip some
-# Points in a cell pixel, no two in one row or column.
-_TAPS = np.array([[-0.375, 0.125], [-0.125, -0.375], [0.125, 0.375], [0.375, -0.125]])
+MIN_SIDE_PX = 2
+_MIDDLE = np.float32((STRIP_HEIGHT - 1) / 2)
+# Points within a cell pixel, along and down. Each reads 2×2 frame pixels, so a large cell pixel needs several.
+_TAPS = np.array(
+    [[0, 0], [-0.2, -0.2], [0.2, 0.2], [-0.25, -0.25], [0.25, -0.25], [-0.25, 0.25], [0.25, 0.25]], np.float32
+)
+_TWO_TAPS_PX, _FOUR_TAPS_PX = 1.7, 2.4  # frame pixels to a cell pixel
 
 
-@step
-def _fixed(start: float, stride: float, size: int) -> tuple[int, int, bool]:
-    """A column's first coordinate and stride in fixed point, and whether all of it is in the frame."""
-    first, step_size = int(start * _UNIT), int(stride * _UNIT)
-    last = first + step_size * (STRIP_HEIGHT - 1)
-    return first, step_size, min(first, last) >= 0 and max(first, last) < (size - 1) * _UNIT
-
-
-@step
-def add_nearest(frame: Frame, x: float, y: float, dx: float, dy: float, scale: float, column: Floats) -> None:
-    """Add the nearest pixels to a column centred on (x, y). Beyond the frame its edge repeats."""
-    height, width = frame.shape
-    u, du, x_inside = _fixed(x + 0.5 - _MIDDLE * dx, dx, width)
-    v, dv, y_inside = _fixed(y + 0.5 - _MIDDLE * dy, dy, height)
-    factor = np.float32(scale)
-    if x_inside and y_inside:
-        for k in range(STRIP_HEIGHT):
-            column[k] += factor * frame[np.uint64((v + k * dv) >> _BITS), np.uint64((u + k * du) >> _BITS)]
-    else:
-        for k in range(STRIP_HEIGHT):
-            row, at = (v + k * dv) >> _BITS, (u + k * du) >> _BITS
-            column[k] += factor * frame[min(max(row, 0), height - 1), min(max(at, 0), width - 1)]
-
-
-@step
-def _interpolate(
-    frame: Frame, x: float, y: float, dx: float, dy: float, scale: float, column: Floats
+@loop
+def _place(
+    columns: Floats2, height: int, width: int, corners: NDArray[Any], right: Floats2, below: Floats2
 ) -> None:
-    u, du, x_inside = _fixed(x - _MIDDLE * dx, dx, frame.shape[1])
-    v, dv, y_inside = _fixed(y - _MIDDLE * dy, dy, frame.shape[0])
-    if not (x_inside and y_inside):
-        add_nearest(frame, x, y, dx, dy, scale, column)
-        return
-    factor, one = np.float32(scale / 65536), np.uint64(1)
-    for k in range(STRIP_HEIGHT):
-        row, at = np.uint64(v >> _BITS), np.uint64(u >> _BITS)
-        right, below = (u >> 8) & 255, (v >> 8) & 255
-        top = np.int64(frame[row, at]) * (256 - right) + np.int64(frame[row, at + one]) * right
-        bottom = np.int64(frame[row + one, at]) * (256 - right) + np.int64(frame[row + one, at + one]) * right
-        column[k] = factor * np.float32(top * (256 - below) + bottom * below)
-        u, v = u + du, v + dv
+    """Each sample's top left pixel, and how far beyond that it lies."""
+    last_x, last_y = np.int32(width - 2), np.int32(height - 2)
+    for c in range(len(columns)):
+        x, y, dx, dy = columns[c, 0], columns[c, 1], columns[c, 2], columns[c, 3]
+        for k in range(corners.shape[1]):
+            down = np.float32(np.int32(k)) - _MIDDLE
+            u = min(max(ZERO, x + down * dx), np.float32(width - 1))
+            v = min(max(ZERO, y + down * dy), np.float32(height - 1))
+            left, top = min(np.int32(u), last_x), min(np.int32(v), last_y)
+            corners[c, k] = top * width + left
+            right[c, k], below[c, k] = u - np.float32(left), v - np.float32(top)
+
+
+@loop
+def _fetch(pairs: NDArray[Any], width: int, corners: NDArray[Any], squares: NDArray[Any]) -> None:
+    for i in range(len(corners)):
+        at = np.uint64(corners[i])
+        squares[2 * i], squares[2 * i + 1] = pairs[at], pairs[at + np.uint64(width)]
+
+
+@loop
+def _blend(squares: NDArray[Any], right: Floats, below: Floats, weight: float, strip: Floats) -> None:
+    factor = np.float32(weight)
+    for i in range(len(strip)):
+        a, b = np.float32(np.int32(squares[i] & 255)), np.float32(np.int32(squares[i] >> 8 & 255))
+        c, d = np.float32(np.int32(squares[i] >> 16 & 255)), np.float32(np.int32(squares[i] >> 24))
+        top = a + (b - a) * right[i]
+        strip[i] += factor * (top + (c + (d - c) * right[i] - top) * below[i])
+
+
+@step
+def add_samples(frame: Frame, columns: Floats2, weight: float, strip: Floats2) -> None:
+    """Add bilinear samples to a strip. `columns` has each one's middle x, y and its step down.
+
+    Beyond the frame its edge repeats. Only the fetch goes sample by sample; the sums around it are vectorised.
+    """
+    height, width = frame.shape
+    pixels = frame.reshape(-1)
+    pairs = as_strided(pixels[:2].view(np.uint16), shape=(len(pixels) - 1,), strides=(1,))
+    corners, squares = np.empty(strip.shape, np.uint32), np.empty(strip.size, np.uint32)
+    right, below = np.empty(strip.shape, np.float32), np.empty(strip.shape, np.float32)
+    _place(columns, height, width, corners, right, below)
+    _fetch(pairs, width, corners.reshape(-1), squares.view(np.uint16))
+    _blend(squares, right.reshape(-1), below.reshape(-1), weight, strip.reshape(-1))
+
+
+@loop
+def _aim(poses: Floats2, layout: Layout, tap: Floats, columns: Floats2) -> None:
+    for c in range(len(columns)):
+        pose, along = poses[np.uint64(layout.owners[c])], layout.offsets[c] + tap[0]
+        columns[c, 0] = pose[X] + along * pose[ALONG_X] + tap[1] * pose[DOWN_X]
+        columns[c, 1] = pose[Y] + along * pose[ALONG_Y] + tap[1] * pose[DOWN_Y]
+        columns[c, 2], columns[c, 3] = pose[DOWN_X], pose[DOWN_Y]
 
 
 @compiled
-def cut_strip(frame: Frame, poses: Floats2, layout: Layout, polarity: float) -> Floats2:
-    """The strip of the characters at `poses`, of shape (characters, 6)."""
-    owners, offsets = layout.owners, layout.offsets
-    strip = np.zeros((len(owners), STRIP_HEIGHT), np.float32)
-    pixel_px = max(
-        math.hypot(poses[0, ALONG_X], poses[0, ALONG_Y]), math.hypot(poses[0, DOWN_X], poses[0, DOWN_Y])
+def cut_strip(frame: Frame, poses: Floats2, layout: Layout, polarity: float, rough: bool) -> Floats2:
+    """The strip of the characters at `poses`, of shape (characters, 6). A `rough` one may skip frame pixels."""
+    pixel_px = (
+        0.0
+        if rough
+        else max(
+            math.hypot(poses[0, ALONG_X], poses[0, ALONG_Y]), math.hypot(poses[0, DOWN_X], poses[0, DOWN_Y])
+        )
     )
-    for column in range(len(owners)):
-        pose = poses[owners[column]]
-        ax, ay, dx, dy = pose[ALONG_X], pose[ALONG_Y], pose[DOWN_X], pose[DOWN_Y]
-        x, y = pose[X] + offsets[column] * ax, pose[Y] + offsets[column] * ay
-        if pixel_px < _COARSE_PX:
-            _interpolate(frame, x, y, dx, dy, polarity, strip[column])
-        else:
-            for tap in range(len(_TAPS)):
-                along, down = _TAPS[tap, 0], _TAPS[tap, 1]
-                tap_x, tap_y = x + along * ax + down * dx, y + along * ay + down * dy
-                add_nearest(frame, tap_x, tap_y, dx, dy, polarity / len(_TAPS), strip[column])
+    taps = _TAPS[:1] if pixel_px < _TWO_TAPS_PX else _TAPS[1:3] if pixel_px < _FOUR_TAPS_PX else _TAPS[3:]
+    strip = np.zeros((len(layout.owners), STRIP_HEIGHT), np.float32)
+    columns = np.empty((len(strip), 4), np.float32)
+    for tap in taps:
+        _aim(poses, layout, tap, columns)
+        add_samples(frame, columns, polarity / len(taps), strip)
     return strip

@@ -1,30 +1,53 @@
 PYTHON ?= python3
+# Further extras of pyproject.toml, such as EXTRAS=aravis,basler.
+EXTRAS ?=
+# Arguments for pytest, such as TESTS=tests/jobs.
+TESTS ?=
+
 BIN := .venv/bin
-READY := .venv/.installed
+PINNED := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt
+comma := ,
+RUNS := .venv/installed-$(EXTRAS)
+DEVELOPS := .venv/installed-test,lint$(if $(EXTRAS),$(comma)$(EXTRAS))
 
-.PHONY: demo test lint model setup
+.PHONY: demo test lint setup kernels model constraints
 
-demo: $(READY)
+demo: $(RUNS)
 	$(BIN)/inspector demo
 
-test: $(READY)
-	$(BIN)/pytest -n 2 -q
+test: kernels
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet -rfEs $(TESTS)
 
-lint: $(READY)
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-model: $(READY)
+setup: $(DEVELOPS)
+
+# Compiled once here, and not by each of the parallel tests.
+kernels: setup
+	$(BIN)/python -c 'import inspector.api, calibration.trainer'
+
+model: $(RUNS)
 	work=$$(mktemp -d) && trap 'rm -r "$$work"' EXIT && \
 	$(BIN)/inspector simulate "$$work/cards" --cards 1 && \
 	$(BIN)/inspector train "$$work/cards/scans" --out "$$work/demo.model" && \
 	cp "$$work/demo.model" models/
 
-setup: $(READY)
+# Needs uv. It keeps the pins that still fit; delete constraints.txt first to take the newest versions.
+constraints:
+	uv pip compile pyproject.toml --all-extras --group build --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt
 
-$(READY): pyproject.toml constraints.txt
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'This needs Python 3.11 or newer. Name one, as in: make demo PYTHON=python3.12' >&2; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test,lint]'
-	touch $@
+
+# The rest of the marker's name lists the extras.
+$(RUNS) $(DEVELOPS): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo 'Installing into .venv, which takes a minute or two.'
+	$(PINNED) $(BIN)/pip install --quiet --no-compile --editable '.[$(@:.venv/installed-%=%)]'
+	@touch $@

@@ -93,6 +93,8 @@ def test_a_whole_shift(browser, tmp_path):
         expect_picture(reject)
         expect(page.locator("#yield")).to_contain_text("75.0")
 
+        go(page, "Rejects")
+        expect(page.locator("#cards .tile")).to_have_count(1)
         assert not any(line.trigger().passed for _ in range(3))
         expect(state).to_have_text("Stopped")
         tap(page, "Clear the stop")
@@ -101,7 +103,7 @@ def test_a_whole_shift(browser, tmp_path):
         assert line.trigger().passed
         expect(state).not_to_have_text("Stopped")
 
-        go(page, "Rejects")
+        tap(page, "Show 3 new rejects")
         expect(page.locator("#cards .tile")).to_have_count(4)
         tap(page, "Find a number")
         key_in(page, wrong.expected[-6:])

@@ -7,6 +7,7 @@ import { $, count, fill, h, refill, sentence, svg, timeOf } from "./dom.js";
 import { progressOf } from "./job.js";
 
 const TREND = 100;
+const SMOOTHED = 7; // the median of so many cards shows drift, and not single bad ones
 const SAVING_TRIES = 8;
 // For each measure: its label, where its dashed line is, and the range that is always drawn.
 const MEASURES = {
@@ -16,6 +17,7 @@ const MEASURES = {
   glare: ["Glare", 0, -0.15, 0.15],
 };
 
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const figure = (value, unit) => h(".figure", value, h("small", unit));
 
 function cardPanel(title, card, none, shown) {
@@ -43,9 +45,9 @@ function sparkline(values, [, usual, least, most]) {
 }
 
 function measure(trend, name) {
-  const values = trend.map((card) => card[name]).filter((value) => value !== null);
-  const last = values.slice(-10).sort((a, b) => a - b);
-  const shown = last.length ? `${Math.round(100 * last[last.length >> 1])}%` : "–";
+  const each = trend.map((card) => card[name]).filter((value) => value !== null);
+  const values = each.map((_, index) => median(each.slice(Math.max(0, index + 1 - SMOOTHED), index + 1)));
+  const shown = values.length ? `${Math.round(100 * values.at(-1))}%` : "–";
   return h(".measure", h("span.quiet", MEASURES[name][0]), sparkline(values, MEASURES[name]), h("b", shown));
 }
 
@@ -62,7 +64,11 @@ function showFigures({ status: { job }, recent, latency_ms: latency, ...line }) 
 
   const hourly = `${count(Math.round(line.cards_per_s * 36) * 100)} an hour`;
   fill($("rate"), h("h2", "Rate"), figure(line.cards_per_s.toFixed(1), "cards/s"), h("p.quiet", hourly));
-  const worst = latency ? `${count(Math.ceil(latency.worst))} ms at worst` : "No cards yet";
+  const worst = latency
+    ? `${count(Math.ceil(latency.worst))} ms at worst`
+    : recent.cards
+      ? "Files are not timed"
+      : "No cards yet";
   fill(
     $("latency"),
     h("h2", "Latency"),

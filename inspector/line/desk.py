@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 MAX_WAITING = 10_000  # triggers and changes
 NO_MODEL = "There is no model yet; teach one."
+_SHARING_A_COMMIT = 4  # of cards that are already waiting; half of what the grabber runs ahead
 _PUBLISH_S = 0.001  # of the deadline, kept for the way from the commit to the subscriber
 
 
@@ -55,6 +56,7 @@ class Turn:
 @dataclass(frozen=True)
 class Judged:
     verdict: Verdict
+    text: str  # its JSON
     image: Image | None = None
     result: "Result | None" = None
     views: Sequence[Image] = ()
@@ -62,7 +64,7 @@ class Judged:
 
 class Desk:
     def __init__(
-        self, config: LineConfig, ledger: Ledger, link: CameraLink, tell: Callable[[Judged, str], None]
+        self, config: LineConfig, ledger: Ledger, link: CameraLink, tell: Callable[[Judged], None]
     ) -> None:
         self.model: LoadedModel | None = None
         self._camera, self._ledger, self._link, self._tell = config.camera, ledger, link, tell
@@ -87,7 +89,7 @@ class Desk:
         for trigger in self._ledger.journal.triggers():
             self._previous = trigger
             if trigger.seq > self._ledger.progress.seq:
-                self._decide(Waiting(trigger, began=None), None)
+                self._answer(Waiting(trigger, began=None), None)
         if self._camera.live:
             self._ledger.outage()
         self._outages = self._link.outages
@@ -145,8 +147,7 @@ class Desk:
         elif self._camera.trigger == "software":
             return self._step_triggered(head)
         elif cards and (self._camera.live or not self.halted):
-            self._decide(None, cards[0])
-            self._link.done(cards.popleft())
+            self._step_untriggered()
             return True
         else:
             return False
@@ -160,6 +161,18 @@ class Desk:
             return max(0.0, head.began + self._allowed_s - time.monotonic())
         return float("inf")
 
+    def _step_untriggered(self) -> None:
+        cards = self._link.cards
+        if self._allowed_s is None:
+            with self._ledger.together():
+                due = itertools.takewhile(lambda _: self._camera.live or not self.halted, cards)
+                decided = [self._decide(None, card) for card in itertools.islice(due, _SHARING_A_COMMIT)]
+        else:  # the deadline covers the commit, so each card has its own
+            decided = [self._decide(None, cards[0])]
+        for judged in decided:
+            self._tell(judged)
+            self._link.done(cards.popleft())
+
     def _step_triggered(self, head: Waiting | None) -> bool:
         if head and head.request is None:
             self._ask_for_frame(head)
@@ -168,7 +181,7 @@ class Desk:
             cards.popleft()  # it has had its verdict, as `late` or `fault`
         if head is None or (head.request and not cards and self.patience_s() > 0):
             return False
-        self._decide(head, cards[0] if cards else None)
+        self._answer(head, cards[0] if cards else None)
         self._queue.popleft()
         if cards:
             self._link.done(cards.popleft())
@@ -180,7 +193,13 @@ class Desk:
             waiting.request = next(self._requests) if self._camera.live else self._ledger.progress.frames + 1
             self._link.trigger(waiting.request)
 
-    def _decide(self, waiting: Waiting | None, card: Card | None) -> None:
+    def _answer(self, waiting: Waiting, card: Card | None) -> None:
+        judged = self._decide(waiting, card)
+        self._tell(judged)
+        for asker in waiting.askers:
+            asker.answer_with("verdict", judged.text, seq=judged.verdict.seq)
+
+    def _decide(self, waiting: Waiting | None, card: Card | None) -> Judged:
         progress, halted = self._ledger.progress, self.halted
         own = waiting.trigger.expected if waiting else None
         expected, record = (own, None) if halted else self._ledger.rules.expectation(progress, own)
@@ -217,9 +236,7 @@ class Desk:
             frames=progress.frames + bool(waiting and not halted),
         )
         views = card.images if card and self._camera.trigger == "free" else ()
-        self._tell(Judged(verdict, image, result, views), text)
-        for asker in waiting.askers if waiting else ():
-            asker.answer_with("verdict", text, seq=verdict.seq)
+        return Judged(verdict, text, image, result, views)
 
     def _examine(
         self, card: Card | None, expected: str | None

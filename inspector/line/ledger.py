@@ -1,7 +1,8 @@
 """The line's progress, which changes only by way of the journal."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,17 @@ class Ledger:
         numbers = StoredList(self.journal.data, job.listing) if job and job.listing else None
         self.rules = replace(self.rules, numbers=numbers)
 
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Let several verdicts share one wait for the disk. None may be published until this has ended."""
+        before = self.progress
+        try:
+            with self.journal.transaction(lambda: self.progress):
+                yield
+        except BaseException:
+            self.progress = before
+            raise
+
     def commit(
         self, verdict: Verdict, overdue: Callable[[], bool], halted: bool = False, **camera: Any
     ) -> tuple[Verdict, str]:
@@ -55,8 +67,6 @@ class Ledger:
             verdict = verdict.failed(Reason.LATE, LATE)
             after = self.rules.after(before, verdict)
             text = self.journal.replace_verdict(verdict, after, stops=True)
-        if after.stop and not before.stop:
-            log.warning("stop: %s", after.stop.message)
         self.progress = after
         return verdict, text
 

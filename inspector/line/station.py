@@ -164,8 +164,8 @@ class Station:
         else:
             self.commands.obey(request, asker)
 
-    def _tell(self, card: Judged, text: str) -> None:
-        self._sockets.publish(card.verdict.topic, text)
+    def _tell(self, card: Judged) -> None:
+        self._sockets.publish(card.verdict.topic, card.text)
         content = self._desk.model.content if self._desk.model else b""
         wanted = not card.verdict.passed or self._config.recording.frames == "all"
         boxes = card.result.boxes if card.result and wanted else None

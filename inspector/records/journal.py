@@ -1,8 +1,8 @@
-"""Writing the journal. Each method is one transaction, on the disk before it returns."""
+"""Writing the journal. Outside a `transaction`, each method's change is on the disk before it returns."""
 
 import sqlite3
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from inspector.jobs.progress import Progress, Triggered
@@ -19,6 +19,7 @@ _TIDY_ROWS = 200
 class Journal(JournalReader):
     """The station's own connection, the only one that writes. It raises sqlite3.Error if it cannot."""
 
+    _in_transaction = False
     _tidied_at = 0  # the count of changed rows
 
     def _connect(self) -> sqlite3.Connection:
@@ -58,7 +59,7 @@ class Journal(JournalReader):
     def add_verdict(self, verdict: Verdict, progress: Progress, stops: bool = False) -> str:
         """Returns the verdict's JSON. `stops` says that this card is the one that raised the stop."""
         text = verdict.model_dump_json()
-        with self._saving(progress) as database:
+        with self.transaction(lambda: progress) as database:
             database.execute(
                 "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, 0, ?)",
                 (verdict.seq, progress.scope, verdict.reason, verdict.expected, verdict.read, text),
@@ -82,7 +83,7 @@ class Journal(JournalReader):
         voids: int | None = None,
     ) -> None:
         """Log a change, with the job that it alters and the seq of the pass that it voids, if any."""
-        with self._saving(progress) as database:
+        with self.transaction(lambda: progress) as database:
             self._log(progress, kind, detail, by)
             if job:
                 row = job.id, job.order.hash if job.order else None, job.model_dump_json()
@@ -97,10 +98,18 @@ class Journal(JournalReader):
             self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     @contextmanager
-    def _saving(self, progress: Progress) -> Iterator[sqlite3.Connection]:
-        with self._database as database:
-            yield database
-            database.execute("UPDATE line SET progress = ?", (progress.model_dump_json(),))
+    def transaction(self, progress: Callable[[], Progress]) -> Iterator[sqlite3.Connection]:
+        """Commit what is written inside, with the progress at its end. Only the outermost one commits."""
+        if self._in_transaction:
+            yield self._database
+            return
+        self._in_transaction = True
+        try:
+            with self._database as database:
+                yield database
+                database.execute("UPDATE line SET progress = ?", (progress().model_dump_json(),))
+        finally:
+            self._in_transaction = False
 
     def _log(self, progress: Progress, kind: str, detail: str, by: str | None = None) -> None:
         row = now().isoformat(), progress.seq, kind, detail, by

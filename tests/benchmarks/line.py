@@ -4,6 +4,7 @@ python -m tests.benchmarks.line [--part throughput|latency|million|memory] [--si
 """
 
 import argparse
+import os
 import random
 import sqlite3
 import tempfile
@@ -34,6 +35,7 @@ def throughput(folder, size):
     cards = line_cards(Setup(), round(3000 * size), bad=0)
     write_frames(folder / "frames", (numbers.append(card.expected) or card.frame for card in cards))
     write_numbers(folder / "job.csv", numbers)
+    os.sync()  # or the first commits would wait for these files
     line, began = Line(folder, job={"file": "job.csv"}), time.monotonic()
     with line.subscriber() as subscriber:
         line.launch()
@@ -115,6 +117,7 @@ def million(folder, size):
     numbers = [f"8986{generator.randrange(10**28):028}" for _ in range(round(1_000_000 * size))]
     write_numbers(folder / "million.csv", numbers)
     fill_journal(line.config.data, numbers)
+    os.sync()
 
     def timed(label, function, *arguments, **fields):
         began = time.perf_counter()
@@ -141,10 +144,11 @@ def million(folder, size):
             "load_job",
             counter={"start": "8" * 30, "count": len(numbers), "check": "mod97"},
         )
-    print_table("Latency in a large job", rows)
-    yield from (
+    steps = [
         {f"with {len(numbers):,} numbers and rows": name, "s": f"{s:.3f}"} for name, s in seconds.items()
-    )
+    ]
+    print_table("A large job", steps)
+    return rows
 
 
 def memory(folder, size):
@@ -172,7 +176,7 @@ def main():
     options = parser.parse_args()
     for name in options.part or list(parts)[:-1]:
         with tempfile.TemporaryDirectory() as folder:
-            print_table(name.capitalize(), list(parts[name](Path(folder), options.size)))
+            print_table(name.capitalize(), parts[name](Path(folder), options.size))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The rules of staying in step, against a real journal and with no socket."""
 
+import sqlite3
 import tempfile
 from pathlib import Path
 
@@ -119,6 +120,17 @@ def test_a_pass_whose_commit_overruns_the_deadline_is_late_and_frees_its_number(
     assert [verdict.reason for verdict in bench.ledger.journal.verdicts()] == ["late"]
     assert bench.ledger.progress.counters.reasons == {"late": 1}
     assert bench.card(1, own=1).passed
+
+
+def test_verdicts_that_share_a_commit_are_kept_or_lost_together(bench):
+    bench.load()
+    with pytest.raises(sqlite3.Error), bench.ledger.together():
+        bench.reasons(1, 2)
+        raise sqlite3.OperationalError("disk full")
+    with bench.ledger.together():
+        assert [bench.card(1).reason, bench.card(1, own=1).reason] == ["ok", "duplicate"]
+    bench.restart()
+    assert (bench.ledger.progress.seq, bench.ledger.progress.job.position) == (2, 2)
 
 
 def test_ten_rejects_in_a_row_stop_the_line_through_a_restart(bench):

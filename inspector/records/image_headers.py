@@ -6,12 +6,14 @@ import struct
 import warnings
 from typing import NamedTuple
 
-from PIL import JpegImagePlugin, TiffImagePlugin, TiffTags
+from PIL import TiffImagePlugin, TiffTags
 
 from inspector.errors import InputError
 
 _GAP = rb"(?:\s|#[^\r\n]*+)++"
 _PGM = re.compile(rb"P[2356]" + (_GAP + rb"(\d{1,9})") * 3)
+_JPEG_SEGMENT = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
+_JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
 class Header(NamedTuple):
@@ -30,7 +32,7 @@ def read_header(data: bytes, name: str) -> Header:
             width, height = struct.unpack_from("<HH" if data[14:15] == b"\x0c" else "<ii", data, 18)
             return Header("BMP", width, abs(height))
         if data.startswith(b"\xff\xd8"):
-            return Header("JPEG", *JpegImagePlugin.JpegImageFile(io.BytesIO(data)).size)
+            return _jpeg(data)
         if data.startswith(tuple(TiffImagePlugin.PREFIXES)):
             return _tiff(data, name)
         if match := _PGM.match(data):
@@ -48,6 +50,17 @@ def _png(data: bytes) -> Header:
     if data.rfind(b"IEND\xaeB`\x82") < 0:
         raise ValueError("no end marker")
     return Header("PNG", *struct.unpack_from(">II", data, 16))
+
+
+def _jpeg(data: bytes) -> Header:
+    """Pillow would take half as long over this as the inspection of the card does."""
+    place = 2
+    while segment := _JPEG_SEGMENT.search(data, place):
+        length, height, width = struct.unpack_from(">HxHH", data, segment.end())
+        if segment[0][1] in _JPEG_FRAMES:
+            return Header("JPEG", width, height)
+        place = segment.end() + length
+    raise ValueError("no frame header")
 
 
 def _tiff(data: bytes, name: str) -> Header:

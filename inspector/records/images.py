@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from inspector.errors import InputError
 from inspector.records.files import write_atomically
-from inspector.records.image_headers import read_header
+from inspector.records.image_headers import Header, read_header
 
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm"})
 MAX_PIXELS = 64_000_000  # an A4 page at 600 dpi has 35 million
@@ -23,6 +24,7 @@ MAX_IMAGE_BYTES = 256_000_000
 # Few and far apart, so that exposure and print rarely move a frame from one to the next.
 DEPTHS = (10, 12, 16)
 _DEPTH_SAMPLES = 9
+_GREY_PALETTE = b"".join(bytes([level, level, level, 0]) for level in range(256))
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # a damaged file gets one message: ours
 
@@ -129,6 +131,8 @@ def _decode(data: bytes, name: str) -> tuple[NDArray[Any], int | None]:
     header = read_header(data, name)
     if header.width * header.height > MAX_PIXELS:
         raise InputError(f"{name}: {header.width}×{header.height} is over the limit of {MAX_PIXELS:,} pixels")
+    if header.kind == "BMP" and (grey := _plain_bmp(data, header)) is not None:
+        return grey, None
     # A JPEG stores its grey as a plane of its own, so the colour need not be decoded.
     flags = cv2.IMREAD_GRAYSCALE if header.kind == "JPEG" else cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
     pixels = None
@@ -139,6 +143,22 @@ def _decode(data: bytes, name: str) -> tuple[NDArray[Any], int | None]:
     if pixels.dtype not in (np.uint8, np.uint16):
         raise InputError(f"{name}: its pixels are {pixels.dtype}; save it with 8 to 16 bits, unsigned")
     return pixels, header.bits
+
+
+def _plain_bmp(data: bytes, header: Header) -> NDArray[np.uint8] | None:
+    """Grey cameras save plain rows, bottom first. OpenCV would look each byte up in the palette."""
+    if data[54:1078] != _GREY_PALETTE:
+        return None
+    start, info_size, height, bits, compression = struct.unpack_from("<II4xi2xHI", data, 10)
+    stride = -(-header.width // 4) * 4
+    if (
+        (info_size, bits, compression) != (40, 8, 0)
+        or min(height, stride) <= 0
+        or start + height * stride > len(data)
+    ):
+        return None
+    rows = np.frombuffer(data, np.uint8, height * stride, start).reshape(height, stride)
+    return rows[::-1, : header.width].copy()
 
 
 def _depth(pixels: NDArray[Any]) -> int:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from inspector.errors import InputError
+from inspector.records.image_headers import read_header
 from inspector.records.images import (
     MAX_IMAGE_BYTES,
     decode_image,
@@ -62,6 +63,20 @@ def test_every_kind_gives_the_same_grey(kind, mode):
 def test_deep_images_give_their_8_bit_original(suffix, bits):
     for pixels in WIDE << (bits - 8), np.round(GREY / 255 * (2**bits - 1)).astype(np.uint16):
         assert np.array_equal(decode_image(encode_image(pixels, suffix), "x"), GREY)
+
+
+@given(st.integers(1, 9), st.integers(1, 9), st.booleans())
+def test_a_grey_bmp_of_any_width_and_row_order_reads_as_opencv_reads_it(height, width, top_first):
+    data = bytearray(encode_image(GREY[:height, :width] * 7, ".bmp"))
+    struct.pack_into("<i", data, 22, -height if top_first else height)
+    assert np.array_equal(decode_image(bytes(data), "x"), cv2.imdecode(np.array(data), cv2.IMREAD_GRAYSCALE))
+
+
+def test_a_jpegs_thumbnail_does_not_hide_its_size():
+    thumbnail, data = encode_image(GREY[:8, :8], ".jpg"), encode_image(GREY, ".jpg")
+    data = data[:2] + b"\xff\xff\xe2" + struct.pack(">H", len(thumbnail) + 2) + thumbnail + data[2:]
+    assert read_header(data, "x")[1:3] == (32, 24)
+    assert read_header(by_pillow(Image.fromarray(GREY), "JPEG", progressive=True), "x")[1:3] == (32, 24)
 
 
 def test_deep_colour():

@@ -12,9 +12,9 @@ from calibration.glyphs import OWN, fit_glyphs, mean_shapes
 from calibration.scans import Scan, alphabet_of, classes_of, spread_sample
 from inspector.errors import InputError
 from inspector.vision.locate import Sighting, align
+from inspector.vision.model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Glyphs, Layout, Search
 from inspector.vision.register import register
 from inspector.vision.search import find_lines
-from inspector.vision.model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Glyphs, Layout, Search
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
 from inspector.vision.strip import cut_strip
 
@@ -48,6 +48,8 @@ def discover(scans: Sequence[Scan], region: Region | None, progress: Callable[[i
     seeds = sorted(
         trial, key=lambda scan: -min(len(set(scan.number)), len(scan.number) - len(set(scan.number)))
     )
+    if region:
+        _check_region(region, trial)
     best: tuple[float, Design] | None = None
     for done, seed in enumerate(seeds[:_SEED_SCANS]):
         progress(done, _SEED_SCANS)
@@ -63,11 +65,20 @@ def discover(scans: Sequence[Scan], region: Region | None, progress: Callable[[i
             if score >= _CONVINCING:
                 return _refine(design, scans)
     if best is None or best[0] < _USABLE:
+        advice = (
+            "and that --region holds the whole number" if region else "or point at the number with --region"
+        )
         raise InputError(
             "no line of text in the scans matches their numbers. Check that each label belongs to its scan"
-            " and that the characters are at least 7 pixels tall, or point at the number with --region"
+            f" and that the characters are at least 7 pixels tall, {advice}"
         )
     return _refine(best[1], scans)
+
+
+def _check_region(region: Region, scans: Sequence[Scan]) -> None:
+    height, width = np.max([scan.load().shape for scan in scans], axis=0)
+    if region[0] >= width or region[1] >= height:
+        raise InputError(f"--region starts outside the scans, which are {width}×{height} pixels")
 
 
 def _try_out(design: Design, scans: Sequence[Scan]) -> tuple[float, Design]:
@@ -123,7 +134,7 @@ def _look(design: Design, scans: Sequence[Scan]) -> list[_Seen]:
 
 def _refit(design: Design, seen: Sequence[_Seen], play: float) -> Design:
     poses, own = np.array([one.sighting.poses for one in seen]), np.array([one.sighting.own for one in seen])
-    # A shift that all of one character's cells share belongs in its shape. One not yet taught stays with its row.
+    # A shift that all of a character's cells share belongs in its shape. An untaught one stays with its row.
     classes = classes_of([one.scan for one in seen], design.alphabet)
     for k in np.unique(classes):
         shift = np.median(own[classes == k], axis=0, keepdims=True) if k >= 0 else own[classes == k]

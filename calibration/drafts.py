@@ -16,7 +16,9 @@ _HEIGHT = 18  # a line is straightened to characters this tall
 _PITCHES = np.geomspace(0.42, 1.5, 44) * _HEIGHT
 _PITCHES_TRIED = 3
 _MAX_LINES = 24  # of each polarity and direction
+_LEAST_TALL = 0.5  # of the height; a lower mark is a dash or a dot between groups
 _MIN_ROW = 2  # characters
+_ROW_REACH = (3.5, 8.0)  # heights from one row to the next: as a rule, and if no text is that near
 
 
 class Draft(NamedTuple):
@@ -63,23 +65,30 @@ def _drafts_in_view(view: Frame, number: str) -> Iterator[tuple[float, NDArray[A
             rows = [member.cut(pitch_px) for member in members]
             lengths = [len(row.poses) for row in rows]
             poses, cells = (np.concatenate(part) for part in zip(*rows, strict=True))
-            likeness, spare = cells @ cells.T, len(cells) - len(number)
-            for skipped in range(spare + 1):
-                kept = list(lengths)
-                kept[0] -= skipped
-                kept[-1] -= spare - skipped
-                if min(kept) < _MIN_ROW:
-                    continue
-                window = slice(skipped, skipped + len(number))
+            likeness, starts = cells @ cells.T, np.cumsum([0, *lengths[:-1]])
+            for spans in _spans(lengths, len(number)):
+                taken = np.concatenate([start + span for start, span in zip(starts, spans, strict=True)])
+                alike, kept = likeness[np.ix_(taken, taken)], tuple(map(len, spans))
                 # Other text may run on from the number, but mostly it stands alone.
-                bonus = 1.0 * (skipped == 0) + 1.0 * (skipped == spare)
-                yield _agreement(likeness[window, window], label) + bonus, poses[window], tuple(kept)
-                upside_down = poses[window][::-1] * (1, 1, -1, -1, -1, -1)
-                yield (
-                    _agreement(likeness[window, window], label[::-1]) + bonus,
-                    upside_down,
-                    tuple(kept[::-1]),
-                )
+                bonus = float(taken[0] == 0) + float(taken[-1] == len(cells) - 1)
+                yield _agreement(alike, label) + bonus, poses[taken], kept
+                upside_down = poses[taken][::-1] * (1, 1, -1, -1, -1, -1)
+                yield _agreement(alike, label[::-1]) + bonus, upside_down, kept[::-1]
+
+
+def _spans(lengths: Sequence[int], count: int) -> Iterator[tuple[range, ...]]:
+    """Ways to take `count` characters from rows of these lengths, leaving text at the ends of the rows."""
+    rows, spare = len(lengths), sum(lengths) - count
+    inner = [0] * (rows - 1)
+    # How many each row loses at its start and at its end: only around the whole number,
+    cuts = [([before, *inner], [*inner, spare - before]) for before in range(spare + 1)]
+    if spare % rows == 0:  # or the same in every row,
+        cuts += [([before] * rows, [spare // rows - before] * rows) for before in range(spare // rows + 1)]
+    if count % rows == 0:  # or what leaves equal rows.
+        extra = [length - count // rows for length in lengths]
+        cuts += [(extra, [0] * rows), ([0] * rows, extra)] * (min(extra) >= 0)
+    ways = (tuple(map(range, before, np.subtract(lengths, after))) for before, after in cuts)
+    return (spans for spans in dict.fromkeys(ways) if min(map(len, spans)) >= _MIN_ROW)
 
 
 def _agreement(likeness: NDArray[Any], label: NDArray[Any]) -> float:
@@ -95,12 +104,12 @@ def _agreement(likeness: NDArray[Any], label: NDArray[Any]) -> float:
 def _stacks(lines: Sequence[TextLine]) -> Iterator[list[int]]:
     """Each line alone, and with those that follow it as the next rows of one block."""
 
-    def follows(upper: TextLine, lower: TextLine) -> bool:
+    def follows(upper: TextLine, lower: TextLine, reach: float) -> bool:
         (start, left), (end, right) = upper.place(lower.start), upper.place(lower.end)
         overlap = min(end, upper.length) - max(start, 0)
         return (
             0.75 < lower.height / upper.height < 1.33
-            and upper.height < left < 3.5 * upper.height
+            and upper.height < left < reach * upper.height
             and abs(left - right) < 0.3 * upper.height + 0.02 * lower.length
             and overlap > 0.5 * min(upper.length, lower.length)
         )
@@ -109,7 +118,11 @@ def _stacks(lines: Sequence[TextLine]) -> Iterator[list[int]]:
     for stack in stacks:
         yield stack
         if len(stack) < MAX_ROWS and len(stacks) < 10 * _MAX_LINES:
-            stacks += [[*stack, i] for i, line in enumerate(lines) if follows(lines[stack[-1]], line)]
+            near, far = (
+                [[*stack, i] for i, line in enumerate(lines) if follows(lines[stack[-1]], line, reach)]
+                for reach in _ROW_REACH
+            )
+            stacks += near or far
 
 
 def _likely_pitches(members: Sequence["_Straightened"]) -> list[float]:
@@ -146,7 +159,7 @@ class _Straightened:
         self.profile = np.clip((profile - low) / max(high - low, 1e-3), 0, 1.2)
 
     def rhythm(self, pitches_px: NDArray[Any]) -> NDArray[Any]:
-        """The profile's strength at each pitch, over stretches so short that a gap between groups spoils few."""
+        """The profile's strength at each pitch, over stretches so short that gaps in the line spoil few."""
         columns, strengths = np.arange(len(self.profile)), []
         for pitch in pitches_px / self.step_px:
             wave = (self.profile - self.profile.mean()) * np.exp(2j * np.pi * columns / pitch)
@@ -156,11 +169,15 @@ class _Straightened:
     def cut(self, pitch_px: float) -> _Row:
         pitch = pitch_px / self.step_px
         centres = _place_characters(self.profile, pitch)
+        size = round(pitch), _HEIGHT + 2
+        patches = np.array([cv2.getRectSubPix(self.ink, size, (float(x), _HEIGHT)) for x in centres])
+        darkest = patches.max(axis=2)
+        tall = (darkest > 0.35 * darkest.max(axis=1, keepdims=True)).sum(axis=1) >= _LEAST_TALL * _HEIGHT
+        centres, patches = centres[tall], patches[tall]
         points = self.origin + np.column_stack([centres, np.full(len(centres), _HEIGHT)]) @ self.axes
         steps = np.r_[self.axes[0] * pitch / CELL_WIDTH, self.axes[1] * _HEIGHT / INK_HEIGHT]
         cells = np.zeros((len(centres), CELL_HEIGHT * CELL_WIDTH))
-        for cell, centre in zip(cells, centres, strict=True):
-            patch = cv2.getRectSubPix(self.ink, (round(pitch), _HEIGHT + 2), (float(centre), _HEIGHT))
+        for cell, patch in zip(cells, patches, strict=True):
             cell[:] = cv2.resize(patch, (CELL_WIDTH, CELL_HEIGHT), interpolation=cv2.INTER_AREA).ravel()
             cell -= cell.mean()
             cell /= max(float(np.linalg.norm(cell)), 1e-6)

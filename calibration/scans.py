@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from statistics import mode
 from string import digits
 
 import numpy as np
@@ -45,17 +46,27 @@ def check_enough(scans: Sequence[Scan], which: str = "scans") -> None:
         raise InputError(
             f"teaching takes from {MIN_SCANS} to {MAX_SCANS:,} scans, and there are {len(scans):,} {which}"
         )
-    lengths = {len(scan.number) for scan in scans}
-    if len(lengths) > 1 or not MIN_LENGTH <= min(lengths) <= MAX_LENGTH:
-        found = " and ".join(map(str, sorted(lengths)))
-        raise InputError(
-            f"the numbers must have one length, from {MIN_LENGTH} to {MAX_LENGTH}; these have {found}"
-        )
+    if not MIN_LENGTH <= (length := _usual_length(scans)) <= MAX_LENGTH:
+        raise InputError(f"a number has from {MIN_LENGTH} to {MAX_LENGTH} characters; these have {length}")
     if missing := sorted(set(digits) - set(scan_counts(scans))):
         raise InputError(
             f"the {which} never show the digit {' or '.join(missing)}, so the model could not read it;"
             " add scans of cards that have it"
         )
+
+
+def of_another_length(scans: Sequence[Scan]) -> dict[str, str]:
+    """The scans whose labels are longer or shorter than most, by name, and by how much."""
+    usual = _usual_length(scans)
+    return {
+        scan.name: f"its label has {len(scan.number)} characters, and most have {usual}"
+        for scan in scans
+        if len(scan.number) != usual
+    }
+
+
+def _usual_length(scans: Sequence[Scan]) -> int:
+    return mode(len(scan.number) for scan in scans)
 
 
 def scan_counts(scans: Sequence[Scan]) -> Counter[str]:

@@ -1,6 +1,6 @@
 """Labelled scans in, a model out: find the layout, leave out bad scans, teach, and set the limits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,7 +13,7 @@ from calibration.drafts import Region
 from calibration.held_out import METHODS, Located, Trial, hold_out, teach
 from calibration.limits import faults_in, fit_limits
 from calibration.planted import Score, score
-from calibration.scans import THIN, Scan, check_enough, scan_counts, spread_sample
+from calibration.scans import THIN, Scan, check_enough, of_another_length, scan_counts, spread_sample
 from inspector.errors import InputError
 from inspector.vision.locate import locate
 from inspector.vision.model import CELL_PIXELS, CELL_WIDTH, Model
@@ -24,6 +24,8 @@ _LAYOUT_SCANS = 48
 _MOST_LEFT_OUT = 0.3  # share of the scans; beyond it the labels or the set-up are wrong, not a few cards
 _MOST_ROUNDS = 4
 _MOST_NAMED = 12
+_SAME_SHAPE = 0.97  # correlation; a real O and 0, or B and 8, stay under 0.93
+_MANY_REJECTS = 0.1  # share of the held-out scans
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def train(
         scores = score(trials, limits)
         progress("Teaching", 2, 2)
     chosen, why = _choose(method, scores)
-    notes = [why, *_thinly_taught([one.scan for one in used]), *_escapes(scores[chosen])]
+    notes = [why, *_thinly_taught([one.scan for one in used]), *_weaknesses(scores[chosen])]
     return Training(
         taught.using(chosen, limits), taught.classifiers, threshold, used, left_out, scores, notes
     )
@@ -80,33 +82,37 @@ def _vet(
     scans: Sequence[Scan], threshold: float, region: Region | None, progress: Progress
 ) -> tuple[Design, list[Trial], dict[str, str]]:
     """Start again without the bad scans until none is left, so that they leave no trace in the model."""
-    left_out: dict[str, str] = {}
-    rounds = 0
+    left_out, rounds = of_another_length(scans), 0
     while True:
         rounds += 1
-        kept = [scan for scan in scans if scan.name not in left_out]
-        if len(left_out) > _MOST_LEFT_OUT * len(scans):
-            raise InputError(
-                f"{len(left_out)} of {len(scans)} scans are unfit to teach from:{_listing(left_out)}"
-            )
-        try:
-            check_enough(kept, "remaining scans")
-        except InputError as error:
-            raise InputError(f"{error}. Left out:{_listing(left_out)}") from error
+        kept = _remaining(scans, left_out)
         sample, faults = _load(spread_sample(kept, _LAYOUT_SCANS))
         if not faults:
             design = discover(list(sample.values()), region, partial(progress, "Finding the number"))
+            faults = _mistyped(kept, design)
+        if not faults:
             located, faults = _locate([sample.get(scan.name, scan) for scan in kept], design, progress)
         if not faults:
             trials = hold_out(located, design, threshold, partial(progress, "Checking the scans"))
             faults = faults_in(trials)
             if not faults or rounds >= _MOST_ROUNDS:
-                return (
-                    design,
-                    [trial for trial in trials if trial.located.scan.name not in faults],
-                    left_out | faults,
-                )
+                _remaining(scans, left_out := left_out | faults)
+                return design, [one for one in trials if one.located.scan.name not in faults], left_out
         left_out |= faults
+
+
+def _remaining(scans: Sequence[Scan], left_out: dict[str, str]) -> list[Scan]:
+    """Raises InputError if they are too few to go on."""
+    if len(left_out) > _MOST_LEFT_OUT * len(scans):
+        raise InputError(
+            f"{len(left_out)} of {len(scans)} scans are unfit to teach from:{_listing(left_out)}"
+        )
+    kept = [scan for scan in scans if scan.name not in left_out]
+    try:
+        check_enough(kept, "remaining scans")
+    except InputError as error:
+        raise InputError(f"{error}. Left out:{_listing(left_out)}") from error
+    return kept
 
 
 def _load(scans: Sequence[Scan]) -> tuple[dict[str, Scan], dict[str, str]]:
@@ -118,6 +124,22 @@ def _load(scans: Sequence[Scan]) -> tuple[dict[str, Scan], dict[str, str]]:
         except InputError as error:
             faults[name] = str(error)
     return loaded, faults
+
+
+def _mistyped(scans: Sequence[Scan], design: Design) -> dict[str, str]:
+    """The scans with a rare character that has the very shape of a common one, such as O typed for 0."""
+    alphabet, counts, shapes = design.alphabet, scan_counts(scans), design.glyphs.matchers
+    twins = {
+        alphabet[a]: alphabet[b]
+        for a, b in np.argwhere(shapes @ shapes.T > _SAME_SHAPE)
+        if counts[alphabet[a]] < THIN <= counts[alphabet[b]]
+    }
+    return {
+        scan.name: f"position {position} is labelled {character} but shows {twins[character]}"
+        for scan in scans
+        for position, character in enumerate(scan.number, 1)
+        if character in twins
+    }
 
 
 def _locate(
@@ -165,10 +187,14 @@ def _thinly_taught(scans: Sequence[Scan]) -> list[str]:
     return [f"Thinly taught, from fewer than {THIN} scans each: {', '.join(thin)}; {advice}."] if thin else []
 
 
-def _escapes(result: Score) -> list[str]:
-    return [
-        f"{count} of {result.planted[defect]} held-out scans passed with {defect} planted:"
-        " the scans' own print varies about as much."
-        for defect, count in result.passed.items()
-        if count
-    ]
+def _weaknesses(result: Score) -> Iterator[str]:
+    if result.rejected > _MANY_REJECTS * result.scans:
+        yield (
+            f"{result.rejected} of {result.scans} held-out scans were rejected, so expect false rejects:"
+            " add scans, or make the characters larger or sharper."
+        )
+    for defect, count in (+result.passed).items():
+        yield (
+            f"{count} of {result.planted[defect]} held-out scans passed with {defect} planted:"
+            " the scans' own print varies about as much."
+        )

@@ -1,11 +1,15 @@
 """`inspector check`."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from inspector.errors import InputError
+
+if TYPE_CHECKING:
+    from inspector.vision.result import Result
 
 app = typer.Typer()
 
@@ -25,30 +29,40 @@ def check(
     """Inspect one image. The exit status is 0 if it passes and 1 if it fails."""
     from inspector.api import Inspector
     from inspector.records.images import load_image, save_image
-    from inspector.vision.drawing import annotate
+    from inspector.vision.drawing import annotate, captioned
 
     if picture and picture.resolve() == image.resolve():
         raise InputError("--picture would overwrite the image; give it another name")
     frame = load_image(image)
     inspector = Inspector.load(model)
     result = inspector.inspect(frame, expect)
+    verdict = "PASS" if result.passed else f"FAIL {result.reason}"
     if picture:
-        save_image(picture, annotate(frame, result.boxes, result.positions))
+        marked = annotate(frame, result.boxes, result.positions)
+        save_image(picture, captioned(marked, f"{verdict}   {result.read}", result.passed))
     if as_json:
         from inspector.protocol.verdict import Verdict
 
         typer.echo(Verdict.of(result, seq=1, frame=image.name, model=inspector.model.hash).model_dump_json())
     else:
-        typer.echo("PASS" if result.passed else f"FAIL {result.reason}")
-        marks = "".join(
-            "^" if i in result.positions else " " for i in range(1, len(result.read) + 1)
-        ).rstrip()
-        levels = f"{result.focus:.2f}  contrast {result.contrast:.2f}  glare {result.glare:.0%}" * bool(
-            result.read
-        )
-        advice = "" if expect else "Only a card that matches --expect NUMBER can pass."
-        lines = {"expected": result.expected, "read": result.read, "at fault": marks, "focus": levels}
-        for label, value in (*lines.items(), ("", result.message or advice)):
-            if value:
-                typer.echo(f"{label:<9}{value}" if label else value)
+        typer.echo("\n".join([verdict, *_details(result)]))
     raise typer.Exit(0 if result.passed else 1)
+
+
+def _details(result: "Result") -> Iterator[str]:
+    from inspector.vision.drawing import is_whole_number
+
+    if result.expected:
+        yield f"expected {result.expected}"
+    if result.read:
+        yield f"read     {result.read}"
+        if is_whole_number(result.positions, len(result.read)):
+            yield "at fault the whole number"
+        elif positions := result.positions:
+            marks = "".join("^" if i in positions else " " for i in range(1, positions[-1] + 1))
+            yield f"at fault {marks} {', '.join(map(str, positions))}"
+        yield f"focus    {result.focus:.2f}  contrast {result.contrast:.2f}  glare {result.glare:.0%}"
+    if result.message:
+        yield result.message
+    elif not result.expected:
+        yield "Only a card that matches --expect NUMBER can pass."

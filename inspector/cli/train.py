@@ -1,6 +1,7 @@
 """`inspector train`."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,8 +34,7 @@ def train(
 ) -> None:
     """Teach a model from labelled scans, and write its report beside it."""
     hint = _parse_region(region) if region else None
-    if out.is_dir():
-        raise InputError(f"{out} is a folder; --out names the model file, such as {out / 'line1.model'}")
+    _check_writable(out)
     from calibration.scans import scans_in
 
     labelled = scans_in(scans, labels)
@@ -49,8 +49,8 @@ def train(
         progress("Writing the report", 0, 1)
         page, report = render_report(training, out.name), out.with_name(f"{out.name}.html")
         out.parent.mkdir(parents=True, exist_ok=True)
-        model = write_model(training.model, out)
         write_atomically(report, page.encode())
+        model = write_model(training.model, out)  # last, so that no failure leaves it replaced
 
     if as_json:
         left_out = [{"file": name, "why": why} for name, why in training.left_out.items()]
@@ -62,18 +62,27 @@ def train(
         }
         typer.echo(json.dumps(summary | {"left_out": left_out, "notes": training.notes}))
         return
-    from inspector.records.pages import printable
+    from inspector.protocol.text import printable
 
     held = training.scores[model.method]
     for line in (
         *(f"Left out {name}: {why}" for name, why in training.left_out.items()),
         f"Taught from {len(training.used)} scans: {training.description}.",
         *training.notes,
-        f"Held out: {held.scans - held.rejected} of {held.scans} good scans passed,"
-        f" and {held.passed.total()} of {held.planted.total()} planted defects.",
+        f"Held out: {held.scans - held.rejected} of {held.scans} good scans passed, and"
+        f" {(held.planted - held.passed).total()} of {held.planted.total()} planted defects were caught.",
         f"Model {model.hash} is in {out}, and its report in {report}",
     ):
         typer.echo(printable(line))
+
+
+def _check_writable(out: Path) -> None:
+    """Before the work, not after it."""
+    if out.is_dir():
+        raise InputError(f"{out} is a folder; --out names the model file, such as {out / 'line1.model'}")
+    folder = next(parent for parent in out.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+        raise InputError(f"cannot write {out}: {folder} is not a folder that you may write in")
 
 
 def _parse_region(text: str) -> tuple[int, int, int, int]:

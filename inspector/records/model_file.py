@@ -33,14 +33,25 @@ _Arrays = dict[str, NDArray[Any]]
 
 def write_model(model: Model, path: Path) -> Model:
     """Store a model, keeping another one at `path` as `path`.previous. Returns it with its hash."""
+    if not is_sound(model):
+        raise InputError("these scans give no usable model; check the size of the characters in the frame")
     arrays = _arrays(model)
     digest = _digest(arrays)
     archive = io.BytesIO()
     np.savez_compressed(archive, allow_pickle=False, hash=np.array(digest), **arrays)
-    if path.is_file() and (old := path.read_bytes()) != archive.getvalue():
-        write_atomically(path.with_name(f"{path.name}.previous"), old)
+    if path.is_file() and (old := path.read_bytes()) not in (b"", archive.getvalue()):
+        write_atomically(path.with_name(f"{path.name}.{_kept_as(old)}"), old)
     write_atomically(path, archive.getvalue())
     return replace(model, hash=digest)
+
+
+def _kept_as(old: bytes) -> str:
+    """What is no good for a rollback must not displace what is."""
+    try:
+        parse_model(old, "")
+    except InputError:
+        return "unusable"
+    return "previous"
 
 
 def model_hash(model: Model) -> str:

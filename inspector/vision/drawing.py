@@ -20,6 +20,7 @@ def annotate(
 ) -> NDArray[np.uint8]:
     """A BGR picture with a line under each good character and a box around those at `positions` (from 1).
 
+    If most are at fault, one box goes around the whole number.
     With `crop`, it shows the number alone, upright and enlarged. With `outline`, good cells are drawn whole.
     """
     corners = np.asarray(boxes, np.float64).reshape(-1, 4, 2)
@@ -29,18 +30,43 @@ def annotate(
     picture = np.asarray(
         cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) if picture.ndim == 2 else picture.copy(), np.uint8
     )
+    if is_whole_number(positions, len(corners)):
+        height_px = float(np.hypot(*(corners[0, 3] - corners[0, 0])))
+        centre, size, angle = cv2.minAreaRect(corners.reshape(-1, 2).astype(np.float32))
+        around = cv2.boxPoints((centre, (size[0] + height_px / 2, size[1] + height_px / 2), angle))
+        _draw(picture, around, _BAD, height_px)
+        return picture
     for position, box in enumerate(corners, 1):
         down = box[3] - box[0]
-        thickness = max(round(float(np.hypot(*down)) / 18), 1)
+        height_px = float(np.hypot(*down))
         if position in positions:
-            shape, colour = box + np.outer([-0.15, -0.15, 0.15, 0.15], down), _BAD
+            _draw(picture, box + np.outer([-0.15, -0.15, 0.15, 0.15], down), _BAD, height_px)
         elif outline:
-            shape, colour, thickness = box, _GOOD, max(thickness // 2, 1)
+            _draw(picture, box, _GOOD, height_px / 2)
         else:
-            shape, colour = np.array([[0.85, 0.15], [0.15, 0.85]]) @ box[2:] + 0.15 * down, _GOOD
-        points = np.rint(shape * (1 << _SHIFT)).astype(np.int32)
-        cv2.polylines(picture, [points], True, colour, thickness, cv2.LINE_AA, _SHIFT)
+            _draw(picture, np.array([[0.85, 0.15], [0.15, 0.85]]) @ box[2:] + 0.15 * down, _GOOD, height_px)
     return picture
+
+
+def is_whole_number(positions: Collection[int], length: int) -> bool:
+    """Whether so many characters are at fault that pointing at each would tell nothing."""
+    return 2 * len(positions) > length > 0
+
+
+def captioned(picture: NDArray[np.uint8], text: str, good: bool) -> NDArray[np.uint8]:
+    """A BGR picture with a green or red band of text added below it."""
+    width, font = picture.shape[1], cv2.FONT_HERSHEY_SIMPLEX
+    scale = min(max(width / 1100, 0.5), 0.95 * width / cv2.getTextSize(text, font, 1, 1)[0][0])
+    band = np.full((round(50 * scale) + 1, width, 3), _GOOD if good else _BAD, np.uint8)
+    start = width // 60, round(34 * scale)
+    cv2.putText(band, text, start, font, scale, (255, 255, 255), max(round(1.5 * scale), 1), cv2.LINE_AA)
+    return np.vstack([picture, band])
+
+
+def _draw(picture: NDArray[np.uint8], shape: ArrayLike, colour: tuple[int, ...], height_px: float) -> None:
+    """With a pen that suits characters of this height."""
+    points = np.rint(np.multiply(shape, 1 << _SHIFT)).astype(np.int32)
+    cv2.polylines(picture, [points], True, colour, max(round(height_px / 18), 1), cv2.LINE_AA, _SHIFT)
 
 
 def _upright(

@@ -1,0 +1,40 @@
+"""Layouts found from the scans and their numbers alone."""
+
+import numpy as np
+import pytest
+
+from calibration.discovery import discover
+from calibration.trainer import train
+from inspector.api import Inspector
+from inspector.vision.locate import locate
+from tests.calibration.drawn import Drawn
+
+LAYOUTS = {
+    "four characters": (Drawn("####"), [4]),
+    "four rows of sixteen": (Drawn("\n".join(["#### #### #### ####"] * 4)), [16] * 4),
+    "centred rows of unequal length": (Drawn("########\n##############\n######", centred=True), [8, 14, 6]),
+    "rows far apart": (Drawn("##########\n##########", leading=3), [10, 10]),
+    "a label before the number": (Drawn("ICCID:" + "#" * 19), [19]),
+    "text after each row": (Drawn("########## A1\n########## B2"), [10, 10]),
+    "dashes between the groups": (Drawn("####-####-####-####"), [16]),
+    "letters anywhere": (Drawn("%%%% %%%% %%%% %%%%"), [16]),
+    "upside down, light on dark": (Drawn("##########\n######", turns=2, inverted=True), [10, 6]),
+    "turned, in frames of different sizes": (Drawn(turns=1, ragged=True, belt=250), [20]),
+    "mirrored": (Drawn("##########\n######", mirrored=True), [10, 6]),
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_the_layout_is_found_and_fits_other_cards(name):
+    cards, rows = LAYOUTS[name]
+    alphabet, search, layout, glyphs = discover(cards.scans(12), None, lambda done, total: None)
+    assert np.diff(layout.row_starts).tolist() == rows
+    for index in range(100, 105):
+        sighting, _ = locate(cards.frame(index), search, layout, glyphs)
+        assert "".join(alphabet[k] for k in sighting.shapes) == cards.number(index)
+
+
+def test_a_region_helps_the_search_but_does_not_confine_the_line():
+    cards = Drawn()
+    inspector = Inspector(train(cards.scans(10), region=(60, 100, 2000, 90)).model)
+    assert inspector.inspect(np.pad(cards.frame(100), (200, 0), "edge"), cards.number(100)).passed

@@ -1,0 +1,65 @@
+"""The kernel cache, on a small package in processes of its own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+
+KERNEL = """
+from inspector.jit import kernel
+from toy.steps import shift
+
+@kernel("int64(int64)")
+def shifted(number):
+    return shift(number)
+"""
+STEPS = """
+from inspector.jit import step
+
+@step
+def shift(number):
+    return number + {}
+"""
+CONSTANT = 0x12345678  # easy to find in machine code
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts the package, and returns what its kernel makes of 0 and whether it said that it compiles."""
+    (tmp_path / "toy").mkdir()
+    (tmp_path / "toy" / "kernels.py").write_text(KERNEL)
+    (tmp_path / "toy" / "steps.py").write_text(STEPS.format(CONSTANT))
+    usual = {"PYTHONPATH": ROOT, "NUMBA_CACHE_DIR": tmp_path / "cache", "TMPDIR": tmp_path}
+
+    def run(**variables):
+        command = [sys.executable, "-B", "-c", "from toy.kernels import shifted; print(shifted(0))"]
+        environment = {**os.environ, **usual, **variables}
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return int(done.stdout), done.stderr.startswith("Compiling")
+
+    return run
+
+
+def test_a_changed_step_in_another_file_is_compiled_again(start, tmp_path):
+    assert start() == (CONSTANT, True)
+    (tmp_path / "toy" / "steps.py").write_text(STEPS.format(5))
+    assert start() == (5, True)
+
+
+def test_a_damaged_cache_is_never_run_and_is_mended_at_once(start, tmp_path):
+    start()
+    (code,) = tmp_path.glob("cache/**/*.nbc")
+    sound = code.read_bytes()
+    for damaged in sound[:100], sound.replace(CONSTANT.to_bytes(4, "little"), bytes(4)):
+        code.write_bytes(damaged)
+        assert start() == (CONSTANT, damaged != sound)
+    assert start() == (CONSTANT, False)
+
+
+def test_without_a_cache_folder_the_temporary_folder_serves(start):
+    assert start(NUMBA_CACHE_DIR=os.devnull) == (CONSTANT, True)
+    assert start(NUMBA_CACHE_DIR=os.devnull) == (CONSTANT, False)

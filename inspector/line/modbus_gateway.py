@@ -7,7 +7,7 @@ import logging
 import time
 from collections import deque
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import zmq
 import zmq.asyncio
@@ -59,6 +59,10 @@ class Requests:
         self._done: deque[tuple[datetime, Exchange]] = deque()  # but not yet seen in a heartbeat
         self._status: Status | None = None
 
+    @property
+    def connected(self) -> bool:
+        return bool(cast(int, self._socket.get(zmq.EVENTS)) & zmq.POLLOUT)
+
     def ask(self, request: Request, exchange: Exchange) -> None:
         key = b"%d" % next(self._ids)
         parts = [key, b"", request.model_dump_json().encode()]
@@ -106,7 +110,8 @@ async def _subscribe(endpoint: str, handshake: Handshake, requests: Requests) ->
     socket.subscribe(b"")
     while True:
         topic, body = await socket.recv_multipart()
-        if topic == b"status":
+        # The two sockets connect apart, and the PLC must not be told to trigger until both have.
+        if topic == b"status" and requests.connected:
             status = Status.model_validate_json(body)
             handshake.hear_status(status, time.monotonic())
             requests.hear_status(status)

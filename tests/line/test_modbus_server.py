@@ -1,9 +1,11 @@
-"""The gateway process alone, with no station behind it."""
+"""The gateway process alone, with no real station behind it."""
 
+import shutil
 import socket
 from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
+import zmq
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
@@ -14,6 +16,7 @@ from inspector.line.modbus_server import MAX_CONNECTIONS
 from inspector.line.modbus_settings import ModbusSettings
 from inspector.line.process import Child
 from inspector.protocol.registers import Control, Signal, ToPlc
+from inspector.protocol.status import Status
 from tests.line.rig import Line
 from tests.support import free_port, wait_for
 
@@ -127,6 +130,31 @@ def test_connections_are_limited_and_freed(port):
 def test_only_allowed_clients_are_answered(tmp_path):
     with gateway(tmp_path, allow=["127.0.0.2"]) as port:
         assert admits(port, "127.0.0.2") and not admits(port, "127.0.0.1")
+
+
+def test_a_heartbeat_alone_does_not_make_the_gateway_ready_for_triggers(tmp_path):
+    config = Line(tmp_path).config
+    beat = [b"status", Status(ready=True, state="running", trigger="software").model_dump_json().encode()]
+    config.private.mkdir(exist_ok=True)
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, config.private)
+        publish, control = (
+            stack.enter_context(zmq.Context.instance().socket(kind)) for kind in (zmq.XPUB, zmq.ROUTER)
+        )
+        client = stack.enter_context(
+            ModbusTcpClient("127.0.0.1", port=stack.enter_context(gateway(tmp_path)), timeout=30)
+        )
+
+        def ready():
+            publish.send_multipart(beat)
+            return client.read_holding_registers(ToPlc.START).registers[0] & Signal.TRIGGER_READY
+
+        client.write_register(0, 0)
+        publish.bind(config.local("publish"))
+        assert publish.poll(60_000)  # the gateway has subscribed
+        assert not any(ready() for _ in range(20))
+        control.bind(config.local("control"))
+        assert wait_for(ready)
 
 
 def test_a_port_in_use_is_one_message(tmp_path):

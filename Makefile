@@ -10,7 +10,7 @@ comma := ,
 RUNS := .venv/installed-$(EXTRAS)
 DEVELOPS := .venv/installed-test,lint$(if $(EXTRAS),$(comma)$(EXTRAS))
 
-.PHONY: demo test lint setup kernels model constraints
+.PHONY: demo test lint style formatting types imports setup kernels model constraints
 
 demo: $(RUNS)
 	$(BIN)/inspector demo
@@ -18,10 +18,18 @@ demo: $(RUNS)
 test: kernels
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet -rfEs $(TESTS)
 
-lint: setup
-	$(BIN)/ruff check .
+lint: style formatting types imports
+
+style: setup
+	$(BIN)/ruff check --output-format concise .
+
+formatting: setup
 	$(BIN)/ruff format --check .
+
+types: setup
 	$(BIN)/mypy
+
+imports: setup
 	$(BIN)/lint-imports
 
 setup: $(DEVELOPS)

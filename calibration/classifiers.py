@@ -1,5 +1,6 @@
 """Teaching both classifiers, on the scans' cells varied as a line will vary them."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,14 +15,13 @@ from inspector.vision.model import CELL_PIXELS, CELL_TOP, Floats2, PixelClassifi
 
 # A few dozen scans separate the digits with five pixels, which then fail on the first card that differs.
 # So selection sees many more cells, each varied by these standard deviations, well beyond a line's worst.
-_CELLS = 100_000
-_SHIFT_PX = 0.3
+_SHIFT_PX = 0.26
 _BLUR = 0.1  # half a variance, in square cell pixels
 _STROKE_PX = 0.12
 _NOISE = 0.35  # of a cell's own spread
 # Selection also sees this share of the binary pixels turned, so it takes several for each pair of characters.
 _FLIPS = 0.17
-_FITTED_CELLS = 20_000  # enough for everything but the selection
+_BATCH = 20_000  # cells
 _MOST_PER_CLASS = 400  # real cells to vary
 _THRESHOLDS = np.linspace(-0.7, 1.5, 23)
 
@@ -32,16 +32,31 @@ class Classifiers(NamedTuple):
     selector: ContributionSelector
 
 
-def fit_classifiers(patches: NDArray[Any], classes: NDArray[Any], threshold: float) -> Classifiers:
-    """From patches of ink of shape (cells, 8, 16), in which every class occurs."""
-    cells, labels = _varied(patches, classes)
-    thresholds = _thresholds(cells[:_FITTED_CELLS], labels[:_FITTED_CELLS])
-    inked = (cells > thresholds).view(np.uint8)
-    flips = np.random.default_rng(1).random(inked.shape, np.float32) < _FLIPS
-    selector = ContributionSelector(threshold).fit(inked ^ flips, labels)
+def fit_classifiers(
+    patches: NDArray[Any], classes: NDArray[Any], threshold: float, batches: int
+) -> Classifiers:
+    """From patches of ink of shape (cells, 8, 16), in which every class occurs.
+
+    Selection sees `batches` times as many varied cells as the rest of the teaching needs.
+    """
+    random = np.random.default_rng(0)
+    effects = [
+        _effects(random.permutation(patches[classes == k])[:_MOST_PER_CLASS])
+        for k in range(classes.max() + 1)
+    ]
+    labels = np.arange(_BATCH) % len(effects)
+    cells = _varied(effects, random)
+    thresholds = _thresholds(cells, labels)
+    noisy = [
+        (_varied(effects, random) > thresholds) ^ (random.random(cells.shape, np.float32) < _FLIPS)
+        for _ in range(batches)
+    ]
+    selector = ContributionSelector(threshold).fit(
+        np.concatenate(noisy).view(np.uint8), np.tile(labels, batches)
+    )
     selected = np.asarray(selector.selected_, np.int64)
-    weights, bias = _weigh(inked[:_FITTED_CELLS, selected], labels[:_FITTED_CELLS])
-    projection = QRDiscriminant(form="regularised").fit(cells[:_FITTED_CELLS], labels[:_FITTED_CELLS])
+    weights, bias = _weigh((cells > thresholds)[:, selected], labels)
+    projection = QRDiscriminant(form="regularised").fit(cells, labels)
     return Classifiers(
         PixelClassifier(thresholds, selected, weights, bias),
         ProjectionClassifier(_single(projection.components_), _single(projection.centres_)),
@@ -53,19 +68,19 @@ def _single(array: NDArray[Any]) -> NDArray[np.float32]:
     return np.array(array, np.float32, order="C")
 
 
-def _varied(patches: NDArray[Any], classes: NDArray[Any]) -> tuple[Floats2, NDArray[Any]]:
-    """Standardised cells, equally many of each class, in turn."""
-    random = np.random.default_rng(0)
-    count = classes.max() + 1
-    labels = np.arange(_CELLS) % count
-    cells = np.empty((_CELLS, CELL_PIXELS), np.float32)
-    for k in range(count):
-        real = random.permutation(patches[classes == k])[:_MOST_PER_CLASS]
-        along, down = slopes(real)
-        effects = np.stack([real, along, down, *bends(real), np.hypot(along, down)], axis=1)
-        effects = effects[..., CELL_TOP:-CELL_TOP].swapaxes(2, 3).reshape(len(real), -1, CELL_PIXELS)
-        wanted = len(cells[k::count])
-        amounts = random.normal(size=(len(real), -(-wanted // len(real)), 6))
+def _effects(patches: NDArray[Any]) -> NDArray[Any]:
+    """Each patch's cell, and how it changes with shift, blur and stroke width, of shape (patches, 6, 80)."""
+    along, down = slopes(patches)
+    effects = np.stack([patches, along, down, *bends(patches), np.hypot(along, down)], axis=1)
+    return effects[..., CELL_TOP:-CELL_TOP].swapaxes(2, 3).reshape(len(patches), -1, CELL_PIXELS)
+
+
+def _varied(effects: Sequence[NDArray[Any]], random: np.random.Generator) -> Floats2:
+    """A batch of standardised cells, of each class in turn."""
+    cells = np.empty((_BATCH, CELL_PIXELS), np.float32)
+    for k, real in enumerate(effects):
+        share = cells[k :: len(effects)]
+        amounts = random.normal(size=(len(real), -(-len(share) // len(real)), 6))
         amounts = amounts * (0, _SHIFT_PX, _SHIFT_PX, _BLUR, _BLUR, _STROKE_PX) + (
             1,
             0,
@@ -74,10 +89,10 @@ def _varied(patches: NDArray[Any], classes: NDArray[Any]) -> tuple[Floats2, NDAr
             _BLUR / 2,
             0,
         )
-        cells[k::count] = (amounts @ effects).swapaxes(0, 1).reshape(-1, CELL_PIXELS)[:wanted]
+        share[:] = (_single(amounts) @ real).swapaxes(0, 1).reshape(-1, CELL_PIXELS)[: len(share)]
     standardise(cells)
     cells += np.float32(_NOISE) * random.standard_normal(cells.shape, np.float32)
-    return cells, labels
+    return cells
 
 
 def _thresholds(cells: Floats2, labels: NDArray[Any]) -> NDArray[np.float32]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from inspector.vision.model import CELL_TOP, CELL_WIDTH, SURROUND, Floats2, Frame, Layout, Search
+from inspector.vision.register import CEILING
 from inspector.vision.soundness import MAX_TILT, MAX_ZOOM
 from inspector.vision.strip import cut_strip
 
@@ -131,7 +132,7 @@ def fit_search(
         for row in pairwise(layout.row_starts)
     ]
     contrast = float(np.clip(np.median([contrast for _, _, contrast in rows]), 1, 255))
-    profile = np.sum([np.minimum(ink, 0.6 * contrast) for ink, _, _ in rows], axis=0)
+    profile = np.sum([np.minimum(ink, CEILING * contrast) for ink, _, _ in rows], axis=0)
     profile = profile[_CONTEXT - SURROUND : SURROUND - _CONTEXT]
     run = places[rows[_anchor_row(layout.centres, layout.row_starts)][1]]
     return Search(

@@ -150,7 +150,8 @@ def _derive(
     matchers = MATCHED * (patches - np.average(patches, axis=1, weights=MATCHED)[:, None])
     matchers /= np.maximum(np.linalg.norm(matchers, axis=1, keepdims=True), 1e-6)
 
-    along, down = slopes(seen)
+    # Plain differences understate a sharp stroke's slope, and every correction would overshoot.
+    along, down = slopes(seen - sum(bends(seen)) / 4)
     flat = np.ones_like(seen)
     effects = [seen, -along, -down, -_ROWS * down, -_ROWS * along, flat, flat * _ROWS, *bends(seen)]
     basis = np.stack([effect[:, OWN].reshape(-1, PATCH) for effect in effects], axis=2)

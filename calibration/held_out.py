@@ -18,6 +18,7 @@ from inspector.vision.reader import examine
 
 METHODS = ("pixels", "qr")
 _FOLDS = 4
+_BATCHES, _TRIAL_BATCHES = 15, 4  # a trial model is taught more quickly, which makes it slightly worse
 _NO_LIMITS = Limits(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, False)
 
 
@@ -64,7 +65,9 @@ def teach(located: Sequence[Located], design: Design, threshold: float, usable: 
     # Alignment stays exactly as it was for these strips, whose every quirk the shapes have taken on.
     glyphs = glyphs._replace(matchers=design.glyphs.matchers, probes=design.glyphs.probes)
     patches = inks_of(strips, classes, layout, glyphs)[:, cell_columns(layout)]
-    classifiers = fit_classifiers(patches[usable], classes[usable], threshold)
+    classifiers = fit_classifiers(
+        patches[usable], classes[usable], threshold, _BATCHES if usable.all() else _TRIAL_BATCHES
+    )
     shapes = [one.frame_shape for one in located]
     frame_shape = max(shapes, key=shapes.count)
     return Taught(

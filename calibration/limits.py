@@ -26,11 +26,11 @@ _RULES = {
     "faint": _Rule(1 / 0.62, 1.15, "its print is faint"),
     "heavy": _Rule(1.3, 1.08, "its print is doubled or too heavy"),
     "ghost": _Rule(0.04, 1.25, "its print is doubled or smeared"),
-    "streak": _Rule(0.04, 1.25, "a streak runs along it"),
+    "streak": _Rule(0.07, 1.2, "a streak runs along it"),
     "roughness": _Rule(0.04, 1.25, "its print is rough"),
     "added": _Rule(0.105, 1.15, "has extra ink"),
-    "lost": _Rule(0.092, 1.1, "lacks ink"),
-    "stray": _Rule(0.28, 1.15, "has ink beside it"),
+    "lost": _Rule(0.093, 1.1, "lacks ink"),
+    "stray": _Rule(0.33, 1.15, "has ink beside it"),
 }
 _PER_CHARACTER = {"added": ADDED, "lost": LOST, "stray": STRAY}
 _OUTLYING = 3.5  # spreads above the median, on a log scale, from which a scan does not belong with the others

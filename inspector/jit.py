@@ -27,7 +27,7 @@ def step(function: F) -> F:
 
 def loop(function: F) -> F:
     """A step that makes no array. It counts no references, which in a hot loop can cost more than the work."""
-    return cast(F, numba.njit(_nrt=False, **_OPTIONS)(function))
+    return cast(F, numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
 def kernel(signature: Any) -> Callable[[F], F]:

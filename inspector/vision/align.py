@@ -34,6 +34,7 @@ _SLOPE = np.float32(
     0.58
 )  # over two pixels a difference understates a stroke's slope, so a little more than half
 _SMOOTHING = np.float32(0.1)  # calms noise and jagged edges before single pixels are binarised
+_SCATTER = 0.4  # cell pixels; a character further from its row's curve has little say in it
 _CURVED_FROM = 12  # characters in a row; a shorter one shows no perspective
 # The rows of `errors`: what a character's probes measure, and how much its row should believe them.
 _ALONG, _DOWN, _STRETCH, _SLANT, _WEIGHT = range(5)
@@ -91,40 +92,36 @@ def match_shapes(
 
 
 @loop
-def _shift_row(
-    poses: Floats2,
-    own: Floats2,
-    errors: Floats2,
-    places: Floats,
-    half: float,
-    play: float,
-    start: int,
-    end: int,
+def _take_curve(
+    errors: Floats2, kind: int, places: Floats, start: int, end: int, degree: int, curves: Floats2
+) -> None:
+    """Move what a smooth curve explains of these characters' errors into `curves`: its values, and its slopes."""
+    a, b, c = fit_curve(
+        places[start:end], errors[kind, start:end], errors[_WEIGHT, start:end], degree, _SCATTER
+    )
+    for i in range(start, end):
+        value = a + places[i] * (b + places[i] * c)
+        errors[kind, i] -= value
+        curves[kind, i] += value
+        curves[2 + kind, i] += b + 2 * c * places[i]
+
+
+@loop
+def _shift_characters(
+    poses: Floats2, own: Floats2, errors: Floats2, curves: Floats2, half: float, play: float
 ) -> float:
-    """Shift a row's characters along a smooth curve, and each by its own play. `half` is a place's unit."""
-    for i in range(start, end):
-        errors[_ALONG, i] += own[i, 0]
-        errors[_DOWN, i] += own[i, 1]
-    degree, weights = 2 if end - start >= _CURVED_FROM else 1, errors[_WEIGHT, start:end]
-    along = fit_curve(places[start:end], errors[_ALONG, start:end], weights, degree, 0.3 + play / 2)
-    down = fit_curve(places[start:end], errors[_DOWN, start:end], weights, degree, 0.3)
+    """Follow the curves, and within the play what they left over. `half` is the unit of their places."""
     moved = 0.0
-    for i in range(start, end):
-        t = places[i]
-        row_along, row_down = along[0] + t * (along[1] + t * along[2]), down[0] + t * (down[1] + t * down[2])
-        own_along, own_down = (
-            clamp(errors[_ALONG, i] - row_along, play),
-            clamp(errors[_DOWN, i] - row_down, play),
-        )
-        by_along, by_down = row_along + own_along - own[i, 0], row_down + own_down - own[i, 1]
-        own[i, 0], own[i, 1] = own_along, own_down
-        errors[_ALONG, i], errors[_DOWN, i] = by_along, by_down
-        widen, rise = (along[1] + 2 * t * along[2]) / half, (down[1] + 2 * t * down[2]) / half
+    for i in range(len(poses)):
+        for kind in (_ALONG, _DOWN):
+            left_over = clamp(errors[kind, i], play)
+            errors[kind, i] = curves[kind, i] + left_over - own[i, kind]
+            own[i, kind] = left_over
+            moved = max(moved, math.sqrt(errors[_WEIGHT, i]) * abs(errors[kind, i]))
         for axis in range(2):
             a, d = poses[i, ALONG_X + axis], poses[i, DOWN_X + axis]
-            poses[i, X + axis] += by_along * a + by_down * d
-            poses[i, ALONG_X + axis] += widen * a + rise * d
-        moved = max(moved, errors[_WEIGHT, i] * max(abs(by_along), abs(by_down)))
+            poses[i, X + axis] += errors[_ALONG, i] * a + errors[_DOWN, i] * d
+            poses[i, ALONG_X + axis] += (curves[2 + _ALONG, i] * a + curves[2 + _DOWN, i] * d) / half
     return moved
 
 
@@ -142,7 +139,7 @@ def _reshape_characters(poses: Floats2, errors: Floats2, places: Floats, degree:
 
 
 @step
-def move_rows(poses: Floats2, own: Floats2, errors: Floats2, layout: Layout) -> float:
+def move_rows(poses: Floats2, own: Floats2, errors: Floats2, layout: Layout, play: float) -> float:
     """Correct the poses in place, and return the largest move in cell pixels. The errors become the moves made.
 
     `own`, of shape (characters, 2), keeps each character's shift against its row from pass to pass.
@@ -152,11 +149,18 @@ def move_rows(poses: Floats2, own: Floats2, errors: Floats2, layout: Layout) -> 
         half = max(half, abs(layout.centres[i, 0]))
     for i in range(len(poses)):
         places[i] = layout.centres[i, 0] / half
-    moved = _reshape_characters(poses, errors, places, int(2 * half >= _CURVED_FROM * CELL_WIDTH))
-    for row in range(len(layout.row_starts) - 1):
-        start, end = layout.row_starts[row], layout.row_starts[row + 1]
-        moved = max(moved, _shift_row(poses, own, errors, places, half, layout.play, start, end))
-    return moved
+    degree, rows = 1 + int(2 * half >= _CURVED_FROM * CELL_WIDTH), len(layout.row_starts) - 1
+    reshaped = _reshape_characters(poses, errors, places, degree - 1)
+    curves = np.zeros((4, len(poses)), np.float32)
+    for kind in (_ALONG, _DOWN):
+        for i in range(len(poses)):
+            errors[kind, i] += own[i, kind]
+        _take_curve(errors, kind, places, 0, len(poses), degree, curves)
+        for row in range(rows if rows > 1 else 0):
+            _take_curve(
+                errors, kind, places, layout.row_starts[row], layout.row_starts[row + 1], degree - 1, curves
+            )
+    return max(reshaped, _shift_characters(poses, own, errors, curves, half, play))
 
 
 @loop

@@ -26,7 +26,7 @@ MAX_DOUBT = 0.45  # of the way from the shape read to another
 _OTHER_CHARACTER = 0.75  # doubt from which the difference is another character's shape, not damage
 _MISSING_FIT = 0.5  # a character that correlates less with every shape is not there
 _SMOOTH = 0.018  # the middling character's ink added or lost, in clean print
-_ROUGH_TAIL = 1.5  # what is in the middling character beyond that shows this much larger in the worst
+_ROUGH_TAIL = 1.2  # what is in the middling character beyond that shows this much larger in the worst
 _LOCAL_FADE = 0.7  # glare may take one stretch of the number this far below the limit for all of it
 
 

@@ -29,12 +29,15 @@ from inspector.vision.search import find_lines
 from inspector.vision.strip import MIN_SIDE_PX, cut_strip
 
 _MAX_PASSES = 5
+_FIRST_PASS_ERROR = (
+    0.4  # cell pixels, in one character's place: less play than this waits for the second pass
+)
 _SETTLED = 0.35  # cell pixels; a pass that moves nothing further is the last
 # Shares of the usual fit: after the first pass, of a number however damaged, and of a sound one.
-_PROMISING, _FOUND, _CLEAR = 0.68, 0.78, 0.92
+_PROMISING, _FOUND, _CLEAR = 0.62, 0.78, 0.92
 # Shares of the usual likeness: of a number however damaged, and of a sound one.
-_ALIKE, _VERY_ALIKE = 0.5, 0.85
-_TWIN_SCORE = 0.55  # share of the number's score in the coarse search that a second number has at least
+_ALIKE, _VERY_ALIKE = 0.5, 0.8
+_TWIN_SCORE = 0.5  # share of the number's score in the coarse search that a second number has at least
 _OUT_OF_VIEW_FIT = 0.5  # a character that has left the frame explains an empty end better than bare card does
 
 
@@ -60,7 +63,7 @@ def align(frame: Frame, poses: Floats2, search: Search, layout: Layout, glyphs: 
         done += 1
         if fit < _PROMISING * search.usual_fit:
             break
-        moved = move_rows(poses, own, errors, layout)
+        moved = move_rows(poses, own, errors, layout, max(layout.play - _FIRST_PASS_ERROR * (done == 1), 0.0))
         if (done > 1 and moved < _SETTLED) or done == _MAX_PASSES:
             strip = nudge(strip, errors, layout)
             break

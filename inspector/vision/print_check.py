@@ -32,7 +32,10 @@ _WINDOW = 4  # cell pixels on a side: about a quarter of a character's ink, blur
 _WINDOW_INK = (
     25.0  # a usual character's, in cell pixels. The window takes in more of a lighter one's quarter.
 )
-_STROKE_REACH = 3 * STRIP_HEIGHT  # a stroke stands out from the columns this far to both sides
+_STROKE_REACHES = (
+    3 * STRIP_HEIGHT,
+    5 * STRIP_HEIGHT,
+)  # a stroke stands out from one of these columns on each side
 _GHOST_SHIFTS = (3 * STRIP_HEIGHT, 2 * STRIP_HEIGHT + 2, 3, -2 * STRIP_HEIGHT + 2)  # and their opposites
 _UNUSUAL_DOUBT = 0.2
 _BLACK = 16  # grey levels; a ground is taken to be at least this bright
@@ -106,9 +109,11 @@ def _measure_windows(
 @loop
 def _measure_strays(tall: Floats, strokes: Floats, layout: Layout, strays: Floats) -> None:
     """The darkest stroke in the gaps and beyond the ends. Unlike a stroke, an edge in the artwork has one side."""
-    here, after, into = tall[_STROKE_REACH:], tall[2 * _STROKE_REACH :], strokes[_STROKE_REACH:]
-    for k in range(len(after)):
-        into[k] = (here[k] - max(tall[k], after[k])) / np.float32(_WINDOW)
+    near, far = _STROKE_REACHES
+    before, here, after, beyond = tall[far - near :], tall[far:], tall[far + near :], tall[2 * far :]
+    into = strokes[far:]
+    for k in range(len(beyond)):
+        into[k] = (here[k] - max(min(tall[k], before[k]), min(after[k], beyond[k]))) / np.float32(_WINDOW)
     for column, i in enumerate(layout.owners):
         if not 0 <= column - layout.first_columns[i] < CELL_WIDTH:
             start = column * STRIP_HEIGHT + CELL_TOP
@@ -148,20 +153,19 @@ def _ghost(difference: Floats, drawn: Floats) -> float:
 
 
 @loop
-def _streak(difference: Floats, missing: Floats, columns: Ints, sums: Floats2) -> float:
-    """The most ink that one line along these characters has gained or lost."""
+def _streak(difference: Floats, columns: Ints, sums: Floats) -> float:
+    """The most ink that a line two pixels wide along these characters has gained or lost against its sides."""
     sums[:] = 0
     for column in columns:
-        add_scaled(sums[0], difference[column * STRIP_HEIGHT :], 1.0, PATCH)
-        add_scaled(sums[1], missing[column * STRIP_HEIGHT :], 1.0, PATCH)
+        add_scaled(sums, difference[column * STRIP_HEIGHT :], 1.0, PATCH)
     worst = ZERO
-    for line in range(STRIP_HEIGHT - 1):
-        added = lost = ZERO
+    for line in range(2, STRIP_HEIGHT - 3):
+        total = ZERO
         for at in range(line, PATCH, STRIP_HEIGHT):
-            added += sums[0, at] + sums[0, at + 1] + sums[1, at] + sums[1, at + 1]
-            lost += sums[1, at] + sums[1, at + 1]
-        worst = max(worst, added, lost)
-    return float(worst)
+            total += sums[at] + sums[at + 1] - sums[at - 2] - sums[at + 3]
+        worst = max(worst, abs(total))
+    # A few characters give a noisy figure, so it counts for a little less.
+    return float(worst) / ((len(columns) + 2) * _WINDOW_INK)
 
 
 @loop
@@ -196,6 +200,9 @@ def measure_print(
     measures = np.zeros((GLARE + 1, len(classes)), np.float32)
     _sum_windows(difference, 1, tall)
     _measure_strays(tall, sums, layout, measures[STRAY])
+    for row in range(len(layout.row_starts) - 1):
+        start, end = layout.row_starts[row], layout.row_starts[row + 1]
+        measures[STREAK, start:end] = _streak(difference, columns[start:end], sums[:PATCH])
     flatten_ground(difference, drawn, trust, missing)
 
     areas, density, focus = floats(count), floats(count), floats(count)
@@ -210,15 +217,11 @@ def measure_print(
 
     apart = np.ones((len(shapes), len(shapes)), np.float32)
     _measure_distances(shapes, apart)
-    ghost, grey, lines = _ghost(difference, drawn), strip.reshape(-1), np.empty((2, PATCH), np.float32)
-    for row in range(len(layout.row_starts) - 1):
-        start, end = layout.row_starts[row], layout.row_starts[row + 1]
-        streak = _streak(difference, missing, columns[start:end], lines) / ((end - start) * _WINDOW_INK)
-        for i in range(start, end):
-            at, read = columns[i] * STRIP_HEIGHT, classes[i]
-            measures[DOUBT, i] = _doubt(difference[at:], shapes, apart[read], read, glyphs.unusual[i])
-            measures[GHOST, i], measures[STREAK, i] = ghost, streak
-            measures[DEPTH, i] = levels[GAIN, i] * density[read]
-            measures[CONTRAST, i] = measures[DEPTH, i] / max(abs(levels[GROUND, i]), _BLACK)
-            measures[FOCUS, i], measures[GLARE, i] = focus[read], _saturated(grey[at:])
+    ghost, grey = _ghost(difference, drawn), strip.reshape(-1)
+    for i, read in enumerate(classes):
+        at = columns[i] * STRIP_HEIGHT
+        measures[DOUBT, i] = _doubt(difference[at:], shapes, apart[read], read, glyphs.unusual[i])
+        measures[DEPTH, i] = levels[GAIN, i] * density[read]
+        measures[CONTRAST, i] = measures[DEPTH, i] / max(abs(levels[GROUND, i]), _BLACK)
+        measures[GHOST, i], measures[FOCUS, i], measures[GLARE, i] = ghost, focus[read], _saturated(grey[at:])
     return measures

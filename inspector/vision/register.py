@@ -1,7 +1,4 @@
-"""Laying the layout over a block of text: first its height and tilt, then its start and scale.
-
-A *survey* is a strip of each row with its surroundings, cut along the line that the coarse search gave.
-"""
+"""Laying the layout over a block of text: first its height and tilt, then its start and scale."""
 
 import math
 
@@ -16,20 +13,21 @@ from inspector.vision.model import (
     SURROUND,
     Floats,
     Floats2,
-    Floats3,
     Frame,
     Layout,
     Search,
 )
 from inspector.vision.strip import add_samples
 
-_ROW_STEP = 1.5  # cell pixels between the rows of a survey, which is taller than a strip
+_ROW_STEP = 1.5  # cell pixels between a survey's rows
+_SURVEY_COLUMNS = 120  # in all; they are spaced by the first of these steps that keeps to it
+_COLUMN_STEPS = (1.1, 1.7, 2.3, 2.9)  # cell pixels, out of step with the pitch
 _BAND = 6  # rows of a survey that the text fills
-_MIDDLE_BAND = (STRIP_HEIGHT - _BAND) / 2
+_TRACES = (-3.6, -1.2, 1.2, 3.6)  # cell pixels below a row's middle
 _MAX_SHIFT = 3 * CELL_WIDTH  # how far along the coarse search may be off
 _PIECE = 2 * CELL_WIDTH  # columns of the profile that move as one when it is stretched
 _MAX_BEND = 0.012  # perspective moves a row's ends against its middle by this share of its length
-_CEILING = 0.6  # of the usual contrast: a card's edge must not outweigh the print
+CEILING = 0.6  # of the usual contrast: a card's edge must not outweigh the print
 
 
 @loop
@@ -40,28 +38,33 @@ def _turned(axes: Floats, angle: float) -> tuple[float, float, float, float]:
 
 
 @step
-def _survey(frame: Frame, x: float, y: float, tilt: float, search: Search, length: int) -> Floats3:
+def _survey(
+    frame: Frame, x: float, y: float, tilt: float, search: Search, count: int, spacing: float
+) -> Floats2:
+    """`count` widely spaced columns across each row in turn, taller than a strip's."""
     ax, ay, dx, dy = _turned(search.axes, tilt)
-    surveys = np.zeros((len(search.row_offsets), length, STRIP_HEIGHT), np.float32)
-    columns = np.empty((length, 4), np.float32)
+    columns = np.empty((len(search.row_offsets) * count, 4), np.float32)
     for row, down in enumerate(search.row_offsets):
-        first_x, first_y = x - (length - 1) / 2 * ax + down * dx, y - (length - 1) / 2 * ay + down * dy
-        for c in range(length):
-            columns[c, 0], columns[c, 1] = first_x + c * ax, first_y + c * ay
-            columns[c, 2], columns[c, 3] = _ROW_STEP * dx, _ROW_STEP * dy
-        add_samples(frame, columns, search.polarity, surveys[row])
-    return surveys
+        for c in range(count):
+            along, column = spacing * (c - (count - 1) / 2), columns[row * count + c]
+            column[0], column[1] = x + along * ax + down * dx, y + along * ay + down * dy
+            column[2], column[3] = _ROW_STEP * dx, _ROW_STEP * dy
+    survey = np.zeros((len(columns), STRIP_HEIGHT), np.float32)
+    add_samples(frame, columns, 1.0, survey)
+    return survey
 
 
 @loop
-def _band_offset(surveys: Floats3, start: int, end: int, edges: Floats, bands: Floats) -> tuple[float, float]:
-    """How far below a survey's middle the strokes in these columns lie, and how strongly."""
-    edges[:] = 0
-    for k in range(len(surveys)):
-        for c in range(start, end):
-            before, after = surveys[k, np.uint64(c - 1)], surveys[k, np.uint64(c + 1)]
-            for row in range(surveys.shape[2]):
-                edges[row] += abs(after[row] - before[row])
+def _add_edges(survey: Floats2, start: int, end: int, edges: Floats) -> None:
+    for c in range(start, end):
+        here, after = survey[np.uint64(c)], survey[np.uint64(c + 1)]
+        for row in range(survey.shape[1]):
+            edges[row] += abs(after[row] - here[row])
+
+
+@loop
+def _band_offset(edges: Floats, bands: Floats) -> tuple[float, float]:
+    """How far below a survey's middle these edges lie, and how strongly."""
     for top in range(1, STRIP_HEIGHT - _BAND):
         bands[top] = -edges[top - 1] - edges[top + _BAND]
         for row in range(_BAND):
@@ -71,59 +74,64 @@ def _band_offset(surveys: Floats3, start: int, end: int, edges: Floats, bands: F
         best = top if bands[top] > bands[best] else best
     above, peak, below = bands[best - 1], bands[best], bands[best + 1]
     between = (below - above) / max(2 * (2 * peak - above - below), abs(below - above), TINY)
-    return best + between - _MIDDLE_BAND, max(peak, ONE)
+    return best + between - (STRIP_HEIGHT - _BAND) / 2, max(peak, ONE)
 
 
 @step
-def _follow_text(surveys: Floats3, length: int) -> tuple[float, float]:
-    """The text's offset below the surveys' middle, and its slope, in rows and rows a column."""
-    parts = min(max(length // (2 * CELL_WIDTH), 3), 8)
+def _follow_text(frame: Frame, x: float, y: float, tilt: float, search: Search) -> tuple[float, float, float]:
+    """The line's middle and tilt, corrected to run through the text."""
+    length = len(search.profile) - 2 * SURROUND
+    for spacing in _COLUMN_STEPS:
+        if len(search.row_offsets) * length / spacing <= _SURVEY_COLUMNS:
+            break
+    parts, steps = min(max(length // (3 * CELL_WIDTH), 3), 8), int(length / spacing)
+    survey = _survey(frame, x, y, tilt, search, steps + 1, spacing)
     places, offsets, weights = floats(parts), floats(parts), floats(parts)
     edges, bands = floats(STRIP_HEIGHT), floats(STRIP_HEIGHT)
-    first = (surveys.shape[1] - length) // 2
     for part in range(parts):
-        start, end = first + part * length // parts, first + (part + 1) * length // parts
+        edges[:] = 0
+        for first in range(0, len(survey), steps + 1):
+            _add_edges(survey, first + part * steps // parts, first + (part + 1) * steps // parts, edges)
         places[part] = (2 * part + 1) / parts - 1
-        offsets[part], weights[part] = _band_offset(surveys, start, end, edges, bands)
-    offset, slope, _ = fit_curve(places, offsets, weights, 1, 0.4)
-    return float(offset), float(slope) / (length / 2)
+        offsets[part], weights[part] = _band_offset(edges, bands)
+    offset, rise, _ = fit_curve(places, offsets, weights, 1, 0.4)
+    ax, ay, dx, dy = _turned(search.axes, tilt)
+    turn = math.atan(_ROW_STEP * rise * math.hypot(dx, dy) / (length / 2 * math.hypot(ax, ay)))
+    return x + _ROW_STEP * offset * dx, y + _ROW_STEP * offset * dy, tilt + turn
 
 
 @loop
-def _band_levels(survey: Floats2, offset: float, slope: float, means: Floats, grounds: Floats) -> None:
-    """The mean and the lowest value of each column within the text's band."""
-    for c in range(len(survey)):
-        top = min(
-            max(int(_MIDDLE_BAND + 0.5 + offset + slope * (c - len(survey) / 2)), 0), STRIP_HEIGHT - _BAND
-        )
-        total, ground = ZERO, np.float32(255)
-        for row in range(_BAND):
-            value = survey[c, np.uint64(top + row)]
-            total, ground = total + value, min(ground, value)
-        means[c], grounds[c] = total / np.float32(_BAND), ground
-
-
-@loop
-def _add_ink(means: Floats, grounds: Floats, ceiling: float, profile: Floats) -> None:
-    """Add each column's ink over the lowest ground within half a character."""
-    for c in range(len(means) - CELL_WIDTH):
-        ground = grounds[c]
+def _add_ink(traces: Floats2, ceiling: float, grounds: Floats, profile: Floats) -> None:
+    """Add each column's mean ink, over the lowest ground within half a character."""
+    for c in range(traces.shape[1]):
+        grounds[c] = min(traces[0, c], traces[1, c], traces[2, c], traces[3, c])
+    for c in range(len(profile)):
+        ground, at = grounds[c], c + CELL_WIDTH // 2
         for near in range(1, CELL_WIDTH + 1):
             ground = min(ground, grounds[c + near])
-        profile[c] += min(means[c + CELL_WIDTH // 2] - ground, np.float32(ceiling))
+        mean = (traces[0, at] + traces[1, at] + traces[2, at] + traces[3, at]) / np.float32(4)
+        profile[c] += min(mean - ground, np.float32(ceiling))
 
 
 @step
-def _ink_profile(surveys: Floats3, offset: float, slope: float, lean: float, search: Search) -> Floats:
-    """The ink in each column, over all rows. A row lies `lean` columns aside for each cell pixel down."""
-    length = surveys.shape[1]
-    means, grounds = floats(length), floats(length)
-    profile = floats(3 * length)
-    for row, down in enumerate(search.row_offsets):
-        _band_levels(surveys[row], offset, slope, means, grounds)
-        start = min(max(length + CELL_WIDTH // 2 - round(lean * down), 0), 2 * length)
-        _add_ink(means, grounds, _CEILING * search.stroke_contrast, profile[start:])
-    return profile[length : 2 * length]
+def _ink_profile(frame: Frame, x: float, y: float, tilt: float, search: Search, length: int) -> Floats:
+    """The ink in `length` columns, over all rows, from four traces along each."""
+    ax, ay, dx, dy = _turned(search.axes, tilt)
+    runs = (length + CELL_WIDTH) // STRIP_HEIGHT + 1  # a trace is cut as a strip's columns laid end to end
+    first = (STRIP_HEIGHT - CELL_WIDTH - length) / 2
+    columns = np.empty((len(_TRACES) * runs, 4), np.float32)
+    profile, grounds = floats(length), floats(runs * STRIP_HEIGHT)
+    for row_offset in search.row_offsets:
+        for trace, down in enumerate(_TRACES):
+            for run in range(runs):
+                along, column = first + run * STRIP_HEIGHT, columns[trace * runs + run]
+                column[0] = x + along * ax + (row_offset + down) * dx
+                column[1] = y + along * ay + (row_offset + down) * dy
+                column[2], column[3] = ax, ay
+        traces = np.zeros((len(columns), STRIP_HEIGHT), np.float32)
+        add_samples(frame, columns, search.polarity, traces)
+        _add_ink(traces.reshape(len(_TRACES), -1), CEILING * search.stroke_contrast, grounds, profile)
+    return profile
 
 
 @loop
@@ -148,17 +156,18 @@ def _slide(
 
     best, best_shift, best_zoom, best_bend = ZERO, 0, 0.0, 0.0
     zooms, bends = int(max_zoom * half / 2) + 1, int(_MAX_BEND * half)
-    for zoom_step in range(-zooms, zooms + 1):
-        for bend_step in range(-bends, bends + 1):
-            zoom, bend = max_zoom * zoom_step / zooms, 2.0 * bend_step
-            totals[:] = 0
-            for piece in range(len(matches)):
-                start = slack - _MAX_SHIFT + 0.5 + _stretched((piece + 0.5) * _PIECE - half, half, zoom, bend)
-                add_scaled(totals, matches[piece, int(start) :], 1.0, len(totals))
-            top = highest(totals)
-            if top > best:
-                best_shift = place_of(top, totals) - _MAX_SHIFT
-                best, best_zoom, best_bend = top, zoom, bend
+    for trial in range(2 * (zooms + bends) + 1):  # every zoom, and then the bends at the best one
+        zoom, bend = max_zoom * (trial / zooms - 1), 0.0
+        if trial > 2 * zooms:
+            zoom, bend = best_zoom, 2.0 * ((trial - 2 * zooms + 1) // 2) * (1 - trial % 2 * 2)
+        totals[:] = 0
+        for piece in range(len(matches)):
+            start = slack - _MAX_SHIFT + 0.5 + _stretched((piece + 0.5) * _PIECE - half, half, zoom, bend)
+            add_scaled(totals, matches[piece, int(start) :], 1.0, len(totals))
+        top = highest(totals)
+        if top > best:
+            best_shift = place_of(top, totals) - _MAX_SHIFT
+            best, best_zoom, best_bend = top, zoom, bend
 
     seen, total = profile[slack + best_shift :], ZERO
     for c in range(len(taught)):
@@ -176,18 +185,13 @@ def register(
     """Fill in the poses near a line from `find_lines`, to about a cell pixel. Returns its likeness to the number."""
     half = len(search.profile) / 2
     slack = (_MAX_SHIFT + int((search.max_zoom + 2 * _MAX_BEND) * half) + 9) // 8 * 8
-    surveys = _survey(frame, x, y, tilt, search, len(search.profile) + 2 * slack)
-    offset, slope = _follow_text(surveys, len(search.profile) - 2 * SURROUND)
-    ax, ay, dx, dy = _turned(search.axes, tilt)
-    aspect = math.hypot(dx, dy) / math.hypot(ax, ay)
-    turn = _ROW_STEP * slope * aspect
-    profile = _ink_profile(surveys, offset, slope, -turn * aspect, search)
+    x, y, tilt = _follow_text(frame, x, y, tilt, search)
+    profile = _ink_profile(frame, x, y, tilt, search, len(search.profile) + 2 * slack)
     matches = np.empty((len(search.profile) // _PIECE, 2 * slack), np.float32)
     totals = np.empty(2 * _MAX_SHIFT, np.float32)
     shift, zoom, bend, likeness = _slide(profile, search.profile, search.max_zoom, matches, totals)
 
-    x, y = x + _ROW_STEP * offset * dx, y + _ROW_STEP * offset * dy
-    ax, ay, dx, dy = _turned(search.axes, tilt + math.atan(turn))
+    ax, ay, dx, dy = _turned(search.axes, tilt)
     scale = 1 + zoom
     # The zoom of a short row is too rough a measure to set its distance from the next.
     row_scale = 1 + zoom * min(half / (12 * CELL_WIDTH), 1.0)

@@ -5,24 +5,29 @@ the print and not that of the frame. The map's first axis is the frame axis near
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inspector.jit import loop, step
 from inspector.vision.compiled import compiled
-from inspector.vision.maths import ZERO, add_scaled, highest, place_of
+from inspector.vision.maths import add_scaled, floats, place_of
 from inspector.vision.model import CELL_WIDTH, INK_HEIGHT, Floats, Floats2, Frame, Search
 
 Pixels = NDArray[np.uint8]
+Counts = NDArray[np.int32]
+Scores = NDArray[np.int16]
 
 MAX_LINES = 5
-_LANES = 16
-_LINES_PER_HEIGHT = 3
+_LANES = 32
+_LINES_PER_HEIGHT, _REACHES_PER_PITCH = 3, 3.2
+_HALF_FULL = 0.1  # share of a block in full strokes at which it counts half
 _NOISE, _FULL = 0.12, 0.5  # shares of the usual contrast: a stroke counts from the first up to the second
 _RIVAL_SHARE = 0.3  # of the best line's score, below which a line is not offered
 _END_BLOCKS = 1  # beyond each end of the text, where strokes count against it
-_END_WEIGHT = np.float32(2.5)
+_WEAK_END_WEIGHT, _BEYOND_WEIGHT = 4, 4
+_TOP_SCORE, _TURN_BITS = 30_000, 31
 _ALTERNATE_BYTES = np.uint64(0x00FF00FF00FF00FF)
 _SUM_OF_QUARTERS = np.uint64(0x0001000100010001)
 
@@ -47,31 +52,39 @@ def _mark_strokes(pixels: Pixels, reach: int, polarity: float, contrast: float, 
 
 
 @loop
-def _sum_eights(words: NDArray[np.uint64], sums: NDArray[np.uint16]) -> None:
+def _sum_eights(words: NDArray[np.uint64], sums: Counts) -> None:
     for i in range(len(words)):
         pairs = (words[i] & _ALTERNATE_BYTES) + ((words[i] >> np.uint64(8)) & _ALTERNATE_BYTES)
         sums[i] = (pairs * _SUM_OF_QUARTERS) >> np.uint64(48)
 
 
 @loop
-def _add_every(totals: Floats, values: NDArray[np.uint16], stride: int, count: int) -> None:
+def _take_every(values: Counts, stride: int, count: int, taken: Floats) -> None:
     for i in range(count):
-        totals[i] += values[np.uint64(i * stride)]
+        taken[i] = values[np.uint64(i * stride)]
+
+
+@loop
+def _accumulate(totals: Counts, values: NDArray[Any]) -> None:
+    for i in range(min(len(totals), len(values))):
+        totals[i] += values[i]
 
 
 @step
 def _map_level_text(frame: Frame, search: Search, reach: int, block: int, spacing: int) -> Floats2:
     (height, width), pixels = frame.shape, frame.reshape(-1)
     blocks, lines, parts = max(width // block, 1), -(-height // spacing), block // 8
-    words = np.zeros((lines, _whole(blocks * block, 128) // 8), np.uint64)
-    marks = words.view(np.uint8)
+    words = np.zeros(_whole(blocks * block, 128) // 8, np.uint64)
+    marks, eights = words.view(np.uint8), np.empty((lines, len(words)), np.int32)
     for line in range(lines):
         start = max(line * spacing * width - reach, 0)
-        _mark_strokes(pixels[start:], reach, search.polarity, search.stroke_contrast, marks[line])
-    sums, strokes = np.empty(words.size, np.uint16), np.zeros((blocks, _whole(lines, _LANES)), np.float32)
-    _sum_eights(words.reshape(-1), sums)
-    for part in range(blocks * parts):
-        _add_every(strokes[part // parts], sums[part:], words.shape[1], lines)
+        _mark_strokes(pixels[start:], reach, search.polarity, search.stroke_contrast, marks)
+        _sum_eights(words, eights[line])
+    sums, strokes = np.zeros(eights.size, np.int32), np.zeros((blocks, _whole(lines, _LANES)), np.float32)
+    for part in range(parts):
+        _accumulate(sums, eights.reshape(-1)[part:])
+    for i in range(blocks):
+        _take_every(sums[i * parts :], len(words), lines, strokes[i])
     return strokes
 
 
@@ -80,17 +93,23 @@ def _map_upright_text(frame: Frame, search: Search, reach: int, block: int, spac
     (height, width), pixels = frame.shape, frame.reshape(-1)
     lines = -(-width // spacing)
     strokes = np.zeros((-(-height // block), _whole(lines, _LANES)), np.float32)
-    marks, sums = np.zeros(_whole(width, 128), np.uint8), np.empty(_whole(width, 128), np.uint16)
+    marks, sums = np.zeros(_whole(width, 128), np.uint8), np.empty(_whole(width, 128), np.int32)
     for i in range(len(strokes)):
         sums[:] = 0
         for y in range(max(i * block, reach), min((i + 1) * block, height - reach), max(2 * reach // 3, 1)):
             _mark_strokes(
                 pixels[(y - reach) * width :], reach * width, search.polarity, search.stroke_contrast, marks
             )
-            for x in range(len(sums)):
-                sums[x] += marks[x]
-        _add_every(strokes[i], sums, spacing, lines)
+            _accumulate(sums, marks)
+        _take_every(sums, spacing, lines, strokes[i])
     return strokes
+
+
+@loop
+def _saturate(strokes: Floats, half_full: float) -> None:
+    """Bring the counts into 0..1, so that bold lettering does not outweigh a number that is out of focus."""
+    for i in range(len(strokes)):
+        strokes[i] /= strokes[i] + np.float32(half_full)
 
 
 @step
@@ -110,18 +129,21 @@ def _band_filter(row_offsets: Floats, lines_per_px: float) -> Floats:
 
 
 @loop
-def _filter_across(strokes: Floats2, weights: Floats, bands: Floats2) -> None:
-    """Add the filtered map to the middle of the larger `bands`."""
+def _filter_across(strokes: Floats2, weights: Floats, scale: float, filtered: Floats, bands: Scores) -> None:
+    """Put the filtered map in the middle of the larger `bands`."""
     blocks, lines = strokes.shape
-    first_block, first_line = (len(bands) - blocks) // 2, (bands.shape[1] - lines) // 2 + len(weights) // 2
-    for tap in range(len(weights)):
-        if weights[tap] != 0:
-            for i in range(blocks):
-                add_scaled(bands[first_block + i, first_line - tap :], strokes[i], weights[tap], lines)
+    first_block, first_line = (len(bands) - blocks) // 2, (bands.shape[1] - lines) // 2
+    for i in range(blocks):
+        filtered[:] = 0
+        for tap in range(len(weights)):
+            add_scaled(filtered[len(weights) - 1 - tap :], strokes[i], scale * weights[tap], lines)
+        centred, band = filtered[len(weights) // 2 :], bands[first_block + i, first_line:]
+        for j in range(lines):
+            band[j] = np.int32(centred[j])
 
 
 @loop
-def _sum_along(bands: Floats2, slope: float, running: Floats2) -> None:
+def _sum_along(bands: Scores, slope: float, running: Scores) -> None:
     """Running sums along every line of this slope, numbered by where they cross the map's middle."""
     width = running.shape[1]
     for i in range(len(bands)):
@@ -132,29 +154,40 @@ def _sum_along(bands: Floats2, slope: float, running: Floats2) -> None:
 
 
 @loop
-def _score_lines(running: Floats2, slope: float, length: int, scores: Floats2, slopes: Floats2) -> None:
-    """Score every stretch of `length` blocks on those lines, and keep each place's best."""
-    lines, middle = scores.shape[1], (len(running) - 1) / 2
+def _score_lines(running: Scores, slope: float, turn: int, length: int, scores: Scores) -> None:
+    """Score every stretch of `length` blocks on those lines. Each place keeps its best, with the turn in its low bits."""
+    lines, middle, none, mark = scores.shape[1], (len(running) - 1) / 2, np.int16(0), np.int16(turn)
+    end = max(length // 4, 2) if length > 2 else 1
     for i in range(len(scores)):
         start = int((running.shape[1] - lines) // 2 - (i + _END_BLOCKS + length / 2 - middle) * slope + 0.5)
         before, first = running[i, start:], running[i + _END_BLOCKS, start:]
         last, after = running[i + _END_BLOCKS + length, start:], running[i + 2 * _END_BLOCKS + length, start:]
-        best, best_slope = scores[i], slopes[i]
+        early, late, best = (
+            running[i + _END_BLOCKS + end, start:],
+            running[i + _END_BLOCKS + length - end, start:],
+            scores[i],
+        )
         for j in range(lines):
-            beyond = max(first[j] - before[j], ZERO) + max(after[j] - last[j], ZERO)
-            score = last[j] - first[j] - _END_WEIGHT * beyond
-            best_slope[j] = np.float32(slope) if score > best[j] else best_slope[j]
-            best[j] = max(score, best[j])
+            # Shorter text leaves one end weak, and longer text runs on beyond one.
+            weaker_end = min(np.int16(early[j] - first[j]), np.int16(last[j] - late[j]))
+            beyond = max(np.int16(first[j] - before[j]), none) + max(np.int16(after[j] - last[j]), none)
+            score = last[j] - first[j] + _WEAK_END_WEIGHT * weaker_end - _BEYOND_WEIGHT * beyond
+            best[j] = max(best[j], np.int16(score & ~_TURN_BITS | mark))
 
 
 @loop
-def _take_peak(scores: Floats2, length: int) -> tuple[int, int, float]:
+def _take_peak(scores: Scores, length: int) -> tuple[int, int, int]:
     """The best place left, which is then cleared together with the same text seen a little aside."""
-    i, j = divmod(place_of(highest(scores.reshape(-1)), scores.reshape(-1)), scores.shape[1])
-    score = scores[i, j]
-    near = _LINES_PER_HEIGHT
-    scores[max(i - length // 2, 0) : i + length // 2 + 1, max(j - near, 0) : j + near + 1] = 0
-    return i, j, float(score)
+    i, top = 0, np.int16(0)
+    for block in range(len(scores)):
+        best = np.int16(0)
+        for j in range(scores.shape[1]):
+            best = max(best, scores[block, j])
+        i, top = (block, best) if best > top else (i, top)
+    j = place_of(top, scores[i])
+    for block in range(max(i - length // 2, 0), min(i + length // 2 + 1, len(scores))):
+        scores[block, max(j - _LINES_PER_HEIGHT, 0) : j + _LINES_PER_HEIGHT + 1] = 0
+    return i, j, np.int64(top)
 
 
 @compiled
@@ -163,13 +196,16 @@ def find_lines(frame: Frame, search: Search) -> Floats2:
     main = 0 if abs(search.axes[0]) >= abs(search.axes[1]) else 1
     along, drift, down = search.axes[main], search.axes[1 - main], search.axes[3 - main]
     pitch_px, length_px = CELL_WIDTH * abs(along), (search.text_end - search.text_start) * abs(along)
-    reach = max(round(pitch_px / 4), 2)
+    reach = max(round(pitch_px / _REACHES_PER_PITCH), 2)
     block = 8 * max(round(min(2 * pitch_px, length_px / 8) / 8), 1)
     spacing = max(round(INK_HEIGHT * abs(down) / _LINES_PER_HEIGHT), 1)
     if main == 0:
         strokes = _map_level_text(frame, search, reach, block, spacing)
     else:
         strokes = _map_upright_text(frame, search, reach, block, spacing)
+
+    samples = block if main == 0 else block / max(2 * reach // 3, 1)
+    _saturate(strokes.reshape(-1), _HALF_FULL * samples * (_FULL - _NOISE) * search.stroke_contrast)
 
     length = int(length_px / block) + 1
     overhang = _END_BLOCKS + 1 + int(length * search.max_zoom)
@@ -180,26 +216,27 @@ def find_lines(frame: Frame, search: Search) -> Floats2:
     usual_slope, slope_range = drift / along * block / spacing, math.tan(search.max_tilt) * block / spacing
     slack = _whole(int((abs(usual_slope) + slope_range) * blocks / 2) + 2, _LANES // 2)
     weights = _band_filter(search.row_offsets, down / spacing)
-    bands = np.zeros((blocks, lines + 4 * slack + 2 * len(weights)), np.float32)
-    _filter_across(strokes, weights, bands)
-    running = np.zeros((blocks + 1, lines + 2 * slack), np.float32)
-    scores = np.zeros((blocks + 1 - length - 2 * _END_BLOCKS, lines), np.float32)
-    slopes = np.zeros(scores.shape, np.float32)
-    turns = max(
-        int(slope_range * length / 4) + 1, len(search.row_offsets)
-    )  # one turn moves the text's ends by two lines
-    for turn in range(-turns, turns + 1):
-        slope = usual_slope + slope_range * turn / turns
+    # Sixteen-bit sums keep the search within the fastest cache. They may wrap; their differences do not.
+    scale = _TOP_SCORE / (np.maximum(weights, 0).sum() * (3 * length + 2 * _BEYOND_WEIGHT))
+    bands = np.zeros((blocks, lines + 4 * slack), np.int16)
+    _filter_across(strokes, weights, scale, floats(lines + len(weights)), bands)
+    running = np.zeros((blocks + 1, lines + 2 * slack), np.int16)
+    scores = np.zeros((blocks + 1 - length - 2 * _END_BLOCKS, lines), np.int16)
+    # One turn moves the text's ends by two lines.
+    turns = min(max(int(slope_range * length / 4) + 1, len(search.row_offsets)), _TURN_BITS // 2)
+    for turn in range(2 * turns + 1):
+        slope = usual_slope + slope_range * (turn / turns - 1)
         _sum_along(bands, slope, running)
-        _score_lines(running, slope, length, scores, slopes)
+        _score_lines(running, slope, turn, length, scores)
 
-    best = 0.0
+    best = 0
     for count in range(MAX_LINES):
-        i, j, score = _take_peak(scores, length)
+        i, j, peak = _take_peak(scores, length)
+        score, turn = peak & ~_TURN_BITS, peak & _TURN_BITS
         best = max(best, score)
         if score <= _RIVAL_SHARE * best:
             return found[:count]
-        slope = slopes[i, j] * spacing / block
+        slope = (usual_slope + slope_range * (turn / turns - 1)) * spacing / block
         to_row = -(search.text_start + search.text_end) / 2 * along
         found[count, main] = (i + _END_BLOCKS + length / 2 - overhang) * block + to_row
         found[count, 1 - main] = j * spacing + slope * to_row

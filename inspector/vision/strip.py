@@ -108,7 +108,7 @@ def cut_strip(frame: Frame, poses: Floats2, layout: Layout, polarity: float, rou
     taps = _TAPS[:1] if pixel_px < _TWO_TAPS_PX else _TAPS[1:3] if pixel_px < _FOUR_TAPS_PX else _TAPS[3:]
     strip = np.zeros((len(layout.owners), STRIP_HEIGHT), np.float32)
     columns = np.empty((len(strip), 4), np.float32)
-    for tap in taps:
-        _aim(poses, layout, tap, columns)
+    for tap in range(len(taps)):
+        _aim(poses, layout, taps[tap], columns)
         add_samples(frame, columns, polarity / len(taps), strip)
     return strip

@@ -57,5 +57,5 @@ $(BIN)/pip:
 # The rest of the marker's name lists the extras.
 $(RUNS) $(DEVELOPS): pyproject.toml constraints.txt | $(BIN)/pip
 	@echo 'Installing into .venv, which takes a minute or two.'
-	$(PINNED) $(BIN)/pip install --quiet --no-compile --editable '.[$(@:.venv/installed-%=%)]'
+	$(PINNED) $(BIN)/pip install --quiet --no-compile --editable '.$(subst [],,[$(@:.venv/installed-%=%)])'
 	@touch $@

@@ -1,6 +1,7 @@
 """Finding the layout: try drafts from one scan on the others, then refine the best on all of them."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from inspector.vision.strip import cut_strip
 
 _SEED_SCANS, _DRAFTS_TRIED, _TRIAL_SCANS = 8, 10, 12
 _CONVINCING, _USABLE = 0.9, 0.6  # shares of the characters that agree with their labels
+_MAX_GAPS = (2.3, 2.3, 6.0)  # heights; every third seed allows for groups that stand far apart
 _ROUNDS = 5
 _WIDE_TILT, _WIDE_ZOOM, _WIDE_PLAY = 0.3, 0.25, 1.2  # while the scans' range is still unknown
 _LEAST_PLAY, _MOST_PLAY = 0.25, 2.0
@@ -51,9 +53,9 @@ def discover(scans: Sequence[Scan], region: Region | None, progress: Callable[[i
     if region:
         _check_region(region, trial)
     best: tuple[float, Design] | None = None
-    for done, seed in enumerate(seeds[:_SEED_SCANS]):
+    for done, (seed, max_gap) in enumerate(zip(seeds[:_SEED_SCANS], cycle(_MAX_GAPS))):
         progress(done, _SEED_SCANS)
-        for draft in drafts_in(seed.load(), seed.number, region)[:_DRAFTS_TRIED]:
+        for draft in drafts_in(seed.load(), seed.number, region, max_gap)[:_DRAFTS_TRIED]:
             pixel_px = np.hypot(*draft.poses[0, 2:].reshape(2, 2).T)
             if pixel_px.min() < 1.2 * MIN_PIXEL_PX or pixel_px.max() > MAX_PIXEL_PX / 1.2:
                 continue
@@ -70,7 +72,7 @@ def discover(scans: Sequence[Scan], region: Region | None, progress: Callable[[i
         )
         raise InputError(
             "no line of text in the scans matches their numbers. Check that each label belongs to its scan"
-            f" and that the characters are at least 7 pixels tall, {advice}"
+            f" and that the characters are at least 7 pixels tall and not mirrored, {advice}"
         )
     return _refine(best[1], scans)
 

@@ -35,7 +35,7 @@ class _Row(NamedTuple):
     cells: NDArray[Any]  # (characters, 80), of unit length
 
 
-def drafts_in(frame: Frame, number: str, region: Region | None = None) -> list[Draft]:
+def drafts_in(frame: Frame, number: str, region: Region | None, max_gap: float) -> list[Draft]:
     """Every way to lay the number on the frame's lines of text, the likeliest first."""
     x, y, width, height = region or (0, 0, frame.shape[1], frame.shape[0])
     drafts = []
@@ -46,15 +46,17 @@ def drafts_in(frame: Frame, number: str, region: Region | None = None) -> list[D
             # From the view's steps to the frame's, and where the view's first pixel lies.
             turn = np.array([[0.0, 1.0], [-1.0, 0.0]]) if upright else np.eye(2)
             origin = np.array([x + view.shape[0] - 1 if upright else x, y])
-            for score, poses, lengths in _drafts_in_view(view if polarity > 0 else ~view, number):
+            for score, poses, lengths in _drafts_in_view(view if polarity > 0 else ~view, number, max_gap):
                 steps = poses.reshape(-1, 3, 2) @ turn
                 steps[:, 0] += origin
                 drafts.append(Draft(score, polarity, steps.reshape(-1, 6).astype(np.float32), lengths))
     return sorted(drafts, key=lambda draft: -draft.score)
 
 
-def _drafts_in_view(view: Frame, number: str) -> Iterator[tuple[float, NDArray[Any], tuple[int, ...]]]:
-    lines = find_text_lines(view)[:_MAX_LINES]
+def _drafts_in_view(
+    view: Frame, number: str, max_gap: float
+) -> Iterator[tuple[float, NDArray[Any], tuple[int, ...]]]:
+    lines = find_text_lines(view, max_gap)[:_MAX_LINES]
     straightened = [_Straightened(view, line) for line in lines]
     label = np.array(list(number))
     for stack in _stacks(lines):

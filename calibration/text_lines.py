@@ -17,7 +17,6 @@ _CUTS = (
     0.62,
 )  # shares of the darkest ink nearby: the low one joins dots, the high one parts blurred digits
 _MIN_CONTRAST = 12  # grey levels
-_MAX_GAP = 2.3  # heights between two marks of one line
 _MAX_SLOPE = 0.25
 _MAX_SIDE_PX = 3000  # larger levels would only show print too small for such a frame
 
@@ -40,14 +39,17 @@ class TextLine(NamedTuple):
         return float(x * cos + y * sin), float(y * cos - x * sin)
 
 
-def find_text_lines(picture: NDArray[np.uint8]) -> list[TextLine]:
-    """The nearly level lines of light marks on a darker ground, those with most marks first."""
+def find_text_lines(picture: NDArray[np.uint8], max_gap: float) -> list[TextLine]:
+    """The nearly level lines of light marks on a darker ground, those with most marks first.
+
+    Two marks of one line are at most `max_gap` heights apart.
+    """
     lines: list[TextLine] = []
     scale = max(max(picture.shape) / _MAX_SIDE_PX, 1.0)
     while min(picture.shape) / scale >= 2 * _HEIGHTS[0]:
         level = cv2.resize(picture, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA)
         for boxes in _marks(level):
-            for start, end, height, marks in _chains(boxes):
+            for start, end, height, marks in _chains(boxes, max_gap):
                 lines.append(
                     TextLine((start + 0.5) * scale - 0.5, (end + 0.5) * scale - 0.5, height * scale, marks)
                 )
@@ -72,15 +74,15 @@ def _marks(level: NDArray[Any]) -> Iterator[NDArray[Any]]:
         yield boxes[(height >= _HEIGHTS[0]) & (height <= _HEIGHTS[1]) & (width <= 12 * height)]
 
 
-def _chains(boxes: NDArray[Any]) -> Iterator[TextLine]:
+def _chains(boxes: NDArray[Any], max_gap: float) -> Iterator[TextLine]:
     x, y, width, height = boxes.T
     ends = np.column_stack([np.r_[x - width / 2, x + width / 2], 3 * np.r_[y, y]])
-    i, j = KDTree(ends).query_pairs(_MAX_GAP * _HEIGHTS[1], output_type="ndarray").T % max(len(x), 1)
+    i, j = KDTree(ends).query_pairs(max_gap * _HEIGHTS[1], output_type="ndarray").T % max(len(x), 1)
     low, apart = np.minimum(height[i], height[j]), abs(x[i] - x[j])
     gap = apart - (width[i] + width[j]) / 2
     linked = (
         (np.maximum(height[i], height[j]) <= 1.4 * low)
-        & (gap <= _MAX_GAP * low)
+        & (gap <= max_gap * low)
         & (abs(y[i] - y[j]) <= np.minimum(0.2 * low + 0.15 * apart, 0.6 * low))
     )
     links = coo_array((np.ones(linked.sum()), (i[linked], j[linked])), shape=(len(x), len(x)))

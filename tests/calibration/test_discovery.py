@@ -17,10 +17,11 @@ LAYOUTS = {
     "a label before the number": (Drawn("ICCID:" + "#" * 19), [19]),
     "text after each row": (Drawn("########## A1\n########## B2"), [10, 10]),
     "dashes between the groups": (Drawn("####-####-####-####"), [16]),
+    "groups far apart": (Drawn("####    ####    ####"), [12]),
     "letters anywhere": (Drawn("%%%% %%%% %%%% %%%%"), [16]),
     "upside down, light on dark": (Drawn("##########\n######", turns=2, inverted=True), [10, 6]),
     "turned, in frames of different sizes": (Drawn(turns=1, ragged=True, belt=250), [20]),
-    "mirrored": (Drawn("##########\n######", mirrored=True), [10, 6]),
+    "one row, mirrored": (Drawn(mirrored=True), [20]),
 }
 
 

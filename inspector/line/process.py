@@ -24,7 +24,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 REFUSED = 2  # the exit status of a child that raised InputError
-_CHORE_NICENESS = 10
+_CHORE_NICENESS = 5  # enough to give way to cards, and not so much as to starve on a busy machine
 
 
 def start_logging() -> None:

@@ -55,7 +55,8 @@ def throughput(folder, size):
 
 def large_line(folder):
     write_scans(folder / "scans", scans(LARGE))
-    assert inspector("train", folder / "scans", "--out", folder / "large.model").returncode == 0
+    taught = inspector("train", folder / "scans", "--out", folder / "large.model")
+    assert taught.returncode == 0, taught.stderr
     camera = {"trigger": "software", **IN_MEMORY}
     cards = line_cards(LARGE, 20, bad=0)
     return Line(folder, cards, "large.model", camera=camera, job=None, station={"deadline_ms": 150})

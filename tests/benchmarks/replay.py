@@ -5,7 +5,6 @@ python -m tests.benchmarks.replay [--part speed|scale|journal] [--size 0.1]
 
 import argparse
 import os
-import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -22,9 +21,10 @@ from inspector.simulator.cards import line_cards, scans
 from inspector.simulator.sets import write_scans
 from inspector.simulator.setup import Setup
 from tests.benchmarks.line import LARGE, fill_journal
+from tests.benchmarks.measuring import measured
 from tests.benchmarks.tables import print_table
 from tests.console.rig import chromium
-from tests.support import DEMO_MODEL, INSPECTOR, inspector
+from tests.support import DEMO_MODEL, inspector
 
 DISTINCT = 200  # further frames are links to these, which stay in the page cache for both sides alike
 ROUNDS = 3
@@ -85,15 +85,6 @@ def speed(folder, size):
                 "ratio": f"{whole / alone:.2f}",
                 "target": target,
             }
-
-
-def measured(*arguments):
-    """The real command's time and peak memory."""
-    began = time.perf_counter()
-    with subprocess.Popen([*INSPECTOR, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return {"s": f"{time.perf_counter() - began:.1f}", "peak MB": round(usage.ru_maxrss / 1000)}
 
 
 def scale(folder, size):

@@ -2,19 +2,23 @@
 
 import hashlib
 import inspect
+import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+log = logging.getLogger(__name__)
 
 # Sums may be reordered, which lets loops vectorise; NaN and infinity keep their meaning.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
@@ -26,7 +30,7 @@ def step(function: F) -> F:
 
 
 def loop(function: F) -> F:
-    """A step that makes no array. It counts no references, which in a hot loop can cost more than the work."""
+    """A step that makes no array. It counts no references, which can cost a hot loop more than its work."""
     return cast(F, numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
@@ -37,15 +41,46 @@ def kernel(signature: Any) -> Callable[[F], F]:
     """
 
     def compile_now(function: F) -> F:
-        folder = _cache_folder(Path(inspect.getfile(function)).parent)
-        if folder is not None:
-            with suppress(Exception):
-                return _compile_cached(function, signature, folder)
-            # A damaged cache file raises whatever unpickling it happens to; the next start refills it.
-            shutil.rmtree(folder, ignore_errors=True)
-        return cast(F, numba.njit(signature, **_OPTIONS)(function))
+        source = Path(inspect.getfile(function))
+        folder = _cache_folder(source.parent)
+        with event.install_listener("numba:compile", _Notice()):
+            if folder is not None:
+                with suppress(OSError), _sealed(folder / f"{source.stem}.{function.__name__}") as own:
+                    return _compile_cached(function, signature, own)
+            return cast(F, numba.njit(signature, **_OPTIONS)(function))
 
     return compile_now
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says why the start is slow, once in a process. Numba calls it only for what the cache lacks."""
+
+    given = False
+
+    def on_start(self, _: object) -> None:
+        if not _Notice.given:
+            _Notice.given = True
+            log.warning("Compiling for this machine, which can take a minute. Later starts reuse the result.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@contextmanager
+def _sealed(folder: Path) -> Iterator[Path]:
+    """Empty a kernel's cache unless it is as it was left: Numba would run damaged machine code."""
+
+    def seal() -> Path:
+        return folder / f"{_digest(folder.rglob('*.nb[ic]'))}.seal"
+
+    if not seal().exists():
+        shutil.rmtree(folder, ignore_errors=True)
+    yield folder
+    seal().touch()
+
+
+def _digest(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
 
 
 def _compile_cached(function: F, signature: Any, folder: Path) -> F:
@@ -59,8 +94,7 @@ def _compile_cached(function: F, signature: Any, folder: Path) -> F:
 @cache
 def _cache_folder(package: Path) -> Path | None:
     """Numba notices changes to a kernel's own file only, so the folder is named after its whole package."""
-    sources = [Path(__file__), *sorted(package.glob("*.py"))]
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+    digest = _digest([Path(__file__)])[:8] + _digest(package.glob("*.py"))[:16]
     for root in (
         Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir()) / "ic-card-inspector",
         Path(tempfile.gettempdir()) / f"ic-card-inspector-{os.getuid()}",

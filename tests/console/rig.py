@@ -4,6 +4,7 @@ import shutil
 from contextlib import contextmanager, suppress
 
 import httpx
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.line.rig import Line
@@ -65,8 +66,8 @@ class ConsoleLine(Line):
 
 @contextmanager
 def chromium():
-    path = shutil.which("chromium")
-    assert path, "the console's tests need `chromium` on the PATH"
+    if not (path := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
     expect.set_options(timeout=PATIENCE_MS)
     quiet = ["--disable-background-networking", "--disable-component-update"]
     with (

@@ -37,7 +37,7 @@ def download(page, label, folder):
     return folder / started.value.suggested_filename
 
 
-def test_a_whole_shift(browser, tmp_path):
+def test_a_whole_shift(browser, tmp_path, demo_model):
     order = good_cards(12)
     wrong = card(Setup(), 0, 2, "wrong")
     # The third card is misprinted and the fifth is missing, so that the line slips against its list.
@@ -70,6 +70,11 @@ def test_a_whole_shift(browser, tmp_path):
         tap(page, "Activate")
         confirm(page, "Activate")
         expect(state).to_have_text("Ready")
+        activated = line.status().model
+        line.ask("model", file=str(demo_model))
+        tap(page, "Roll back")
+        confirm(page, "Roll back")
+        assert line.status().model == activated
 
         go(page, "Job")
         choose_files(page, "Check a job file", write_numbers(tmp_path / "excel.csv", ["8.98644E+31"]))
@@ -111,7 +116,8 @@ def test_a_whole_shift(browser, tmp_path):
         expect(page.locator("#cards .tile")).to_have_count(1)
         tap(page, "Wrong number")
         expect_picture(page.locator("dialog"))
-        confirm(page, "Close")
+        confirm(page, "add it to the scans")
+        assert line.get("scans")[0]["number"] == wrong.expected
 
         go(page, "Job")
         tap(page, "Void a card")
@@ -138,8 +144,8 @@ def test_a_whole_shift(browser, tmp_path):
         go(page, "Log")
         expect(page.locator("#events")).to_contain_text(MARKUP)
         assert [event.kind for event in line.events() if event.by == "console at 127.0.0.1"] == [
-            *["scans_added", "training_started", "scans_labelled", "model", "load_job"],
-            *["move", "clear", "void", "move", "close_job", "load_job"],
+            *["scans_added", "training_started", "scans_labelled", "model", "model", "load_job"],
+            *["move", "clear", "scans_added", "void", "move", "close_job", "load_job"],
         ]
 
 

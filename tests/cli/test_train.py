@@ -53,7 +53,8 @@ def test_teaching_repeats_reports_and_keeps_the_old_model(scans, out, tmp_path, 
 
 
 def test_an_interrupted_training_leaves_the_old_model(scans, out, demo_model):
-    command = [*INSPECTOR, "train", scans, "--out", out, "--json"]
+    # A shell's background job inherits an ignored Ctrl-C.
+    command = ["env", "--default-signal=INT", *INSPECTOR, "train", scans, "--out", out, "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stdout if "Checking" in line)
         process.send_signal(signal.SIGINT)

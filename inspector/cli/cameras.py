@@ -28,7 +28,7 @@ def capture(
     ] = None,
 ) -> None:
     """Save frames from a line's camera as scans for teaching."""
-    from inspector.line.capture import capture_scans, numbers_from
+    from inspector.line.commissioning.capture import capture_scans, numbers_from
     from inspector.line.config import read_config
 
     def present(number: str | None) -> None:
@@ -52,7 +52,7 @@ def capture(
 def preflight(config: Config) -> None:
     """Check a line before a shift, with a good card under its camera."""
     from inspector.line.config import read_config
-    from inspector.line.preflight import check_line
+    from inspector.line.commissioning.preflight import check_line
 
     ready = True
     for subject, ok, detail in check_line(read_config(config)):

@@ -1,1 +1,1 @@
-"""The running line: grabber, station, Modbus gateway and their supervisor."""
+"""The running line: camera → `grabber` → `frames` → `station` → `modbus`, under the `supervisor`."""

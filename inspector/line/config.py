@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, ValidationEr
 
 from inspector.cameras.settings import CameraSettings
 from inspector.errors import InputError
-from inspector.line.modbus_settings import ModbusSettings
+from inspector.line.modbus.settings import ModbusSettings
 from inspector.protocol.client import CONTROL, PUBLISH
 from inspector.protocol.complaints import complaints
 from inspector.protocol.requests import Counter, LoadJob, Name

@@ -15,7 +15,7 @@ from inspector.cameras.settings import CameraSettings
 from inspector.cameras.sources import open_camera
 from inspector.errors import InputError
 from inspector.line.frames import HEARTBEAT_S, QUEUED_MESSAGES, Card, pack
-from inspector.line.free_running import Tracker
+from inspector.line.free_running.tracker import Tracker
 
 log = logging.getLogger(__name__)
 

@@ -72,11 +72,11 @@ class Supervisor:
         self._status: Status | None = None
         self._ending = False
         frames = config.camera, config.local("frames")
-        self._station = Role("station", "inspector.line.station:run_station", self._station_arguments)
+        self._station = Role("station", "inspector.line.station.loop:run_station", self._station_arguments)
         self._grabber = Role("grabber", "inspector.line.grabber:run_grabber", lambda: frames)
         self._roles = [self._station, self._grabber]
         if config.modbus:
-            self._roles.append(Role("gateway", "inspector.line.modbus_gateway:main", lambda: [config]))
+            self._roles.append(Role("gateway", "inspector.line.modbus.gateway:main", lambda: [config]))
         if config.console:
             self._roles.append(Role("console", "inspector.console.server:serve", lambda: [config]))
 

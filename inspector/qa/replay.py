@@ -7,7 +7,7 @@ from typing import Any
 
 from inspector.api import Inspector
 from inspector.errors import InputError
-from inspector.line.free_running import judge
+from inspector.line.free_running.judging import judge
 from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
 from inspector.qa.outcome import AS_RECORDED, Outcome

@@ -15,7 +15,7 @@ from inspector.cameras.video import read_video
 from inspector.errors import InputError
 from inspector.jobs.lists import NumberList, read_list
 from inspector.line.frames import Card
-from inspector.line.free_running import cards_in
+from inspector.line.free_running.tracker import cards_in
 from inspector.protocol.verdict import Verdict
 from inspector.qa.parallel import map_ahead, usable_cores
 from inspector.records.images import decode_image, image_names, is_image_name, read_image_file, usual_depth

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from inspector.api import Inspector
 from inspector.cameras.camera import Frame
-from inspector.line.free_running import cards_in, judge
+from inspector.line.free_running.judging import judge
+from inspector.line.free_running.tracker import cards_in
 from inspector.simulator.belt import Belt
 from inspector.simulator.cards import scans
 from inspector.simulator.sets import write_scans

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from inspector.api import Inspector
 from inspector.cameras.camera import Frame
-from inspector.line.free_running import MAX_VIEWS, Tracker, cards_in, judge
+from inspector.line.free_running.judging import judge
+from inspector.line.free_running.tracker import MAX_VIEWS, Tracker, cards_in
 from inspector.simulator.belt import Belt
 from inspector.simulator.cards import card
 from inspector.simulator.setup import Setup

@@ -1,4 +1,4 @@
-from inspector.line.drift import Drift
+from inspector.line.station.drift import Drift
 from inspector.protocol.verdict import Verdict
 
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 
-from inspector.line.modbus_settings import ModbusSettings
+from inspector.line.modbus.settings import ModbusSettings
 from inspector.protocol import registers
 from inspector.protocol.requests import REQUESTS, Request
 from inspector.protocol.status import Reconciliation, Status, Stop

@@ -19,10 +19,10 @@ from inspector.jobs.loading import check_fit
 from inspector.jobs.progress import Progress
 from inspector.line.chores import prepare_list
 from inspector.line.config import LineConfig
-from inspector.line.drift import warnings_about
+from inspector.line.station.drift import warnings_about
 from inspector.line.models import kept_model
 from inspector.line.ports import check_ports, claim
-from inspector.line.preflight_camera import sample_images
+from inspector.line.commissioning.samples import sample_images
 from inspector.protocol.status import Listing
 from inspector.records.journal import Journal
 from inspector.records.journal_reader import JournalReader

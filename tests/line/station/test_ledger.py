@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from inspector.errors import InputError
 from inspector.jobs.store import StoredList
 from inspector.line.chores import prepare_list, settle_job
-from inspector.line.ledger import Ledger
+from inspector.line.station.ledger import Ledger
 from inspector.protocol.requests import Counter, LoadJob, Void
 from inspector.protocol.verdict import Verdict
 from inspector.vision.reason import Reason

@@ -12,7 +12,7 @@ from inspector.errors import InputError
 from inspector.jobs.lists import read_list
 from inspector.line.config import LineConfig
 from inspector.line.frames import Card
-from inspector.line.free_running import cards_in
+from inspector.line.free_running.tracker import cards_in
 from inspector.line.ports import claim
 from inspector.records.images import save_image
 from inspector.records.scans import LABELS, labelled_scans, write_labels

@@ -5,9 +5,9 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from inspector.line.handshake import Handshake
-from inspector.line.handshake_results import CAPACITY
-from inspector.line.modbus_settings import ModbusSettings
+from inspector.line.modbus.handshake import Handshake
+from inspector.line.modbus.results import CAPACITY
+from inspector.line.modbus.settings import ModbusSettings
 from inspector.protocol.registers import Command, Control, FromPlc, Signal
 from inspector.protocol.requests import Clear, LoadJob, LoadModel, Move, Void
 from inspector.protocol.status import Job, Listing, Status, Stop

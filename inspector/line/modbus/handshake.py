@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from inspector.errors import InputError
-from inspector.line.handshake_commands import number_of, request_for
-from inspector.line.handshake_results import Claim, Results, tag_of
-from inspector.line.modbus_settings import ModbusSettings
+from inspector.line.modbus.commands import number_of, request_for
+from inspector.line.modbus.results import Claim, Results, tag_of
+from inspector.line.modbus.settings import ModbusSettings
 from inspector.protocol.registers import (
     REASON_CODES,
     STATE_CODES,

@@ -14,9 +14,9 @@ import zmq.asyncio
 
 from inspector.errors import InputError
 from inspector.line.config import LineConfig
-from inspector.line.handshake import SILENT, Exchange, Handshake
-from inspector.line.modbus_server import Server
-from inspector.line.modbus_settings import ModbusSettings
+from inspector.line.modbus.handshake import SILENT, Exchange, Handshake
+from inspector.line.modbus.server import Server
+from inspector.line.modbus.settings import ModbusSettings
 from inspector.protocol.client import connect
 from inspector.protocol.requests import Request, Trigger, Void
 from inspector.protocol.status import Status

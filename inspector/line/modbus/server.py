@@ -10,8 +10,8 @@ from pymodbus.server import ModbusTcpServer
 from pymodbus.server.requesthandler import ServerRequestHandler
 from pymodbus.simulator import DataType, SimData, SimDevice
 
-from inspector.line.handshake import Handshake
-from inspector.line.modbus_settings import ModbusSettings
+from inspector.line.modbus.handshake import Handshake
+from inspector.line.modbus.settings import ModbusSettings
 from inspector.protocol.registers import FromPlc, ToPlc
 
 MAX_CONNECTIONS = 32

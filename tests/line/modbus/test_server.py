@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from pymodbus.client import ModbusTcpClient
 
 from inspector.errors import InputError
-from inspector.line.modbus_server import MAX_CONNECTIONS
-from inspector.line.modbus_settings import ModbusSettings
+from inspector.line.modbus.server import MAX_CONNECTIONS
+from inspector.line.modbus.settings import ModbusSettings
 from inspector.line.process import Child
 from inspector.protocol.registers import Control, Signal, ToPlc
 from inspector.protocol.status import Status
@@ -24,7 +24,7 @@ READ_SIGNALS = bytes.fromhex("0001 0000 0006 01 03 0064 0001")
 
 
 def launch(folder, **modbus):
-    return Child("gateway", "inspector.line.modbus_gateway:main", [Line(folder, modbus=modbus).config])
+    return Child("gateway", "inspector.line.modbus.gateway:main", [Line(folder, modbus=modbus).config])
 
 
 @contextmanager

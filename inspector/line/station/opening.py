@@ -9,7 +9,7 @@ from inspector.errors import InputError
 from inspector.jobs.progress import Progress
 from inspector.line.chores import settle_job
 from inspector.line.config import LineConfig
-from inspector.line.ledger import Ledger
+from inspector.line.station.ledger import Ledger
 from inspector.line.models import LoadedModel, kept_model, load_model
 from inspector.line.process import chore
 from inspector.protocol.requests import LoadJob

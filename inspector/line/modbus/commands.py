@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from inspector.errors import InputError
-from inspector.line.modbus_settings import ModbusSettings
+from inspector.line.modbus.settings import ModbusSettings
 from inspector.protocol.registers import WRAP_32, Command, FromPlc
 from inspector.protocol.requests import Clear, CloseJob, LoadJob, LoadModel, Move, Request, Void
 

@@ -4,7 +4,7 @@ from base64 import b64encode
 from typing import Any
 
 from inspector.cameras.camera import Image
-from inspector.line.desk import Judged
+from inspector.line.station.desk import Judged
 from inspector.records.images import encode_image
 from inspector.vision.drawing import annotate
 

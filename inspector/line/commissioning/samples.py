@@ -9,7 +9,7 @@ from inspector.cameras.camera import CameraError, Frame, Image
 from inspector.cameras.folder import read_frame
 from inspector.cameras.settings import CameraSettings, HotFolderSettings
 from inspector.cameras.sources import open_camera
-from inspector.line.free_running import cards_in
+from inspector.line.free_running.tracker import cards_in
 from inspector.records.images import list_images
 
 SAMPLES = 5

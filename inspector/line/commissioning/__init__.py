@@ -1,0 +1,1 @@
+"""Before the line runs: saving scans for teaching, and checking a config."""

@@ -1,0 +1,1 @@
+"""With no trigger: one card, and one result, out of the many frames in which it crosses the view."""

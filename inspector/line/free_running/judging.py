@@ -1,0 +1,60 @@
+"""One result for a card, out of its views."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
+from typing import TYPE_CHECKING
+
+from inspector.cameras.camera import Image
+from inspector.vision.reason import Reason
+
+if TYPE_CHECKING:
+    from inspector.api import Inspector
+    from inspector.vision.result import Result
+
+PASSES_NEEDED = 2
+SHARP = 0.8  # of the focus of the card's clean views
+
+
+def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) -> tuple[Result, Image]:
+    """The card's result, and the view that decided it.
+
+    The views are read blind. Two must give a clean reading, and no sharp one that shows the whole number
+    may show another number or a defect. Sharp views in doubt must be fewer than the clean ones.
+    """
+    seen = sorted(((inspector.inspect(view), view) for view in views), key=lambda pair: -pair[0].focus)
+    whole = [pair for pair in seen if pair[0].read and pair[0].whole]
+    clean = [pair for pair in whole if pair[0].reason == Reason.NO_EXPECTED]
+    if not clean:
+        result, view = (whole or [pair for pair in seen if pair[0].read] or [seen[len(seen) // 2]])[0]
+        return _failed(result.against(expected), "No frame shows the whole number."), view
+
+    best, best_view = clean[0]
+    least_focus = SHARP * median(result.focus for result, _ in clean)
+    sharp = [pair for pair in whole if pair[0].focus >= least_focus]
+    doubtful = [pair for pair in sharp if _is_in_doubt(pair[0])]
+    for result, view in sharp:
+        if result.reason == Reason.PRINT_DEFECT and not _is_in_doubt(result):
+            return result.against(expected), view
+        if result.reason == Reason.NO_EXPECTED and result.read != (expected or best.read):
+            return _failed(result.against(expected), "Its frames show different numbers."), view
+    agreeing = sum(result.read == best.read for result, _ in clean)
+    if doubtful and len(doubtful) >= agreeing:
+        return doubtful[0][0].against(expected), doubtful[0][1]
+    if agreeing < PASSES_NEEDED:
+        return _failed(best.against(expected), "Only one frame shows the number clearly."), best_view
+    return best.against(expected), best_view
+
+
+def _is_in_doubt(result: Result) -> bool:
+    """A view with no legible character, of a card that others read cleanly, has missed the number."""
+    return result.reason == Reason.UNREADABLE or not result.read.strip("?")
+
+
+def _failed(result: Result, why: str) -> Result:
+    """A result that would have passed, failed as unreadable. Any other keeps its own reason."""
+    if result.reason not in (Reason.OK, Reason.NO_EXPECTED):
+        return result
+    return replace(result, reading=result.reading._replace(reason=Reason.UNREADABLE, message=why))

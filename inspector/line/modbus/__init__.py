@@ -1,0 +1,1 @@
+"""The gateway process: the PLC's handshake over Modbus TCP."""

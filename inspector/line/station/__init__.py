@@ -1,0 +1,1 @@
+"""The station process: triggers and cards in, committed verdicts out."""

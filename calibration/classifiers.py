@@ -22,6 +22,7 @@ _NOISE = 0.35  # of a cell's own spread
 # Selection also sees this share of the binary pixels turned, so it takes several for each pair of characters.
 _FLIPS = 0.17
 _BATCH = 20_000  # cells
+_COMMON = 12  # real cells, from which a class has a full share
 _MOST_PER_CLASS = 400  # real cells to vary
 _THRESHOLDS = np.linspace(-0.7, 1.5, 23)
 
@@ -44,11 +45,13 @@ def fit_classifiers(
         _effects(random.permutation(patches[classes == k])[:_MOST_PER_CLASS])
         for k in range(classes.max() + 1)
     ]
-    labels = np.arange(_BATCH) % len(effects)
-    cells = _varied(effects, random)
+    # A rare letter counts for less, or a few dozen of them would leave the digits too few pixels.
+    shares = np.minimum(np.bincount(classes) + 2, _COMMON)
+    labels = np.resize(np.repeat(np.arange(len(effects)), shares), _BATCH)
+    cells = _varied(effects, labels, random)
     thresholds = _thresholds(cells, labels)
     noisy = [
-        (_varied(effects, random) > thresholds) ^ (random.random(cells.shape, np.float32) < _FLIPS)
+        (_varied(effects, labels, random) > thresholds) ^ (random.random(cells.shape, np.float32) < _FLIPS)
         for _ in range(batches)
     ]
     selector = ContributionSelector(threshold).fit(
@@ -75,11 +78,11 @@ def _effects(patches: NDArray[Any]) -> NDArray[Any]:
     return effects[..., CELL_TOP:-CELL_TOP].swapaxes(2, 3).reshape(len(patches), -1, CELL_PIXELS)
 
 
-def _varied(effects: Sequence[NDArray[Any]], random: np.random.Generator) -> Floats2:
-    """A batch of standardised cells, of each class in turn."""
+def _varied(effects: Sequence[NDArray[Any]], labels: NDArray[Any], random: np.random.Generator) -> Floats2:
+    """A standardised cell for each label."""
     cells = np.empty((_BATCH, CELL_PIXELS), np.float32)
     for k, real in enumerate(effects):
-        share = cells[k :: len(effects)]
+        share = np.flatnonzero(labels == k)
         amounts = random.normal(size=(len(real), -(-len(share) // len(real)), 6))
         amounts = amounts * (0, _SHIFT_PX, _SHIFT_PX, _BLUR, _BLUR, _STROKE_PX) + (
             1,
@@ -89,7 +92,7 @@ def _varied(effects: Sequence[NDArray[Any]], random: np.random.Generator) -> Flo
             _BLUR / 2,
             0,
         )
-        share[:] = (_single(amounts) @ real).swapaxes(0, 1).reshape(-1, CELL_PIXELS)[: len(share)]
+        cells[share] = (_single(amounts) @ real).swapaxes(0, 1).reshape(-1, CELL_PIXELS)[: len(share)]
     standardise(cells)
     cells += np.float32(_NOISE) * random.standard_normal(cells.shape, np.float32)
     return cells

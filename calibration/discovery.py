@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import cycle
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -121,9 +122,9 @@ def _look(design: Design, scans: Sequence[Scan]) -> list[_Seen]:
     _, search, layout, glyphs = design
     for scan, classes in zip(scans, classes_of(scans, design.alphabet), strict=True):
         frame, taught, options = scan.load(), classes >= 0, []
-        for x, y, tilt, _ in find_lines(frame, search).tolist():
+        for (x, y, tilt, _), afar in product(find_lines(frame, search).tolist(), (False, True)):
             poses = np.empty((len(classes), 6), np.float32)
-            likeness = register(frame, x, y, tilt, search, layout, poses)
+            likeness = register(frame, x, y, tilt, search, layout, poses, afar)
             sighting = align(frame, poses, search, layout, glyphs)
             same = sighting.shapes == classes
             options.append(

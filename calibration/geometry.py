@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from inspector.vision.model import CELL_TOP, CELL_WIDTH, SURROUND, Floats2, Frame, Layout, Search
+from inspector.vision.model import CELL_TOP, CELL_WIDTH, INK_HEIGHT, SURROUND, Floats2, Frame, Layout, Search
 from inspector.vision.register import CEILING
 from inspector.vision.soundness import MAX_TILT, MAX_ZOOM
 from inspector.vision.strip import cut_strip
@@ -17,6 +17,7 @@ _GUARD = (
     10  # columns checked beyond a row's end, and a gap between groups on top: room for an extra character
 )
 _IN_STEP = 0.14  # of the pitch; characters whose spacing is off by less are in one group
+_WIDEST_CELL = 1.15  # in character heights
 _MAX_WIDTH = 2.0
 _LEAST_TILT, _TILT_MARGIN = np.radians([10, 3])
 _LEAST_ZOOM = 0.07
@@ -38,6 +39,9 @@ def fit_layout(
     centres = np.vstack([[0, 0], np.cumsum(moves, axis=0)])
     rows = [slice(start, end) for start, end in pairwise(row_starts)]
     groups, pitch = _regular_groups(centres, rows)
+    # Widely spaced characters get cells of their own width, and gaps between.
+    lengths = np.linalg.norm(steps, axis=-1).mean(axis=(0, 1))
+    pitch = min(pitch, _WIDEST_CELL * INK_HEIGHT * lengths[1] / lengths[0])
     centres[:, 0] = groups * CELL_WIDTH / pitch
     for row in rows:
         centres[row, 1] = np.median(centres[row, 1])

@@ -35,7 +35,8 @@ _SLOPE = np.float32(
 )  # over two pixels a difference understates a stroke's slope, so a little more than half
 _SMOOTHING = np.float32(0.1)  # calms noise and jagged edges before single pixels are binarised
 _SCATTER = 0.4  # cell pixels; a character further from its row's curve has little say in it
-_CURVED_FROM = 12  # characters in a row; a shorter one shows no perspective
+_POOR_FIT = 0.85  # below it a character may be a whole column off
+_CURVED_FROM = 7.9  # pitches from a row's first character to its last; a shorter row shows no perspective
 # The rows of `errors`: what a character's probes measure, and how much its row should believe them.
 _ALONG, _DOWN, _STRETCH, _SLANT, _WEIGHT = range(5)
 
@@ -85,6 +86,8 @@ def match_shapes(
     errors = np.empty((5, count), np.float32)
     for i, column in enumerate(layout.first_columns):
         shapes[i], shift, fits[i] = _best_match(flat, column, reach, glyphs.matchers, glyphs.unusual[i])
+        if fits[i] < _POOR_FIT and reach == 0:
+            shapes[i], shift, fits[i] = _best_match(flat, column, 1, glyphs.matchers, glyphs.unusual[i])
         _probe(flat[(column + shift) * STRIP_HEIGHT :], glyphs.probes[shapes[i]], errors[:, i])
         errors[_ALONG, i] = (errors[_ALONG, i] + shift) * layout.widths[i]
         errors[_WEIGHT, i] = max(fits[i], 0.1) ** 4

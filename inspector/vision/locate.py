@@ -1,5 +1,6 @@
 """Finding the number in a frame: search, register, align."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from inspector.jit import loop, step
 from inspector.vision.align import match_shapes, move_rows, nudge
 from inspector.vision.compiled import compiled
-from inspector.vision.maths import floats
 from inspector.vision.model import (
     ALONG_X,
     ALONG_Y,
@@ -32,11 +32,12 @@ _MAX_PASSES = 5
 _FIRST_PASS_ERROR = (
     0.4  # cell pixels, in one character's place: less play than this waits for the second pass
 )
+_SAME_PLACE = 2.5  # cell pixels
 _SETTLED = 0.35  # cell pixels; a pass that moves nothing further is the last
 # Shares of the usual fit: after the first pass, of a number however damaged, and of a sound one.
 _PROMISING, _FOUND, _CLEAR = 0.62, 0.78, 0.92
 # Shares of the usual likeness: of a number however damaged, and of a sound one.
-_ALIKE, _VERY_ALIKE = 0.5, 0.8
+_ALIKE, _VERY_ALIKE = 0.5, 0.72
 _TWIN_SCORE = 0.5  # share of the number's score in the coarse search that a second number has at least
 _OUT_OF_VIEW_FIT = 0.5  # a character that has left the frame explains an empty end better than bare card does
 
@@ -118,6 +119,22 @@ def _covers(sighting: Sighting, x: float, y: float, layout: Layout) -> bool:
 
 
 @loop
+def _middle(poses: Floats2, layout: Layout) -> tuple[float, float]:
+    pose, along, down = poses[0], layout.centres[0, 0], layout.centres[0, 1]
+    return pose[X] - along * pose[ALONG_X] - down * pose[DOWN_X], pose[Y] - along * pose[ALONG_Y] - down * pose[DOWN_Y]
+
+
+@loop
+def _is_at(sighting: Sighting, poses: Floats2) -> bool:
+    """Whether rough poses would only lead to this sighting again."""
+    near = sighting.fit > 0
+    for i in range(len(sighting.poses)):
+        apart = math.hypot(poses[i, X] - sighting.poses[i, X], poses[i, Y] - sighting.poses[i, Y])
+        near &= apart < _SAME_PLACE * math.hypot(poses[i, ALONG_X], poses[i, ALONG_Y])
+    return near
+
+
+@loop
 def _is_whole(sighting: Sighting, search: Search) -> bool:
     whole = sighting.fit > 0
     for fit in sighting.fits:
@@ -130,27 +147,28 @@ def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tupl
     """The number, and whether a second one is in view."""
     nothing = np.empty((0, 0), np.float32)
     best = Sighting(nothing, nothing, nothing, np.empty(0, np.int64), np.empty(0, np.float32), 0.0)
-    best_score, crowded = 0.0, False
+    best_line, crowded = 0, False
     if min(frame.shape) < MIN_SIDE_PX:
         return best, crowded
-    lines = find_lines(frame, search)
-    poses, likeness = np.empty((len(lines), len(layout.centres), 6), np.float32), floats(len(lines))
-    # Other text often scores as well from afar, so what is very like the number is tried before the rest.
-    for least_likeness in (_VERY_ALIKE, _ALIKE):
+    lines, poses = find_lines(frame, search), np.empty((len(layout.centres), 6), np.float32)
+    # What is very like the number, and just where the coarse search says, is tried before the rest.
+    for afar in (False, True):
         for k in range(len(lines)):
             x, y, tilt, score = lines[k, 0], lines[k, 1], lines[k, 2], lines[k, 3]
-            whole, apart = _is_whole(best, search), best.fit == 0 or not _covers(best, x, y, layout)
-            # Once the whole number is found, only a second one is of interest.
-            if whole and not (apart and score >= _TWIN_SCORE * best_score and least_likeness == _VERY_ALIKE):
+            whole = _is_whole(best, search)
+            # Once the number is found, what is left is to fit a damaged one better, or to find a second one.
+            if best.fit > 0 and (k != best_line or whole if afar else score < _TWIN_SCORE * lines[best_line, 3]):
                 continue
-            if least_likeness == _VERY_ALIKE:
-                likeness[k] = register(frame, x, y, tilt, search, layout, poses[k])
-            if likeness[k] <= least_likeness * search.usual_likeness:
+            if whole and _covers(best, x, y, layout):
                 continue
-            likeness[k] = 0
-            sighting = _sight(frame, poses[k], search, layout, glyphs)
-            if sighting.fit >= _FOUND * search.usual_fit:
-                crowded |= apart and min(best.fit, sighting.fit) >= _CLEAR * search.usual_fit
-                if _total_fit(sighting, *frame.shape) > _total_fit(best, *frame.shape):
-                    best, best_score = sighting, score
+            likeness = register(frame, x, y, tilt, search, layout, poses, afar)
+            if likeness <= (_ALIKE if afar else _VERY_ALIKE) * search.usual_likeness or _is_at(best, poses):
+                continue
+            sighting = _sight(frame, poses.copy(), search, layout, glyphs)
+            if sighting.fit < _FOUND * search.usual_fit:
+                continue
+            if min(best.fit, sighting.fit) >= _CLEAR * search.usual_fit:
+                crowded |= not _covers(best, *_middle(sighting.poses, layout), layout)
+            if _total_fit(sighting, *frame.shape) > _total_fit(best, *frame.shape):
+                best, best_line = sighting, k
     return best, crowded

@@ -145,7 +145,7 @@ def _slide(
     profile: Floats, taught: Floats, max_zoom: float, matches: Floats2, totals: Floats
 ) -> tuple[int, float, float, float]:
     """The shift, zoom and bend that best lay the taught profile on this one, and their correlation."""
-    half, slack = len(taught) / 2, matches.shape[1] // 2
+    half, slack, reach = len(taught) / 2, matches.shape[1] // 2, len(totals) // 2
     for piece in range(len(matches)):
         seen, wanted = profile[piece * _PIECE :], taught[piece * _PIECE :]
         for shift in range(matches.shape[1]):
@@ -162,11 +162,11 @@ def _slide(
             zoom, bend = best_zoom, 2.0 * ((trial - 2 * zooms + 1) // 2) * (1 - trial % 2 * 2)
         totals[:] = 0
         for piece in range(len(matches)):
-            start = slack - _MAX_SHIFT + 0.5 + _stretched((piece + 0.5) * _PIECE - half, half, zoom, bend)
+            start = slack - reach + 0.5 + _stretched((piece + 0.5) * _PIECE - half, half, zoom, bend)
             add_scaled(totals, matches[piece, int(start) :], 1.0, len(totals))
         top = highest(totals)
         if top > best:
-            best_shift = place_of(top, totals) - _MAX_SHIFT
+            best_shift = place_of(top, totals) - reach
             best, best_zoom, best_bend = top, zoom, bend
 
     seen, total = profile[slack + best_shift :], ZERO
@@ -180,15 +180,18 @@ def _slide(
 
 @compiled
 def register(
-    frame: Frame, x: float, y: float, tilt: float, search: Search, layout: Layout, poses: Floats2
-) -> float:
-    """Fill in the poses near a line from `find_lines`, to about a cell pixel. Returns its likeness to the number."""
+    frame: Frame, x: float, y: float, tilt: float, search: Search, layout: Layout, poses: Floats2, afar: bool) -> float:
+    """Fill in the poses near a line from `find_lines`, to about a cell pixel. Returns its likeness to the number.
+
+    Other text in the same row can draw the coarse search aside; `afar` looks a whole length either way.
+    """
     half = len(search.profile) / 2
-    slack = (_MAX_SHIFT + int((search.max_zoom + 2 * _MAX_BEND) * half) + 9) // 8 * 8
+    reach = _MAX_SHIFT + int(2 * half) // 8 * 8 * afar
+    slack = (reach + int((search.max_zoom + 2 * _MAX_BEND) * half) + 9) // 8 * 8
     x, y, tilt = _follow_text(frame, x, y, tilt, search)
     profile = _ink_profile(frame, x, y, tilt, search, len(search.profile) + 2 * slack)
     matches = np.empty((len(search.profile) // _PIECE, 2 * slack), np.float32)
-    totals = np.empty(2 * _MAX_SHIFT, np.float32)
+    totals = np.empty(2 * reach, np.float32)
     shift, zoom, bend, likeness = _slide(profile, search.profile, search.max_zoom, matches, totals)
 
     ax, ay, dx, dy = _turned(search.axes, tilt)

@@ -1,8 +1,7 @@
 """Finding the layout: try drafts from one scan on the others, then refine the best on all of them."""
 
 from collections.abc import Callable, Sequence
-from itertools import cycle
-from itertools import product
+from itertools import cycle, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +12,8 @@ from calibration.geometry import fit_layout, fit_search
 from calibration.glyphs import OWN, fit_glyphs, mean_shapes
 from calibration.scans import Scan, alphabet_of, classes_of, spread_sample
 from inspector.errors import InputError
-from inspector.vision.locate import Sighting, align
-from inspector.vision.model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Glyphs, Layout, Search
+from inspector.vision.locate import Sighting, align, locate
+from inspector.vision.model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Floats, Glyphs, Layout, Search
 from inspector.vision.register import register
 from inspector.vision.search import find_lines
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
@@ -109,7 +108,23 @@ def _refine(design: Design, scans: Sequence[Scan]) -> Design:
         usual_likeness=float(np.percentile([one.likeness for one in seen], 10)),
         usual_fit=float(np.median([one.sighting.fit for one in seen])),
     )
-    return design._replace(search=search)
+    design = design._replace(search=search)
+    return design._replace(search=search._replace(twin=_twin(design, seen)))
+
+
+def _twin(design: Design, seen: Sequence[_Seen]) -> Floats:
+    """The way from the labelled number to a second one of the same form, if most scans have one."""
+    ways = []
+    for one in seen:
+        sighting, way = locate(one.scan.load(), design.search, design.layout, design.glyphs)
+        if way.any():
+            apart = np.hypot(*(sighting.poses[0, :2] - one.sighting.poses[0, :2]))
+            ways.append(way if apart < np.hypot(*way) / 2 else -way)
+    if 2 * len(ways) <= len(seen):
+        return design.search.twin
+    # Where one number is printed twice, either may have been taken; the commoner choice stands.
+    signs = np.sign(np.array(ways) @ ways[0])
+    return np.array(np.median(signs[:, None] * ways, axis=0) * (1 if signs.sum() >= 0 else -1), np.float32)
 
 
 def _widened(design: Design) -> Design:

@@ -56,7 +56,7 @@ def fit_layout(
 
 
 def _letter_slots(places: NDArray[Any], lettered: NDArray[np.bool_]) -> NDArray[Any]:
-    """Each cell's width and shift. A lone letter may be wider than a digit, so it gets all the room there is."""
+    """Each cell's width and shift. A lone letter may be wider than a digit, so it gets all its room."""
     spacing = np.diff(places)
     left, right = np.r_[spacing[0], spacing], np.r_[spacing, spacing[-1]]
     widths = (left + right) / CELL_WIDTH - 1
@@ -120,7 +120,7 @@ def _lay_strip(
 def fit_search(
     frames: Sequence[Frame], poses: NDArray[Any], layout: Layout, polarity: float, mean_shape: Floats2
 ) -> Search:
-    """A search wide enough for more than these frames show. `mean_shape` is a patch of the average character."""
+    """A search wider than these frames need. `mean_shape` is a patch of the average character."""
     steps = poses[..., 2:].mean(axis=1)
     along, down = steps[:, 0] + 1j * steps[:, 1], steps[:, 2] + 1j * steps[:, 3]
     tilts = np.angle(along / along.mean())
@@ -149,6 +149,7 @@ def fit_search(
         text_start=float(run[0]),
         text_end=float(run[-1]),
         profile=(profile - profile.mean()).astype(np.float32),
+        twin=np.zeros(2, np.float32),
         usual_likeness=0.0,
         usual_fit=1e-3,
     )
@@ -163,7 +164,7 @@ def _row_profile(
     places: NDArray[Any],
     row: tuple[int, int],
 ) -> tuple[NDArray[Any], NDArray[np.bool_], float]:
-    """At `places` along a row: the usual ink, and whether its line of text reaches there. Then its contrast."""
+    """At `places` along a row: the usual ink, and whether its text reaches there. Then its contrast."""
     nearest = row[0] + abs(places[:, None] - layout.centres[slice(*row), 0]).argmin(axis=1)
     line = layout._replace(owners=nearest, offsets=(places - layout.centres[nearest, 0]).astype(np.float32))
     bands = np.array(

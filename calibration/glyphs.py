@@ -120,7 +120,7 @@ def slopes(shapes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def bends(shapes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The second derivatives along and down. Adding some of one blurs that way, and subtracting it sharpens."""
+    """The second derivatives along and down. Adding some of one blurs that way."""
     along, down = (ndimage.correlate1d(shapes, [1, -2, 1], axis, mode="nearest") for axis in (-2, -1))
     return along, down
 

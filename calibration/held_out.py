@@ -19,13 +19,12 @@ from inspector.vision.reader import examine
 METHODS = ("pixels", "qr")
 _FOLDS = 4
 _BATCHES, _TRIAL_BATCHES = 15, 4  # a trial model is taught more quickly, which makes it slightly worse
-_NO_LIMITS = Limits(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, False)
+_NO_LIMITS = Limits(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0)
 
 
 class Located(NamedTuple):
     scan: Scan
     sighting: Sighting
-    crowded: bool
     frame_shape: tuple[int, int]
 
 

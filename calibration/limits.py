@@ -1,4 +1,4 @@
-"""Where good print ends, from the held-out scans. A scan far outside the others is named, and sets nothing."""
+"""Where good print ends, from the held-out scans. A scan far from the others is named, and sets nothing."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -70,7 +70,6 @@ def fit_limits(trials: Sequence[Trial]) -> Limits:
         usual_depth=float(depth),
         usual_contrast=float(contrast),
         clearance=float(min(CELL_WIDTH, min(trial.clearance for trial in trials) - 2)),
-        alone=bool(np.mean([trial.located.crowded for trial in trials]) < 0.5),
         **limit,
     )
 

@@ -77,7 +77,7 @@ class Sample:
         self.slots = np.concatenate([[0], np.cumsum(self.values)])
         self.binary = codes.dtype == np.uint8 and self.values.max() <= 2
         counts = np.arange(len(codes) + 1)
-        self.n_log_n = counts * np.log2(np.maximum(counts, 1))
+        self.n_log_n: Floats = counts * np.log2(np.maximum(counts, 1))
 
     def sum_n_log_n(self, codes: Codes, edges: Indices) -> Floats:
         if self.binary:

@@ -44,7 +44,7 @@ def render_report(training: Training, name: str) -> str:
         ),
         number=pages.picture(annotate(frame, boxes, (), crop=True, outline=True)),
         cells=[
-            (character, counts[character], pages.picture(np.uint8(255 * (1 - np.clip(cell, 0, 1)))))
+            (character, counts[character], pages.picture((255 * (1 - np.clip(cell, 0, 1))).astype(np.uint8)))
             for character, cell in zip(model.alphabet, cells, strict=True)
         ],
         information=_pixel_map(selector.information_, "bits"),

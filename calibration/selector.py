@@ -76,10 +76,10 @@ class ContributionSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             )
 
         self.selected_, joint_information = _select(whole, candidates, needed)
-        self.information_ = information
+        self.information_: NDArray[np.float64] = information
         self.total_information_ = total
-        self.contribution_ = np.minimum(information / total, 1)
-        self.joint_contribution_ = np.clip(np.array(joint_information) / total, 0, 1)
+        self.contribution_: NDArray[np.float64] = np.minimum(information / total, 1)
+        self.joint_contribution_: NDArray[np.float64] = np.clip(np.array(joint_information) / total, 0, 1)
         return self
 
     def _sample(self, X: ArrayLike, y: ArrayLike) -> Sample:

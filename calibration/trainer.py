@@ -152,13 +152,13 @@ def _locate(
         except InputError as error:
             faults[scan.name] = str(error)
             continue
-        sighting, crowded = locate(frame, design.search, design.layout, design.glyphs)
+        sighting, _ = locate(frame, design.search, design.layout, design.glyphs)
         if not sighting.fit:
             faults[scan.name] = "it shows no number like the other scans'"
         elif untaught := set(scan.number) - set(design.alphabet):
             faults[scan.name] = f"its label has {min(untaught)}, and does not match its print"
         else:
-            located.append(Located(scan, sighting, crowded, (frame.shape[0], frame.shape[1])))
+            located.append(Located(scan, sighting, (frame.shape[0], frame.shape[1])))
         progress("Reading the scans", done, len(scans))
     return located, faults
 

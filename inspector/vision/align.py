@@ -8,6 +8,7 @@ from inspector.jit import loop, step
 from inspector.vision.maths import ONE, TINY, ZERO, clamp, dot, fit_curve, median
 from inspector.vision.model import (
     ALONG_X,
+    CELL_HEIGHT,
     CELL_TOP,
     CELL_WIDTH,
     DOWN_X,
@@ -23,9 +24,7 @@ from inspector.vision.model import (
 )
 
 # The rows of a patch that matching looks at: the cell, and one more above and below.
-MATCHED = np.zeros((CELL_WIDTH, STRIP_HEIGHT), np.float32)
-MATCHED[:, CELL_TOP - 1 : 1 - CELL_TOP] = 1
-MATCHED = MATCHED.ravel()
+MATCHED = np.tile(np.pad(np.ones(CELL_HEIGHT + 2, np.float32), CELL_TOP - 1), CELL_WIDTH)
 _MATCHED_COUNT = np.float32(MATCHED.sum())
 _UNUSUAL_HANDICAP = np.float32(0.05)  # in correlation
 _MOST_ERROR = (1.0, 1.5, 0.2, 0.2)  # that one pass can measure, of each kind
@@ -70,14 +69,14 @@ def _best_match(
 def _probe(patch: Floats, probes: Floats2, errors: Floats) -> None:
     gain = max(dot(probes[0], patch, PATCH), TINY)
     for k, most in enumerate(_MOST_ERROR):
-        errors[k] = clamp(dot(probes[k + 1], patch, PATCH) / gain, most)
+        errors[k] = clamp(float(dot(probes[k + 1], patch, PATCH) / gain), most)
 
 
 @step
 def match_shapes(
     strip: Floats2, layout: Layout, glyphs: Glyphs, reach: int
 ) -> tuple[Ints, Floats, float, Floats2]:
-    """Each character's likeliest shape within `reach` columns, the correlations, their median, and pose errors.
+    """Each character's likeliest shape within `reach` columns, the fits, their median, and pose errors.
 
     The shape only guides the alignment and the levels; the classifier does the reading.
     """
@@ -98,7 +97,7 @@ def match_shapes(
 def _take_curve(
     errors: Floats2, kind: int, places: Floats, start: int, end: int, degree: int, curves: Floats2
 ) -> None:
-    """Move what a smooth curve explains of these characters' errors into `curves`: its values, and its slopes."""
+    """Move what a smooth curve explains of these errors into `curves`: its values, and its slopes."""
     a, b, c = fit_curve(
         places[start:end], errors[kind, start:end], errors[_WEIGHT, start:end], degree, _SCATTER
     )
@@ -143,7 +142,7 @@ def _reshape_characters(poses: Floats2, errors: Floats2, places: Floats, degree:
 
 @step
 def move_rows(poses: Floats2, own: Floats2, errors: Floats2, layout: Layout, play: float) -> float:
-    """Correct the poses in place, and return the largest move in cell pixels. The errors become the moves made.
+    """Correct the poses, and return the largest move in cell pixels. The errors become the moves made.
 
     `own`, of shape (characters, 2), keeps each character's shift against its row from pass to pass.
     """
@@ -183,7 +182,7 @@ def _nudge_columns(flat: Floats, moves: Floats2, layout: Layout, height: int, nu
 
 @step
 def nudge(strip: Floats2, moves: Floats2, layout: Layout) -> Floats2:
-    """The strip after moves so small that its own slopes give it, which saves cutting it again; a little smoothed."""
+    """The strip, a little smoothed, after moves so small that its own slopes give it without a new cut."""
     nudged = np.empty(strip.shape, np.float32)
     for row in range(STRIP_HEIGHT):
         nudged[0, row], nudged[-1, row] = strip[0, row], strip[-1, row]

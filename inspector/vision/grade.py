@@ -20,7 +20,9 @@ from inspector.vision.print_check import (
 )
 
 # What is wrong with the number, as bits.
-IN_DOUBT, BLOT, VOID, STRAY_INK, STREAKED, GHOSTED, FAINT, CUT_OFF, CROWDED = (1 << bit for bit in range(9))
+IN_DOUBT, BLOT, VOID, STRAY_INK, STREAKED, GHOSTED, FAINT, CUT_OFF, CROWDED, ALONE = (
+    1 << bit for bit in range(10)
+)
 
 MAX_DOUBT = 0.45  # of the way from the shape read to another
 _OTHER_CHARACTER = 0.75  # doubt from which the difference is another character's shape, not damage

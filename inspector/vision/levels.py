@@ -64,7 +64,7 @@ def _smooth_levels(fitted: Floats2, row_starts: Ints, levels: Floats2) -> None:
             first = max(min(i - reach, end - 2 * reach - 1), start)
             last = min(first + 2 * reach + 1, end)
             levels[GROUND, i] = median(fitted[GROUND, first:last])
-            levels[GAIN, i] = max(median(fitted[GAIN, first:last]), ONE)
+            levels[GAIN, i] = max(median(fitted[GAIN, first:last]), 1.0)
 
 
 @loop
@@ -127,7 +127,7 @@ def _remove_ground(
 
 @step
 def flatten_ground(difference: Floats, drawn: Floats, trust: Floats, missing: Floats) -> None:
-    """Take glare and shifted artwork out of a strip's difference from its drawing, as seen between the strokes.
+    """Take glare and shifted artwork, as seen between the strokes, out of a difference from the drawing.
 
     `missing` gets the ink that is lacking where the drawing has some.
     """

@@ -8,6 +8,7 @@ import numpy as np
 from inspector.jit import loop, step
 from inspector.vision.align import match_shapes, move_rows, nudge
 from inspector.vision.compiled import compiled
+from inspector.vision.maths import floats
 from inspector.vision.model import (
     ALONG_X,
     ALONG_Y,
@@ -121,7 +122,9 @@ def _covers(sighting: Sighting, x: float, y: float, layout: Layout) -> bool:
 @loop
 def _middle(poses: Floats2, layout: Layout) -> tuple[float, float]:
     pose, along, down = poses[0], layout.centres[0, 0], layout.centres[0, 1]
-    return pose[X] - along * pose[ALONG_X] - down * pose[DOWN_X], pose[Y] - along * pose[ALONG_Y] - down * pose[DOWN_Y]
+    return pose[X] - along * pose[ALONG_X] - down * pose[DOWN_X], pose[Y] - along * pose[
+        ALONG_Y
+    ] - down * pose[DOWN_Y]
 
 
 @loop
@@ -143,13 +146,13 @@ def _is_whole(sighting: Sighting, search: Search) -> bool:
 
 
 @compiled
-def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tuple[Sighting, bool]:
-    """The number, and whether a second one is in view."""
+def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tuple[Sighting, Floats]:
+    """The number, and the way in the frame to a second one: zeros if there is none."""
     nothing = np.empty((0, 0), np.float32)
     best = Sighting(nothing, nothing, nothing, np.empty(0, np.int64), np.empty(0, np.float32), 0.0)
-    best_line, crowded = 0, False
+    best_line, twin = 0, floats(2)
     if min(frame.shape) < MIN_SIDE_PX:
-        return best, crowded
+        return best, twin
     lines, poses = find_lines(frame, search), np.empty((len(layout.centres), 6), np.float32)
     # What is very like the number, and just where the coarse search says, is tried before the rest.
     for afar in (False, True):
@@ -157,7 +160,9 @@ def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tupl
             x, y, tilt, score = lines[k, 0], lines[k, 1], lines[k, 2], lines[k, 3]
             whole = _is_whole(best, search)
             # Once the number is found, what is left is to fit a damaged one better, or to find a second one.
-            if best.fit > 0 and (k != best_line or whole if afar else score < _TWIN_SCORE * lines[best_line, 3]):
+            if best.fit > 0 and (
+                k != best_line or whole if afar else score < _TWIN_SCORE * lines[best_line, 3]
+            ):
                 continue
             if whole and _covers(best, x, y, layout):
                 continue
@@ -167,8 +172,16 @@ def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tupl
             sighting = _sight(frame, poses.copy(), search, layout, glyphs)
             if sighting.fit < _FOUND * search.usual_fit:
                 continue
-            if min(best.fit, sighting.fit) >= _CLEAR * search.usual_fit:
-                crowded |= not _covers(best, *_middle(sighting.poses, layout), layout)
-            if _total_fit(sighting, *frame.shape) > _total_fit(best, *frame.shape):
+            better = _total_fit(sighting, *frame.shape) > _total_fit(best, *frame.shape)
+            clear = min(best.fit, sighting.fit) >= _CLEAR * search.usual_fit
+            if clear and not _covers(best, *_middle(sighting.poses, layout), layout):
+                way_x, way_y = (
+                    sighting.poses[0, X] - best.poses[0, X],
+                    sighting.poses[0, Y] - best.poses[0, Y],
+                )
+                side = way_x * search.twin[0] + way_y * search.twin[1]
+                better = better if side == 0 else side < 0
+                twin[0], twin[1] = (-way_x, -way_y) if better else (way_x, way_y)
+            if better:
                 best, best_line = sighting, k
-    return best, crowded
+    return best, twin

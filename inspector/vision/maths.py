@@ -1,6 +1,7 @@
 """Small sums for the kernels. NumPy's own allocate, or call into BLAS, which costs more at these sizes."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inspector.jit import loop, step
 from inspector.vision.model import Floats, Floats2
@@ -33,7 +34,7 @@ def add_scaled(total: Floats, part: Floats, scale: float, size: int) -> None:
 
 @loop
 def highest(values: Floats) -> np.float32:
-    """The highest value, or zero. Floats above zero sort as their bits do, and integers compare in parallel."""
+    """The highest value, or zero. Positive floats sort as their bits do, and integers vectorise."""
     top = np.int32(0)
     for i in range(len(values)):
         top = max(top, np.float32(values[i]).view(np.int32))
@@ -41,7 +42,7 @@ def highest(values: Floats) -> np.float32:
 
 
 @loop
-def place_of(value: np.float32, values: Floats) -> int:
+def place_of(value: np.number, values: NDArray[np.number]) -> int:
     """The last index of a value, or 0."""
     place = np.int32(0)
     for i in range(len(values)):

@@ -48,6 +48,7 @@ class Search(NamedTuple):
     text_start: float  # where the anchor row's line of text starts, from the row's middle
     text_end: float
     profile: Floats  # ink in each column of the anchor row and its surroundings, centred on the row
+    twin: Floats  # (2,) the way in the frame to a second number like it, if the scans have one; else zeros
     usual_likeness: float  # correlation of the scans with the profile
     usual_fit: float  # correlation of the middling character with its shape
 
@@ -102,7 +103,6 @@ class Limits(NamedTuple):
     usual_depth: float  # grey levels between ink and ground
     usual_contrast: float  # the same, as a share of the ground
     clearance: float  # cell pixels beyond a row's ends that must be in the frame
-    alone: bool  # the scans show no second number
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Checking the print: draw what was read, as this card's focus and stroke weight would show it, and compare."""
+"""Checking the print: draw what was read, with this card's focus and stroke weight, and compare."""
 
 import math
 
@@ -70,7 +70,7 @@ def _subtract(ink: Floats, drawn: Floats, trust: Floats, difference: Floats) -> 
 
 @step
 def _adapt_shapes(ink: Floats, classes: Ints, layout: Layout, glyphs: Glyphs) -> Floats3:
-    """Every class's shape with this card's focus and stroke weight, fitted over all its characters at once."""
+    """Every class's shape with this card's focus and stroke weight, fitted over all its characters."""
     count, modes = glyphs.shapes.shape[:2]
     difference = np.empty(len(ink), np.float32)
     _subtract(ink, draw(glyphs.shapes, classes, layout, len(ink)), glyphs.trust.reshape(-1), difference)
@@ -108,7 +108,7 @@ def _measure_windows(
 
 @loop
 def _measure_strays(tall: Floats, strokes: Floats, layout: Layout, strays: Floats) -> None:
-    """The darkest stroke in the gaps and beyond the ends. Unlike a stroke, an edge in the artwork has one side."""
+    """The darkest stroke in the gaps and beyond the ends. An edge in the artwork has only one side."""
     near, far = _STROKE_REACHES
     before, here, after, beyond = tall[far - near :], tall[far:], tall[far + near :], tall[2 * far :]
     into = strokes[far:]
@@ -122,7 +122,7 @@ def _measure_strays(tall: Floats, strokes: Floats, layout: Layout, strays: Float
 
 @loop
 def _doubt(difference: Floats, shapes: Floats3, apart: Floats, read: int, unusual: Floats) -> float:
-    """How far a patch has gone from the shape read towards another: at 0.5 it is as like the one as the other."""
+    """How far a patch has gone from the shape read towards another: at 0.5 it is halfway."""
     own, worst = dot(shapes[read, 0, _OWN:], difference, PATCH), 0.0
     for k in range(len(shapes)):
         if k != read:
@@ -154,7 +154,7 @@ def _ghost(difference: Floats, drawn: Floats) -> float:
 
 @loop
 def _streak(difference: Floats, columns: Ints, sums: Floats) -> float:
-    """The most ink that a line two pixels wide along these characters has gained or lost against its sides."""
+    """The most ink that a line two pixels wide has gained or lost along a row, against its sides."""
     sums[:] = 0
     for column in columns:
         add_scaled(sums, difference[column * STRIP_HEIGHT :], 1.0, PATCH)

@@ -17,6 +17,7 @@ from inspector.vision.result import Reading
 # The first that applies gives the reason.
 _FAULTS = (
     (faults.CROWDED, Reason.UNREADABLE, "Two numbers are in view."),
+    (faults.ALONE, Reason.UNREADABLE, "The scans show two numbers, and this frame only one."),
     (faults.CUT_OFF, Reason.UNREADABLE, "The number runs to the edge of the frame."),
     (faults.FAINT, Reason.PRINT_DEFECT, "The print is faint."),
     (faults.GHOSTED, Reason.PRINT_DEFECT, "The print is doubled, smeared or too heavy."),
@@ -54,7 +55,7 @@ def examine(sighting: Sighting, model: Model, labels: Ints | None = None) -> Exa
 
 def read_frame(frame: Frame, model: Model) -> Reading:
     """Read a grey, C-contiguous frame without knowing what it should say."""
-    sighting, crowded = locate(frame, model.search, model.layout, model.glyphs)
+    sighting, twin = locate(frame, model.search, model.layout, model.glyphs)
     if not sighting.fit:
         return Reading(
             Reason.NOT_FOUND, message="No number like the taught one." + _set_up_hint(frame, model)
@@ -62,7 +63,9 @@ def read_frame(frame: Frame, model: Model) -> Reading:
     _, classes, measures = examine(sighting, model)
     marks, found, focus, contrast, glare = grade(measures, sighting.fits, model.limits)
     whole = clearance(sighting.poses, model.layout, *frame.shape) >= model.limits.clearance
-    found |= faults.CUT_OFF * (not whole) | faults.CROWDED * (crowded and model.limits.alone)
+    found |= faults.CUT_OFF * (not whole)
+    seen, taught = any(twin.tolist()), any(model.search.twin.tolist())
+    found |= faults.CROWDED * (seen and not taught) | faults.ALONE * (taught and not seen)
 
     alphabet = model.alphabet
     characters = [alphabet[k] for k in classes.tolist()]

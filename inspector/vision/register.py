@@ -6,7 +6,7 @@ import numpy as np
 
 from inspector.jit import loop, step
 from inspector.vision.compiled import compiled
-from inspector.vision.maths import ONE, TINY, ZERO, add_scaled, dot, fit_curve, floats, highest, place_of
+from inspector.vision.maths import TINY, ZERO, add_scaled, dot, fit_curve, floats, highest, place_of
 from inspector.vision.model import (
     CELL_WIDTH,
     STRIP_HEIGHT,
@@ -74,7 +74,7 @@ def _band_offset(edges: Floats, bands: Floats) -> tuple[float, float]:
         best = top if bands[top] > bands[best] else best
     above, peak, below = bands[best - 1], bands[best], bands[best + 1]
     between = (below - above) / max(2 * (2 * peak - above - below), abs(below - above), TINY)
-    return best + between - (STRIP_HEIGHT - _BAND) / 2, max(peak, ONE)
+    return best + between - (STRIP_HEIGHT - _BAND) / 2, max(float(peak), 1.0)
 
 
 @step
@@ -175,13 +175,14 @@ def _slide(
     variation = (dot(seen, seen, len(taught)) - total * total / len(taught)) * dot(
         taught, taught, len(taught)
     )
-    return best_shift, best_zoom, best_bend, best / math.sqrt(max(variation, 1.0))
+    return best_shift, best_zoom, best_bend, float(best) / math.sqrt(max(float(variation), 1.0))
 
 
 @compiled
 def register(
-    frame: Frame, x: float, y: float, tilt: float, search: Search, layout: Layout, poses: Floats2, afar: bool) -> float:
-    """Fill in the poses near a line from `find_lines`, to about a cell pixel. Returns its likeness to the number.
+    frame: Frame, x: float, y: float, tilt: float, search: Search, layout: Layout, poses: Floats2, afar: bool
+) -> float:
+    """Fill in the poses near a line from `find_lines`, to about a cell pixel, and return its likeness.
 
     Other text in the same row can draw the coarse search aside; `afar` looks a whole length either way.
     """

@@ -67,8 +67,8 @@ class Result:
     @property
     def message(self) -> str:
         """A sentence for people, or nothing."""
-        if self.reason is Reason.MISMATCH and len(self.expected or "") != len(self.read):
-            return f"The expected number has {len(self.expected or '')} characters; the model reads {len(self.read)}."
+        if self.reason is Reason.MISMATCH and (length := len(self.expected or "")) != len(self.read):
+            return f"The expected number has {length} characters; the model reads {len(self.read)}."
         return self.reading.message
 
     @property
@@ -83,7 +83,7 @@ class Result:
 
     @property
     def boxes(self) -> Floats3:
-        """The cells' corners in the frame, of shape (characters, 4, 2), clockwise from the top left, as x, y."""
+        """The cells' corners as x, y, clockwise from the top left, of shape (characters, 4, 2)."""
         poses = self.reading.poses.reshape(-1, 3, 2)
         steps = poses[:, 1:].copy()
         steps[:, 0] *= self.reading.widths[:, None]

@@ -1,8 +1,10 @@
 """The kernels check no index, so a model is checked once, before they see it."""
 
 import re
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inspector.vision.model import (
     CELL_PIXELS,
@@ -33,13 +35,13 @@ def is_sound(model: Model) -> bool:
         and _search_is_sound(model)
         and _layout_is_sound(model)
         and _shapes_agree(model)
-        and min(model.limits[:-2]) > 0
+        and min(model.limits[:-1]) > 0
     )
 
 
 def _search_is_sound(model: Model) -> bool:
     search = model.search
-    if search.axes.shape != (4,) or not 1 <= len(search.row_offsets) <= MAX_ROWS:
+    if (search.axes.shape, search.twin.shape) != ((4,), (2,)) or not 1 <= len(search.row_offsets) <= MAX_ROWS:
         return False
     main = int(abs(search.axes[0]) < abs(search.axes[1]))
     return bool(
@@ -78,7 +80,7 @@ def _shapes_agree(model: Model) -> bool:
         len(layout.owners),
         glyphs.shapes.shape[1],
     )
-    wanted = [
+    wanted: list[tuple[NDArray[Any], tuple[int, ...]]] = [
         (layout.centres, (count, 2)),
         (layout.widths, (count,)),
         (layout.first_columns, (count,)),

@@ -1,6 +1,6 @@
 """Cutting a strip from a frame. Its values are grey levels times the polarity, so that ink is always high.
 
-Loops down a column take their length from the array: with a constant, LLVM unrolls them and does not vectorise.
+Loops down a column take their length from the array: LLVM would unroll a constant one, not vectorise it.
 """
 
 import math
@@ -29,7 +29,7 @@ from inspector.vision.model import (
 
 MIN_SIDE_PX = 2
 _MIDDLE = np.float32((STRIP_HEIGHT - 1) / 2)
-# Points within a cell pixel, along and down. Each reads 2×2 frame pixels, so a large cell pixel needs several.
+# Points within a cell pixel, along and down. Each reads 2×2 frame pixels, so a large one needs several.
 _TAPS = np.array(
     [[0, 0], [-0.2, -0.2], [0.2, 0.2], [-0.25, -0.25], [0.25, -0.25], [-0.25, 0.25], [0.25, 0.25]], np.float32
 )
@@ -74,7 +74,7 @@ def _blend(squares: NDArray[Any], right: Floats, below: Floats, weight: float, s
 def add_samples(frame: Frame, columns: Floats2, weight: float, strip: Floats2) -> None:
     """Add bilinear samples to a strip. `columns` has each one's middle x, y and its step down.
 
-    Beyond the frame its edge repeats. Only the fetch goes sample by sample; the sums around it are vectorised.
+    Beyond the frame its edge repeats. Only the fetch goes sample by sample; the rest is vectorised.
     """
     height, width = frame.shape
     pixels = frame.reshape(-1)
@@ -97,7 +97,7 @@ def _aim(poses: Floats2, layout: Layout, tap: Floats, columns: Floats2) -> None:
 
 @compiled
 def cut_strip(frame: Frame, poses: Floats2, layout: Layout, polarity: float, rough: bool) -> Floats2:
-    """The strip of the characters at `poses`, of shape (characters, 6). A `rough` one may skip frame pixels."""
+    """The strip of the characters at `poses`. A `rough` one may skip frame pixels."""
     pixel_px = (
         0.0
         if rough

@@ -1,0 +1,121 @@
+"""A small map of where a frame has thin strokes.
+
+They are counted in blocks along a few scan lines, so the work follows the size of the print and not that of
+the frame. The map's first axis is the frame axis nearest to the text's direction.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.jit import loop, step
+from inspector.vision.model import CELL_WIDTH, Floats, Floats2, Frame, Search
+
+Pixels = NDArray[np.uint8]
+Counts = NDArray[np.int32]
+
+LANES = 32  # sixteen-bit values in the widest vector
+_REACHES_PER_PITCH = 3.2  # a blurred stroke has ended this far to each side
+_NOISE, _FULL = 0.12, 0.5  # shares of the usual contrast: a stroke counts from the first up to the second
+_HALF_FULL = 0.1  # share of a block in full strokes at which it counts half
+_ALTERNATE_BYTES = np.uint64(0x00FF00FF00FF00FF)
+_SUM_OF_QUARTERS = np.uint64(0x0001000100010001)
+
+
+@loop
+def whole(count: int, unit: int) -> int:
+    """Rounded up to whole vectors: a loop's remainder goes value by value, and can cost the most."""
+    return -(-count // unit) * unit
+
+
+@loop
+def _mark_strokes(pixels: Pixels, reach: int, polarity: float, contrast: float, marks: Pixels) -> None:
+    """How much each pixel stands out from both those `reach` away. A card's edge differs from only one."""
+    flip = np.uint8(255 if polarity < 0 else 0)
+    noise = np.uint8(_NOISE * contrast)
+    full = np.uint8(max(_FULL * contrast, _NOISE * contrast + 1))
+    here, after = pixels[reach:], pixels[2 * reach :]
+    for i in range(min(len(marks), len(after))):
+        ink = np.uint8(here[i] ^ flip)
+        ground = max(np.uint8(pixels[i] ^ flip), np.uint8(after[i] ^ flip))
+        marks[i] = min(max(np.uint8(ink - min(ink, ground)), noise), full) - noise
+
+
+@loop
+def _sum_eights(words: NDArray[np.uint64], sums: Counts) -> None:
+    for i in range(len(words)):
+        pairs = (words[i] & _ALTERNATE_BYTES) + ((words[i] >> np.uint64(8)) & _ALTERNATE_BYTES)
+        sums[i] = (pairs * _SUM_OF_QUARTERS) >> np.uint64(48)
+
+
+@loop
+def _take_every(values: Counts, stride: int, count: int, taken: Floats) -> None:
+    for i in range(count):
+        taken[i] = values[np.uint64(i * stride)]
+
+
+@loop
+def _accumulate(totals: Counts, values: NDArray[Any]) -> None:
+    for i in range(min(len(totals), len(values))):
+        totals[i] += values[i]
+
+
+@step
+def _map_level_text(frame: Frame, search: Search, reach: int, block: int, spacing: int) -> Floats2:
+    (height, width), pixels = frame.shape, frame.reshape(-1)
+    blocks, lines, parts = max(width // block, 1), -(-height // spacing), block // 8
+    words = np.zeros(whole(blocks * block, 128) // 8, np.uint64)
+    marks, eights = words.view(np.uint8), np.empty((lines, len(words)), np.int32)
+    for line in range(lines):
+        start = max(line * spacing * width - reach, 0)
+        _mark_strokes(pixels[start:], reach, search.polarity, search.stroke_contrast, marks)
+        _sum_eights(words, eights[line])
+    sums, strokes = np.zeros(eights.size, np.int32), np.zeros((blocks, whole(lines, LANES)), np.float32)
+    for part in range(parts):
+        _accumulate(sums, eights.reshape(-1)[part:])
+    for i in range(blocks):
+        _take_every(sums[i * parts :], len(words), lines, strokes[i])
+    return strokes
+
+
+@loop
+def _row_step(reach: int) -> int:
+    """Between the frame rows that sample upright text: close enough to meet every stroke."""
+    return max(2 * reach // 3, 1)
+
+
+@step
+def _map_upright_text(frame: Frame, search: Search, reach: int, block: int, spacing: int) -> Floats2:
+    (height, width), pixels = frame.shape, frame.reshape(-1)
+    lines = -(-width // spacing)
+    strokes = np.zeros((-(-height // block), whole(lines, LANES)), np.float32)
+    marks, sums = np.zeros(whole(width, 128), np.uint8), np.empty(whole(width, 128), np.int32)
+    for i in range(len(strokes)):
+        sums[:] = 0
+        for y in range(max(i * block, reach), min((i + 1) * block, height - reach), _row_step(reach)):
+            _mark_strokes(
+                pixels[(y - reach) * width :], reach * width, search.polarity, search.stroke_contrast, marks
+            )
+            _accumulate(sums, marks)
+        _take_every(sums, spacing, lines, strokes[i])
+    return strokes
+
+
+@loop
+def _saturate(strokes: Floats, half_full: float) -> None:
+    """Bring the counts into 0..1, so that bold lettering does not outweigh a number that is out of focus."""
+    for i in range(len(strokes)):
+        strokes[i] /= strokes[i] + np.float32(half_full)
+
+
+@step
+def map_strokes(frame: Frame, search: Search, main: int, block: int, spacing: int) -> Floats2:
+    """Values in 0..1 for blocks of `block` pixels along frame axis `main`, on lines `spacing` pixels apart."""
+    reach = max(round(CELL_WIDTH * abs(search.axes[main]) / _REACHES_PER_PITCH), 2)
+    if main == 0:
+        strokes, samples = _map_level_text(frame, search, reach, block, spacing), float(block)
+    else:
+        strokes, samples = _map_upright_text(frame, search, reach, block, spacing), block / _row_step(reach)
+    _saturate(strokes.reshape(-1), _HALF_FULL * samples * (_FULL - _NOISE) * search.stroke_contrast)
+    return strokes

@@ -76,7 +76,7 @@ class Sample:
         self.values = codes.max(axis=0).astype(np.int64) + 1
         self.slots = np.concatenate([[0], np.cumsum(self.values)])
         self.binary = codes.dtype == np.uint8 and self.values.max() <= 2
-        counts = np.arange(len(codes) + 1)
+        counts = np.arange(len(codes) + 1.0)
         self.n_log_n: Floats = counts * np.log2(np.maximum(counts, 1))
 
     def sum_n_log_n(self, codes: Codes, edges: Indices) -> Floats:

@@ -134,11 +134,11 @@ def find_lines(frame: Frame, search: Search) -> Floats2:
     best = np.int64(0)
     for count in range(MAX_LINES):
         i, j, peak = _take_peak(scores, length)
-        score, turn = peak & ~_TURN_BITS, peak & _TURN_BITS
+        score, best_turn = peak & ~_TURN_BITS, peak & _TURN_BITS
         best = max(best, score)
         if score <= _RIVAL_SHARE * best:
             return found[:count]
-        slope = (usual_slope + slope_range * (turn / turns - 1)) * spacing / block
+        slope = (usual_slope + slope_range * (best_turn / turns - 1)) * spacing / block
         to_row = -(search.text_start + search.text_end) / 2 * along
         found[count, main] = (i + _END_BLOCKS + length / 2 - overhang) * block + to_row
         found[count, 1 - main] = j * spacing + slope * to_row

@@ -111,7 +111,7 @@ def _saturate(strokes: Floats, half_full: float) -> None:
 
 @step
 def map_strokes(frame: Frame, search: Search, main: int, block: int, spacing: int) -> Floats2:
-    """Values in 0..1 for blocks of `block` pixels along frame axis `main`, on lines `spacing` pixels apart."""
+    """Values in 0..1 for `block` pixels at a time along frame axis `main`, on lines `spacing` apart."""
     reach = max(round(CELL_WIDTH * abs(search.axes[main]) / _REACHES_PER_PITCH), 2)
     if main == 0:
         strokes, samples = _map_level_text(frame, search, reach, block, spacing), float(block)

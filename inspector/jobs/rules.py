@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from inspector.jobs.progress import Progress, Triggered
-from inspector.jobs.slips import NEARBY, REMEMBERED, find_slip, follow
+from inspector.jobs.slips import AGREEING, NEARBY, REMEMBERED, find_slip, follow
 from inspector.jobs.store import StoredList
 from inspector.protocol.status import Stop
 from inspector.protocol.verdict import Verdict
@@ -19,7 +19,7 @@ def is_retry(trigger: Triggered, previous: Triggered) -> bool:
 
 @dataclass(frozen=True)
 class Rules:
-    stop_after_rejects: int  # 0 never stops
+    stop_after_rejects: int  # 0 never stops, not even for a slip
     numbers: StoredList | None = None  # the open job's list
 
     def expectation(self, progress: Progress, own: str | None = None) -> tuple[str | None, int | None]:
@@ -56,31 +56,34 @@ class Rules:
         return progress.but(stop=Stop(cause="outage", message=message))
 
     def slip_warning(self, progress: Progress) -> str | None:
-        if progress.stop or not (progress.job and self.numbers):
-            return None
-        offset = find_slip(progress.misfits, self.numbers, within=NEARBY)
-        if offset is None:
-            return None
-        position = progress.job.position - 1
-        return f"The line may have slipped: the card at record {position} looks like {position + offset}."
+        """For a station that is set never to stop."""
+        slip = None if progress.stop else self._slip(progress, within=NEARBY)
+        return slip.message if slip else None
 
     def _after_reject(self, progress: Progress, verdict: Verdict) -> Progress:
         misfits, run = progress.misfits, progress.rejects_in_a_row + 1
-        if verdict.record and verdict.read and "?" not in verdict.read:
+        if verdict.record and verdict.read == verdict.expected:  # rejected, and yet in step
+            misfits = ()
+        elif verdict.record and verdict.read and "?" not in verdict.read:
             misfits = (*misfits, (verdict.record, verdict.read))[-REMEMBERED:]
         progress = progress.but(rejects_in_a_row=run, misfits=misfits)
-        if not 0 < self.stop_after_rejects <= run:
+        if not self.stop_after_rejects:
             return progress
-        if progress.job and self.numbers and (offset := find_slip(misfits, self.numbers, agree=min(2, run))):
-            last = progress.job.position - 1
-            message = (
-                f"The line has slipped against the list: the card at record {last} looks like record "
-                f"{last + offset}. Check that print and chip still match, move the position, and clear."
-            )
-            stop = Stop(cause="slip", message=message, looks_like=last + offset, resume_at=last + offset + 1)
-        else:
-            message = (
-                f"{run} in a row were rejected, the last as {verdict.reason}. Mend the cause, and clear."
-            )
-            stop = Stop(cause="rejects", message=message)
-        return progress.but(stop=stop)
+        if run < self.stop_after_rejects:
+            return progress.but(stop=self._slip(progress, within=NEARBY))
+        message = f"{run} in a row were rejected, the last as {verdict.reason}. Mend the cause, and clear."
+        slip = self._slip(progress, agree=min(AGREEING, run))  # the line stops, so there is time to look far
+        return progress.but(stop=slip or Stop(cause="rejects", message=message))
+
+    def _slip(self, progress: Progress, agree: int = AGREEING, within: int | None = None) -> Stop | None:
+        if not (progress.job and self.numbers) or len(progress.misfits) < agree:
+            return None
+        offset = find_slip(progress.misfits, self.numbers, agree, within)
+        if offset is None:
+            return None
+        last = progress.job.position - 1
+        message = (
+            f"The line has slipped against the list: the card at record {last} looks like record "
+            f"{last + offset}. Check that print and chip still match, move the position, and clear."
+        )
+        return Stop(cause="slip", message=message, looks_like=last + offset, resume_at=last + offset + 1)

@@ -6,20 +6,18 @@ from collections.abc import Sequence
 from inspector.jobs.store import StoredList
 from inspector.protocol.status import Stop
 
+AGREEING = 2  # one card is weak evidence: in a counted job, a misprint is often another record's number
 REMEMBERED = 3  # of a run of rejects, so that one misprint among them does not hide a slip
 NEARBY = 2_000  # records either way; searching so few costs a card no time, however long the list
 
 
 def find_slip(
-    misfits: Sequence[tuple[int, str]], numbers: StoredList, agree: int = 2, within: int | None = None
+    misfits: Sequence[tuple[int, str]], numbers: StoredList, agree: int, within: int | None
 ) -> int | None:
-    """How many records the cards are ahead of the list, if `agree` of them are by the same amount.
-
-    One card is weak evidence: in a counted job, a misprinted digit is often another record's number.
-    """
+    """How many records the cards are ahead of the list, if `agree` of them are by the same amount."""
     offsets: Counter[int] = Counter()
     for record, read in reversed(misfits):
-        found = numbers.record(read, record, NEARBY) or numbers.record(read, record, within)
+        found = numbers.record(read, record, within)
         if found and found != record:
             offsets[found - record] += 1
     return next((offset for offset, cards in offsets.most_common(1) if cards >= agree), None)

@@ -79,12 +79,12 @@ def test_after_a_slip_the_folder_waits_through_a_restart_until_it_is_cleared(tmp
         line.wait(lambda status: not status.camera)
         time.sleep(0.3)
         status = line.status()
-        assert (status.ready, status.seq, status.stop.cause, status.stop.resume_at) == (False, 13, "slip", 15)
-        assert "looks like record 14" in inspector("status", "--control", line.control).stdout
-        assert inspector("clear", "--record", 15, "--control", line.control).returncode == 0
-        assert [verdict.passed for verdict in line.verdicts(19)] == [True] * 3 + [False] * 10 + [True] * 6
+        assert (status.ready, status.seq, status.stop.cause, status.stop.resume_at) == (False, 5, "slip", 7)
+        assert "looks like record 6" in inspector("status", "--control", line.control).stdout
+        assert inspector("clear", "--record", 7, "--control", line.control).returncode == 0
+        assert [verdict.passed for verdict in line.verdicts(19)] == [True] * 3 + [False] * 2 + [True] * 14
         closed = inspector("job", "close", "--control", line.control).stdout
-        assert "20 ordered = 9 passed + 10 rejected and not remade + 1 never seen" in closed
+        assert "20 ordered = 17 passed + 2 rejected and not remade + 1 never seen" in closed
 
 
 def test_with_a_console_a_station_waits_for_its_first_model(tmp_path):

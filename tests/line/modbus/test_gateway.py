@@ -182,29 +182,29 @@ def test_a_hung_station_stops_the_heartbeat_and_its_card_fails_as_late(tmp_path)
 
 def test_a_plc_runs_a_shift_with_a_slip_a_void_and_a_reprint(tmp_path):
     order = good_cards(9)
-    fed = [order[index] for index in (0, 2, 3, 4, 5, 5, 1)]  # the second card goes missing
+    fed = [order[index] for index in (0, 2, 3, 4, 4, 1)]  # the second card goes missing
     for folder in "jobs", "models":
         (tmp_path / folder).mkdir()
     write_numbers(tmp_path / "jobs" / "017-acme.csv", [each.expected for each in order])
     write_numbers(tmp_path / "jobs" / "18.csv", [order[1].expected])
     shutil.copy(DEMO_MODEL, tmp_path / "models" / "3-spare.model")
     modbus = {"jobs": "jobs", "models": "models", "byte_order": "low_first"}
-    line = modbus_line(tmp_path, fed, job=None, modbus=modbus, station={"stop_after_rejects": 3})
+    line = modbus_line(tmp_path, fed, job=None, modbus=modbus)
     with line, linked_plc(line) as plc:
         assert "no job is open" in plc.command(Command.MOVE, 2)
         assert plc.command(Command.LOAD_MODEL, 3) == plc.command(Command.LOAD_JOB, 17) == ""
         assert (plc.read().job_number, plc.read().model_number) == (17, 3)
 
-        reasons = [plc.inspect(timeout_s=PATIENCE_S).reason for _ in range(5)]
-        assert reasons == ["ok", "mismatch", "mismatch", "mismatch", "stopped"]
+        reasons = [plc.inspect(timeout_s=PATIENCE_S).reason for _ in range(4)]
+        assert reasons == ["ok", "mismatch", "mismatch", "stopped"]
         stopped = shown(plc, lambda registers: registers.signals & Signal.STOPPED)
-        assert (stopped.stop_cause, stopped.next_record, stopped.resume_at) == (2, 5, 6)
+        assert (stopped.stop_cause, stopped.next_record, stopped.resume_at) == (2, 4, 5)
         assert plc.command(Command.MOVE, stopped.resume_at) == plc.command(Command.CLEAR) == ""
 
         ejected = plc.inspect(timeout_s=PATIENCE_S)
         assert ejected.passed and plc.command(Command.VOID_SEQ, ejected.seq) == ""
         assert "no pass to void" in plc.command(Command.VOID_SEQ, ejected.seq)
-        assert plc.inspect(order[5].expected, PATIENCE_S).passed
+        assert plc.inspect(order[4].expected, PATIENCE_S).passed
         assert plc.command(Command.VOID_NUMBER, number=order[0].expected) == ""
 
         assert plc.command(Command.CLOSE_JOB) == plc.command(Command.LOAD_REPRINT, 18) == ""

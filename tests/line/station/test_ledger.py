@@ -146,22 +146,45 @@ def test_ten_rejects_in_a_row_stop_the_line_through_a_restart(bench):
     assert [event.kind for event in bench.ledger.journal.events()][:3] == ["clear", "start", "stop"]
 
 
-@pytest.mark.parametrize("offset", [1, -1, 5000])
-def test_a_slip_passes_nothing_and_names_the_record(bench, offset):
+@pytest.mark.parametrize(("offset", "cards"), [(1, 2), (-1, 2), (5000, 10)])
+def test_a_slip_passes_nothing_and_stops_the_line_naming_the_record(bench, offset, cards):
     bench.load(count=6000)
     bench.reasons(1, 2)
-    assert set(bench.reasons(*range(3 + offset, 13 + offset))) == {"mismatch"}
+    assert set(bench.reasons(*range(3 + offset, 3 + offset + cards))) == {"mismatch"}
+    stop, last = bench.ledger.progress.stop, 2 + cards
+    assert (stop.cause, stop.looks_like, stop.resume_at) == ("slip", last + offset, last + offset + 1)
+    assert bench.ledger.progress.job.position == last + 1
+
+
+@pytest.mark.parametrize(
+    ("printed", "resume_at"),
+    [
+        ((1, 2, 4, 5), 6),  # in the job's last cards
+        ((2, None, 4), 5),  # with an unreadable card between
+        ((1, 3, 2, 4), None),  # two cards have changed places
+        ((2, 2, 4), None),  # two misprints, with a good card between
+    ],
+)
+def test_two_rejects_at_one_offset_are_a_slip(bench, printed, resume_at):
+    bench.load(count=5)
+    bench.reasons(*printed)
     stop = bench.ledger.progress.stop
-    assert (stop.cause, stop.looks_like, stop.resume_at) == ("slip", 12 + offset, 13 + offset)
-    assert bench.ledger.progress.job.position == 13
+    assert (stop and stop.resume_at) == resume_at
 
 
-def test_a_slip_is_a_warning_from_its_second_card(bench):
+def test_a_reject_that_bears_its_own_number_is_evidence_against_a_slip(bench):
+    bench.load()
+    bench.card(2), bench.card(2, overdue=lambda: True), bench.card(4)
+    assert bench.ledger.progress.stop is None
+
+
+def test_a_station_that_never_stops_warns_of_a_slip_from_its_second_card(tmp_path):
+    bench = Bench(tmp_path, stop_after=0)
     bench.load()
     bench.card(2)
     assert bench.ledger.rules.slip_warning(bench.ledger.progress) is None
     bench.card(3)
-    assert "record 2 looks like 3" in bench.ledger.rules.slip_warning(bench.ledger.progress)
+    assert "record 2 looks like record 3" in bench.ledger.rules.slip_warning(bench.ledger.progress)
 
 
 def test_the_advice_follows_cards_that_pass_a_stopped_station(bench):

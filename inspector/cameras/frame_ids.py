@@ -7,6 +7,7 @@ from inspector.cameras.camera import Frame, Image
 GIGE_IDS = 65535  # GigE Vision counts from 1 to this, then starts at 1 again
 MAX_GAP = 1000  # a longer jump is a counter gone astray, not so many lost cards
 FIRST_IDS = (0, 1)
+MAX_OLD = 8  # more old frames in a row are new ones, from a camera whose clock was reset with its counter
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +27,16 @@ class FrameIds:
         """The ids jumped in a way that hides how many exposures there were."""
         self._last: int | None = None
         self._timestamp = 0
+        self._old = 0
 
     def account(self, buffer: Buffer) -> list[Frame]:
         """A fault for each exposure that was skipped, then the buffer's own frame; nothing if it is old."""
         step = self._step(buffer.id)
         if step <= 0 and (buffer.image is None or 0 < buffer.timestamp <= self._timestamp):
+            self._old += 1
+            self.lost_count |= self._old > MAX_OLD
             return []  # a repeat or a latecomer: its exposure has had its frame or its fault
-        previous = self._last
+        previous, self._old = self._last, 0
         self._last = previous + 1 if buffer.id is None and previous is not None else buffer.id
         self._timestamp = buffer.timestamp or self._timestamp
         name = "" if self._last is None else str(self._last)

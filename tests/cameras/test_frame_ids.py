@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.cameras.frame_ids import Buffer, FrameIds
+from inspector.cameras.frame_ids import MAX_OLD, Buffer, FrameIds
 
 FATES = st.lists(
     st.sampled_from(["sound", "lost", "incomplete", "headless", "twice", "overtaken"]), max_size=40
@@ -39,3 +39,10 @@ def test_a_jump_fails_one_card_and_says_whether_the_count_is_lost(jump_to, lost_
     ]
     assert [[frame.image for frame in each] for each in frames] == [["image"], [None], ["image"]]
     assert ids.lost_count == lost_count
+
+
+def test_a_reset_of_counter_and_clock_is_not_taken_for_repeats_for_ever():
+    ids = FrameIds()
+    ids.account(Buffer(500, 9000, "image"))
+    assert not any(ids.account(Buffer(id, id, "image")) for id in range(1, MAX_OLD + 2))
+    assert ids.lost_count

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,10 +9,12 @@ from hypothesis import strategies as st
 from inspector.api import Inspector
 from inspector.cameras.camera import Frame
 from inspector.line.free_running.judging import judge
-from inspector.line.free_running.tracker import MAX_VIEWS, Tracker, cards_in
+from inspector.line.free_running.tracker import MAX_VIEWS, TOUCHING, Tracker, cards_in
 from inspector.simulator.belt import Belt
 from inspector.simulator.cards import card
 from inspector.simulator.setup import Setup
+from inspector.vision.reason import Reason
+from inspector.vision.result import Reading, Result
 from tests.line.rig import Line, write_frames, write_numbers
 
 VIEW = 320
@@ -60,6 +64,12 @@ def test_a_belt_that_stops_and_trembles_makes_no_second_card(stop):
     cards = list(cards_in(plain_cards([60, 60], travel)))
     assert [shown(each) for each in cards] == [{0}, {1}]
     assert len(cards[0].images) <= MAX_VIEWS
+
+
+def test_cards_that_touch_fail_as_one():
+    cards = list(cards_in(plain_cards([60, 60, 0, 60, 60], steady(20))))
+    assert [each.fault for each in cards] == ["", "", TOUCHING, ""]
+    assert [shown(each) for each in cards] == [{0}, {1}, set(), {4}]
 
 
 def test_an_empty_belt_gives_no_card_whatever_the_light_does():
@@ -113,6 +123,40 @@ def test_a_pass_needs_two_views_and_no_sharp_one_against_it(inspector, views, re
     }
     result, _ = judge(inspector, [images[name] for name in views.split()], good.expected)
     assert (result.reason, result.passed) == (reason, reason == "ok")
+
+
+def views_of(*readings):
+    """Stands in for an inspector whose views are already read: (reason, text, focus) each."""
+    results = [Result(Reading(Reason(r), text, focus=focus, whole=True), None) for r, text, focus in readings]
+    return SimpleNamespace(inspect=results.__getitem__), range(len(results))
+
+
+@pytest.mark.parametrize(
+    ("third", "reason"),
+    [
+        (("print_defect", "5678????", 1.9), "ok"),  # fitted one group along
+        (("unreadable", "12345679", 1.0), "ok"),  # two numbers are in view
+        (("print_defect", "1234567?", 1.0), "print_defect"),
+        (("ok", "12345679", 0.5), "mismatch"),  # blurred, and yet clearly another number
+    ],
+)
+def test_one_misfitted_view_neither_fails_a_card_nor_helps_it_pass(third, reason):
+    good = ("ok", "12345678", 1.0)
+    assert judge(*views_of(good, third, good), "12345678")[0].reason == reason
+    assert not judge(*views_of(good, third), "12345678")[0].passed
+
+
+def test_a_card_is_not_judged_by_a_neighbour_whose_number_is_in_view(inspector):
+    setup = Setup()
+    cards = [card(setup, 0, 0), card(setup, 0, 1, "blank"), card(setup, 0, 2), card(setup, 0, 3)]
+    height, width = cards[0].frame.shape
+    bare = np.full((height, 3 * width), np.median(cards[0].frame[:4]), np.uint8)
+    strip = np.hstack([bare, *(each.frame for each in cards), bare])
+    places = range(0, strip.shape[1] - 3 * width, width // 5)
+    frames = (Frame("", strip[:, place : place + 3 * width].copy()) for place in places)
+    pairs = zip(cards_in(frames), cards, strict=True)
+    results = [judge(inspector, seen.images, truth.expected)[0] for seen, truth in pairs]
+    assert [result.reason for result in results] == ["ok", "not_found", "ok", "ok"]
 
 
 def test_a_running_line_gives_each_card_on_the_belt_its_verdict(tmp_path):

@@ -16,13 +16,15 @@ if TYPE_CHECKING:
 
 PASSES_NEEDED = 2
 SHARP = 0.8  # of the focus of the card's clean views
+ON_THE_NUMBER = 0.5  # of the characters; no flaw that spoils more could look clean in two other views
 
 
 def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) -> tuple[Result, Image]:
     """The card's result, and the view that decided it.
 
-    The views are read blind. Two must give a clean reading, and no sharp one that shows the whole number
-    may show another number or a defect. Sharp views in doubt must be fewer than the clean ones.
+    The views are read blind. Two must give a clean reading, none may clearly show another number, and no
+    sharp one that shows the whole number may show a defect. Sharp views in doubt must be fewer than the
+    clean ones.
     """
     seen = sorted(((inspector.inspect(view), view) for view in views), key=lambda pair: -pair[0].focus)
     whole = [pair for pair in seen if pair[0].read and pair[0].whole]
@@ -32,25 +34,26 @@ def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) ->
         return _failed(result.against(expected), "No frame shows the whole number."), view
 
     best, best_view = clean[0]
+    for result, view in clean:
+        if result.read != (expected or best.read):
+            return _failed(result.against(expected), "Its frames show different numbers."), view
     least_focus = SHARP * median(result.focus for result, _ in clean)
     sharp = [pair for pair in whole if pair[0].focus >= least_focus]
-    doubtful = [pair for pair in sharp if _is_in_doubt(pair[0])]
+    doubtful = [pair for pair in sharp if _is_in_doubt(pair[0], best.read)]
     for result, view in sharp:
-        if result.reason == Reason.PRINT_DEFECT and not _is_in_doubt(result):
+        if result.reason == Reason.PRINT_DEFECT and not _is_in_doubt(result, best.read):
             return result.against(expected), view
-        if result.reason == Reason.NO_EXPECTED and result.read != (expected or best.read):
-            return _failed(result.against(expected), "Its frames show different numbers."), view
-    agreeing = sum(result.read == best.read for result, _ in clean)
-    if doubtful and len(doubtful) >= agreeing:
+    if len(doubtful) >= len(clean):
         return doubtful[0][0].against(expected), doubtful[0][1]
-    if agreeing < PASSES_NEEDED:
+    if len(clean) < PASSES_NEEDED:
         return _failed(best.against(expected), "Only one frame shows the number clearly."), best_view
     return best.against(expected), best_view
 
 
-def _is_in_doubt(result: Result) -> bool:
-    """A view with no legible character, of a card that others read cleanly, has missed the number."""
-    return result.reason == Reason.UNREADABLE or not result.read.strip("?")
+def _is_in_doubt(result: Result, number: str) -> bool:
+    """A view that shows little of the `number` that others read cleanly has been fitted beside it."""
+    shared = sum(seen == clean for seen, clean in zip(result.read, number, strict=True))
+    return result.reason == Reason.UNREADABLE or shared < ON_THE_NUMBER * len(number)
 
 
 def _failed(result: Result, why: str) -> Result:

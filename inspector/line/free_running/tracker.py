@@ -4,8 +4,10 @@ A card's views are the frames in which it covers the middle of the view. Every p
 during that time, and no frame belongs to two cards.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from statistics import median_high
 
 from inspector.cameras.camera import Frame, Image
 from inspector.errors import InputError
@@ -19,6 +21,9 @@ MAX_UNSEEN_TRAVEL = 0.5  # in card lengths; after more, a card cannot be told fr
 STILL_VIEWS = 3  # of a card that stands still; more would add nothing
 MAX_VIEWS, MAX_VIEW_BYTES = 64, 100_000_000  # beyond either, every other view is dropped
 WHOLE = 0.95  # of a card's length
+TOO_LONG = 1.2  # of the usual length; a card that lies askew stays under it
+REMEMBERED = 5  # cards, whose middling length is the usual one
+TOUCHING = "it is longer than the cards before it, so two cards may touch or overlap"
 
 
 @dataclass
@@ -27,9 +32,8 @@ class _Passage:
 
     span: Span
     first: str  # the frame in which it got there
-    views: list[tuple[float, Image]] = field(
-        default_factory=list
-    )  # each with the length of card that it shows
+    views: list[tuple[float, Image]] = field(default_factory=list)  # with the length of card in each
+    longest: float = 0.0
     still: int = 0
     offered: int = 0
     stride: int = 1
@@ -37,7 +41,7 @@ class _Passage:
     def move_to(self, span: Span) -> None:
         # A card that fills the view shows no edge, so it may be moving.
         self.still = self.still + 1 if span == self.span != (0, 1) else 0
-        self.span = span
+        self.span, self.longest = span, max(self.longest, self.span.length, span.length)
 
     def wants_view(self) -> bool:
         self.offered += self.still < STILL_VIEWS
@@ -66,6 +70,7 @@ class Tracker:
         self._step = 0.0  # the belt's travel in a frame when it last moved, in shares of the view
         self._moving = False
         self._length = 0.0  # of a card
+        self._lengths: deque[float] = deque(maxlen=REMEMBERED)
         self._missed = 0
 
     def add(self, frame: Frame) -> list[Card]:
@@ -91,7 +96,15 @@ class Tracker:
     def finish(self, fault: str = "") -> list[Card]:
         """The card in view, if there is one, when the frames end or break off."""
         passage, self._passage = self._passage, None
-        return [] if passage is None else [Card(passage.first, [] if fault else passage.best_views(), fault)]
+        if passage is None:
+            return []
+        if not fault:
+            # Cards that touch get one verdict, and the good one's pass must not cover the other.
+            # The first card alone is no measure: it may have been half gone at the start.
+            if len(self._lengths) > 1 and passage.longest > TOO_LONG * median_high(self._lengths):
+                fault = TOUCHING
+            self._lengths.append(passage.longest)
+        return [Card(passage.first, [] if fault else passage.best_views(), fault)]
 
     def _follow(self, spans: list[Span], missed: int) -> list[Card]:
         if self._passage is None:

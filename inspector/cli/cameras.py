@@ -51,8 +51,8 @@ def capture(
 @app.command()
 def preflight(config: Config) -> None:
     """Check a line before a shift, with a good card under its camera."""
-    from inspector.line.config import read_config
     from inspector.line.commissioning.preflight import check_line
+    from inspector.line.config import read_config
 
     ready = True
     for subject, ok, detail in check_line(read_config(config)):

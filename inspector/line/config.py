@@ -78,7 +78,8 @@ class JobSettings(Section):
 
     @property
     def request(self) -> LoadJob:
-        return LoadJob(file=self.file and str(self.file), counter=self.counter, name=self.name, by="config")
+        file = str(self.file) if self.file else None
+        return LoadJob(file=file, counter=self.counter, name=self.name, by="config")
 
 
 class StationSettings(Section):

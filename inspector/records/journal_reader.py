@@ -82,7 +82,7 @@ class JournalReader:
         number = clean_number(number)
         if len(number) < TAIL:
             raise InputError(f"give at least the last {TAIL} characters of the number")
-        found = {}
+        found: dict[int, Verdict] = {}
         for column, index in ("expected", "true"), ("read", MISREAD):
             where = f"{index} AND substr({column}, -{TAIL}) = ? AND substr({column}, ?) = ?"
             cards = self._newest(where, number[-TAIL:], -len(number), number, limit=limit)

@@ -1,5 +1,5 @@
-from tests.line.rig import Line
 from tests.line.modbus.test_gateway import linked_plc, modbus_line, odd_cards_bad
+from tests.line.rig import Line
 from tests.support import free_port, inspector
 
 

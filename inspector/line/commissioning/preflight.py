@@ -18,11 +18,11 @@ from inspector.errors import InputError
 from inspector.jobs.loading import check_fit
 from inspector.jobs.progress import Progress
 from inspector.line.chores import prepare_list
+from inspector.line.commissioning.samples import sample_images
 from inspector.line.config import LineConfig
-from inspector.line.station.drift import warnings_about
 from inspector.line.models import kept_model
 from inspector.line.ports import check_ports, claim
-from inspector.line.commissioning.samples import sample_images
+from inspector.line.station.drift import warnings_about
 from inspector.protocol.status import Listing
 from inspector.records.journal import Journal
 from inspector.records.journal_reader import JournalReader
@@ -34,9 +34,7 @@ COMMITS = 100
 COMMITS_PER_CARD = 2  # its trigger and its verdict
 COMMIT_SHARE = 0.5  # of the deadline; the rest is the camera's
 MIN_FREE_MB = 200  # about 200,000 verdicts
-MIN_LIGHT = (
-    50  # of 255, for the lighter of ink and ground; below it, a sensor's noise competes with the print
-)
+MIN_LIGHT = 50  # of 255, for the lighter of ink and ground; below it, noise competes with the print
 
 
 class Finding(NamedTuple):

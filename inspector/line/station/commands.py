@@ -12,12 +12,12 @@ from inspector.errors import InputError
 from inspector.jobs.store import StoredList
 from inspector.line.chores import prepare_list, settle_job
 from inspector.line.config import LineConfig
-from inspector.line.station.desk import Desk, Judged
 from inspector.line.frames import CameraLink
-from inspector.line.station.ledger import Ledger
 from inspector.line.models import LoadedModel, load_model
-from inspector.line.station.pictures import card_picture, lossless
 from inspector.line.process import chore
+from inspector.line.station.desk import Desk, Judged
+from inspector.line.station.ledger import Ledger
+from inspector.line.station.pictures import card_picture, lossless
 from inspector.line.station.sockets import Asker
 from inspector.protocol import requests as ops
 from inspector.protocol.status import Listing

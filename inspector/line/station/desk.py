@@ -16,8 +16,8 @@ from inspector.jobs.rules import is_retry
 from inspector.line.config import LineConfig
 from inspector.line.frames import CameraLink, Card
 from inspector.line.free_running.judging import judge
-from inspector.line.station.ledger import Ledger
 from inspector.line.models import LoadedModel
+from inspector.line.station.ledger import Ledger
 from inspector.line.station.sockets import Asker
 from inspector.protocol.requests import Trigger
 from inspector.protocol.text import printable

@@ -13,15 +13,15 @@ import zmq
 from inspector.errors import InputError
 from inspector.jobs.store import StoredList
 from inspector.line.chores import prepare_list
-from inspector.line.station.commands import Commands
 from inspector.line.config import LineConfig
+from inspector.line.frames import CameraLink
+from inspector.line.models import LoadedModel, kept_model
+from inspector.line.process import chore
+from inspector.line.station.commands import Commands
 from inspector.line.station.desk import Desk, Judged
 from inspector.line.station.drift import Drift
-from inspector.line.frames import CameraLink
 from inspector.line.station.ledger import Ledger
-from inspector.line.models import LoadedModel, kept_model
 from inspector.line.station.opening import close_open_job, is_new_job, opening_model
-from inspector.line.process import chore
 from inspector.line.station.sockets import Asker, Sockets
 from inspector.protocol.requests import GetStatus, Picture, Request, Since, Trigger
 from inspector.protocol.status import State, Status

@@ -9,9 +9,9 @@ from inspector.errors import InputError
 from inspector.jobs.progress import Progress
 from inspector.line.chores import settle_job
 from inspector.line.config import LineConfig
-from inspector.line.station.ledger import Ledger
 from inspector.line.models import LoadedModel, kept_model, load_model
 from inspector.line.process import chore
+from inspector.line.station.ledger import Ledger
 from inspector.protocol.requests import LoadJob
 from inspector.protocol.status import Listing
 

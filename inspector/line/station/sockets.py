@@ -89,7 +89,7 @@ class Sockets:
         began = time.monotonic()
         if self._readable():
             return
-        poller.poll(1000 * timeout_s)
+        poller.poll(int(1000 * timeout_s))
         ended = time.monotonic()
         if ended - began > timeout_s + _FROZEN_S:
             self._quiet_at, self._thawing_until = began, ended + _THAW_S
@@ -130,7 +130,7 @@ class Sockets:
         _bind(socket, getattr(self._config.zmq, name))
 
     def _readable(self) -> bool:
-        return bool(self.control.get(zmq.EVENTS) & zmq.POLLIN)  # type: ignore[operator]
+        return bool(int(self.control.get(zmq.EVENTS)) & zmq.POLLIN)
 
 
 def _bind(socket: zmq.Socket[bytes], endpoint: str) -> None:

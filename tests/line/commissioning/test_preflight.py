@@ -3,8 +3,8 @@ import socket
 import cv2
 import pytest
 
-from inspector.line.config import tcp_address
 from inspector.line.commissioning.preflight import check_line
+from inspector.line.config import tcp_address
 from tests.cameras.sources import live
 from tests.line.rig import Line, good_cards, write_frames, write_numbers
 from tests.support import inspector

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 
 from inspector.errors import InputError
 
@@ -24,8 +24,8 @@ EXACT_DIGITS = 15  # a spreadsheet's numeric cell keeps no more
 
 Row = tuple[int, list[str]]  # its place in the file, from 1, and its cells
 
-_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_BYTE_ENCODINGS = ["utf_8", "cp1252", "gb18030", "latin_1"]
+# A list is nearly all digits, and its few letters are too little to tell code pages apart.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SEPARATORS = "\t;,|"
 _SPACE_AFTER_QUOTE = re.compile(r'" +(?=[\t;,|\r\n]|$)')
 _UNCALCULATED = re.compile(rb"</f>(<v ?/>|<v></v>|</c>)")
@@ -74,13 +74,11 @@ def _filled(table: Iterable[list[str]], name: str) -> Iterator[Row]:
 
 
 def _decode(data: bytes, name: str) -> str:
-    """A list is nearly all digits, so the few letters give a free guess too little to go by."""
-    encodings = _WIDE_ENCODINGS if b"\0" in data[:1000] else _BYTE_ENCODINGS
-    matches = charset_normalizer.from_bytes(data, threshold=10, cp_isolation=encodings)
-    match = next((one for one in matches if "utf_8" in one.could_be_from_charset), matches.best())
-    if match is None:
+    if not (
+        encoding := chardet.detect(data, max_bytes=MAX_LIST_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    ):
         raise InputError(f"{name}: not a list; save it as CSV (UTF-8) or xlsx")
-    return str(match).rstrip("\x1a")
+    return data.decode(encoding, "replace").rstrip("\x1a")
 
 
 def _text_rows(data: bytes, name: str) -> Iterator[list[str]]:

@@ -11,6 +11,7 @@ from inspector.errors import InputError
 from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
 from inspector.records.recording import MANIFEST, MARKER
+from inspector.records.scans import LIST_NAMES
 
 HTML_SUFFIXES = (".html", ".htm")
 TABLE_SUFFIXES = (".csv", ".xlsx")
@@ -29,10 +30,12 @@ def check_output(path: Path, suffixes: Sequence[str], inputs: Iterable[Path | No
     """Refuse, before any work, a place where the output cannot go or would destroy something."""
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
+    usual_input = path.name in (MANIFEST, MARKER) or path.stem.lower() in (*LIST_NAMES, "truth", "job")
     if path.exists() and (
-        path.name in (MANIFEST, MARKER) or any(one and one.exists() and path.samefile(one) for one in inputs)
+        (usual_input and path.suffix.lower() not in HTML_SUFFIXES)
+        or any(one and one.exists() and path.samefile(one) for one in inputs)
     ):
-        raise InputError(f"{path} is an input, and would be overwritten; choose another name")
+        raise InputError(f"{path} looks like an input, and would be overwritten; choose another name")
     if path.is_dir():
         raise InputError(f"{path} is a folder")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -26,12 +26,15 @@ class Findings:
     account: Reconciliation | None = None
     notes: list[str] = field(default_factory=list)
     cut_short: InputError | None = None  # why the source ended before its end
+    miscounted: bool = False  # the expected numbers go by order, and are not as many as the cards
+    inspected: int = 0  # cards that were judged by their images
     missed: list[str] | None = None  # the gates that were not met; None if none was set
 
     def add(self, outcome: Outcome) -> str:
         """Count a replayed card in. Gives the kind of error that the truth shows it to be, or ""."""
         verdict = outcome.verdict
         self.trends.add(verdict)
+        self.inspected += outcome.result is not None
         change = self.comparison.add(outcome)
         error = self.score.add(verdict) if self.score else ""
         if self.gallery:
@@ -48,6 +51,10 @@ class Findings:
         self.missed = self.score.missed(max_escapes, max_false_rejects) if self.score else []
         if self.cut_short:
             self.missed.append("the replay is incomplete")
+        if self.miscounted:  # against the wrong numbers, every bad card fails
+            self.missed.append("the list goes by order and has not one number for each card")
+        if not self.inspected:
+            self.missed.append("no card was judged by its image")
         if max_changes is not None and self.comparison.changed > max_changes:
             self.missed.append(f"differences: {self.comparison.changed:,}, over {max_changes:,}")
 

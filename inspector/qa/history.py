@@ -109,4 +109,4 @@ def export_reprints(data: Path, out: Path, job: int | str | None = None) -> None
 
 
 def _job_files(journal: JournalReader) -> list[Path]:
-    return [Path(job.source) for job in journal.jobs() if job.source]
+    return [Path(job.source) for job in journal.jobs(limit=-1) if job.source]

@@ -14,6 +14,7 @@ from inspector.protocol.verdict import Verdict
 
 TOPIC_PREFIX = "replay."  # subscriptions match from the start, so one to "verdict." hears none of this
 CARDS_PER_S = 6  # for frames that have no recorded times
+MIN_CARDS_PER_S = 0.001
 MAX_PAUSE_S = 5  # a night between two shifts is not played
 SUBSCRIBER_WAIT_S = 5
 
@@ -41,7 +42,6 @@ class Rehearsal:
         """Publish each verdict when it is due, and pass it on. With no `rate`, their times set the pace."""
         try:
             self._socket.poll(1000 * SUBSCRIBER_WAIT_S)
-            due = time.monotonic()
             previous: datetime | None = None
             for verdict in verdicts:
                 if previous is None:

@@ -9,7 +9,7 @@ from inspector.qa.sources import Source, SourceCard, recorded_card
 from inspector.records.files import write_atomically
 from inspector.records.images import encode_image, image_names
 from inspector.records.recording import FOLDER, Recording
-from inspector.records.scans import LABELS, find_list, labelled_scans, write_labels
+from inspector.records.scans import LABELS, find_list, labelled_scans, labels_bytes, write_labels
 
 
 class ScanFolder:
@@ -22,8 +22,9 @@ class ScanFolder:
         folder.mkdir(parents=True, exist_ok=True)
         if (listed := find_list(folder)) and listed.name != LABELS:
             raise InputError(f"{listed} cannot be added to; save it as {LABELS}, or choose an empty folder")
-        if image_names(folder):
+        if listed or image_names(folder):
             self._numbers = {path.relative_to(folder).as_posix(): n for path, n in labelled_scans(folder)}
+        self._plain_labels = labels_bytes(self._numbers)
 
     def add(self, card: SourceCard, shown: int | None = None) -> None:
         """The name comes from the content, so a card that is added twice is there once."""
@@ -49,10 +50,14 @@ class ScanFolder:
         if not self.added:
             return
         labels = self.folder / LABELS
-        if labels.exists() and labels.read_bytes().splitlines()[:1] != [b"file,number"]:
-            # Its title or other columns would be lost.
+        if labels.exists() and _rows(labels.read_bytes()) != _rows(self._plain_labels):
+            # Its title, comments or other columns would be lost.
             write_atomically(labels.with_name(f"{LABELS}.previous"), labels.read_bytes())
         write_labels(self.folder, self._numbers)
+
+
+def _rows(labels: bytes) -> set[bytes]:
+    return set(labels.splitlines())
 
 
 def add_cards(cards: Iterable[SourceCard], folder: Path) -> list[Path]:

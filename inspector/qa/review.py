@@ -12,7 +12,7 @@ from inspector.protocol.verdict import Verdict
 from inspector.qa.exports import HTML_SUFFIXES, VERDICT_SUFFIXES, check_output, write_verdicts
 from inspector.qa.findings import Findings
 from inspector.qa.pictures import Gallery
-from inspector.qa.rehearsal import CARDS_PER_S, Rehearsal
+from inspector.qa.rehearsal import CARDS_PER_S, MIN_CARDS_PER_S, Rehearsal
 from inspector.qa.replay import replay
 from inspector.qa.retraining import ScanFolder
 from inspector.qa.scoring import FALSE_REJECT, Limit, Score
@@ -49,6 +49,8 @@ class Review:
         ]
         if (any(limits) or self.false_rejects_to) and not self.truth:
             raise InputError("escapes and false rejects are known only with --truth")
+        if self.rate is not None and not (self.publish and (self.rate == 0 or self.rate >= MIN_CARDS_PER_S)):
+            raise InputError(f"--rate goes with --publish, and is 0 or at least {MIN_CARDS_PER_S}")
         source = open_source(self.frames, self.expected, self.trigger, self.last)
         if self.max_differences is not None and not (source.recording or self.against):
             raise InputError(f"{self.frames} is no recording, so it has no verdicts to differ from")
@@ -83,7 +85,7 @@ class Review:
             else:
                 deque(verdicts, maxlen=0)
 
-        findings.cut_short = source.error
+        findings.cut_short, findings.miscounted = source.error, source.miscounted
         findings.notes += source.notes + (findings.score.notes if findings.score else [])
         if scans:
             findings.notes.append(f"False rejects added to {scans.folder}: {len(scans.added):,}.")

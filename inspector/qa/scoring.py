@@ -129,6 +129,8 @@ class Score:
                 missed.append(f"{errors}: {rate.errors:,} of {rate.cards:,} ({rate.share:.2%}), over {limit}")
         if (max_escapes or max_false_rejects) and self._unjudged:
             missed.append(f"{self.unjudged:,} of the truth's {len(self._truth):,} cards were not judged")
+        if (max_escapes or max_false_rejects) and self.unlisted and self._truth.in_order:
+            missed.append("the truth goes by order and has too few rows, so it may be out of step")
         return missed
 
     def as_json(self) -> dict[str, Any]:

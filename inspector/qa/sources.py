@@ -18,7 +18,14 @@ from inspector.line.frames import Card
 from inspector.line.free_running.tracker import cards_in
 from inspector.protocol.verdict import Verdict
 from inspector.qa.parallel import map_ahead, usable_cores
-from inspector.records.images import decode_image, image_names, is_image_name, read_image_file, usual_depth
+from inspector.records.images import (
+    decode_image,
+    image_names,
+    is_image_name,
+    load_image,
+    read_image_file,
+    usual_depth,
+)
 from inspector.records.recording import Entry, Recording, manifest_lines
 from inspector.records.scans import numbers_by_name
 
@@ -46,7 +53,7 @@ class SourceCard(NamedTuple):
 
 @dataclass
 class Source:
-    """`cards` can be read once. `notes` and `error` are complete only after that."""
+    """`cards` can be read once. `notes`, `error` and `miscounted` are complete only after that."""
 
     path: Path
     cards: Iterable[SourceCard] = ()
@@ -56,6 +63,7 @@ class Source:
     numbers: NumberList | None = None
     notes: list[str] = field(default_factory=list)
     error: InputError | None = None  # what cut a video short
+    miscounted: bool = False  # the numbers go by order, and there are more or fewer than cards
 
 
 def open_source(
@@ -136,21 +144,26 @@ def _read_folder(source: Source, free_running: bool) -> None:
         raise InputError(f"{path} holds no recording, and no PNG, JPEG, BMP, TIFF or PGM images")
     bits = usual_depth([f"{folder}/{name}" for name in names])
 
-    def load(name: str) -> Frame:
-        return read_frame(folder / name, bits)
-
-    def views(name: str) -> Views:
-        return _views(Card.of(load(name)))
-
     if free_running:
-        _read_frames(source, map_ahead(load, names, usable_cores(), _FRAMES_PER_BATCH), free_running=True)
+        frames = map_ahead(
+            lambda name: read_frame(folder / name, bits), names, usable_cores(), _FRAMES_PER_BATCH
+        )
+        _read_frames(source, frames, free_running=True)
         return
     numbers = _by_name(source, source.numbers, names) if source.numbers and source.numbers.files else None
     paired = zip(names, numbers, strict=True) if numbers else zip(names, _in_order(source), strict=False)
     cards = (
-        SourceCard(seq, name, number, partial(views, name)) for seq, (name, number) in enumerate(paired, 1)
+        SourceCard(seq, name, number, partial(_load_file, f"{folder}/{name}", bits))
+        for seq, (name, number) in enumerate(paired, 1)
     )
     source.cards, source.total = cards if numbers else _counted(source, cards), len(names)
+
+
+def _load_file(path: str, bits: int | None) -> Views:
+    try:
+        return Views([load_image(path, bits)])
+    except InputError as error:
+        return Views(fault=str(error))
 
 
 def _by_name(source: Source, listed: NumberList, names: list[str]) -> list[str | None]:
@@ -171,7 +184,9 @@ def _read_frames(source: Source, frames: Iterable[Frame], free_running: bool) ->
         found = cards_in(frames) if free_running else map(Card.of, frames)
         try:
             for seq, (card, number) in enumerate(zip(found, _in_order(source), strict=False), 1):
-                yield SourceCard(seq, card.frame, number, partial(_views, card), free_running)
+                yield SourceCard(
+                    seq, card.frame, number, partial(Views, card.images, card.fault), free_running
+                )
         except InputError as error:
             source.error = error
 
@@ -185,10 +200,6 @@ def _video_frames(path: Path) -> Iterator[Frame]:
     return (Frame(f"{path.name}#{count}", image) for count, image in enumerate(chain(first, images), 1))
 
 
-def _views(card: Card) -> Views:
-    return Views(card.images, card.fault)
-
-
 def _in_order(source: Source) -> Iterator[str | None]:
     return chain(source.numbers.numbers if source.numbers else (), repeat(None))
 
@@ -199,4 +210,5 @@ def _counted(source: Source, cards: Iterable[SourceCard]) -> Iterator[SourceCard
         count += 1
         yield card
     if source.numbers and len(source.numbers.numbers) != count:
+        source.miscounted = True
         source.notes.append(f"The list has {len(source.numbers.numbers):,} numbers for {count:,} cards.")

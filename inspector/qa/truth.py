@@ -1,5 +1,6 @@
 """The truth file: which cards are really good, and what is wrong with the others."""
 
+import re
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from inspector.jobs.tables import HEAD_ROWS, column_name, read_bytes, sheets
 from inspector.records.images import is_image_name
 from inspector.records.scans import fold_name
 
+_COUNT = re.compile("[0-9]{1,7}")  # anything longer under "card" is its number
 _GOOD = {"pass": True, "good": True, "ok": True, "fail": False, "bad": False, "ng": False, "either": None}
 
 
@@ -20,7 +22,7 @@ class Fact(NamedTuple):
 
 
 class Truth:
-    """Rows are matched to cards by a `seq` column, else by a `file` column, else in order."""
+    """Rows are matched to cards by a `seq` column, else by `file`, else by a `card` count, else in order."""
 
     def __init__(self, path: Path) -> None:
         self._facts: dict[str, Fact] = {}
@@ -32,7 +34,9 @@ class Truth:
             raise InputError(f'{path}: a truth file needs a column "verdict" that says pass or fail')
 
         files = [column for column, name in enumerate(header) if FILE_HEADING.fullmatch(name)]
-        self._by = "seq" if "seq" in header else "file" if files else "order"
+        self._by_file = bool(files) and "seq" not in header
+        counter = "seq" if "seq" in header else "card"
+        self.in_order = False
         shared: dict[Fact, Fact] = {}  # a million rows hold few different facts
         for count, (row, cells) in enumerate(sheet, 1):
             values = dict(zip(header, (text.strip() for text in cells), strict=False))
@@ -42,7 +46,12 @@ class Truth:
                     f"{path}, row {row}: the verdict is {word[:40]!r}; write pass, fail or either"
                 )
             fact = Fact(_GOOD[word.lower()], values.get("defect", ""))
-            key = _file_key(cell(cells, files[0])) if self._by == "file" else values.get("seq", str(count))
+            if self._by_file:
+                key = _file_key(cell(cells, files[0]))
+            elif counter == "seq" or _COUNT.fullmatch(values.get(counter, "")):
+                key = values.get(counter, "").lstrip("0")
+            else:
+                key, self.in_order = str(count), True
             if self._facts.setdefault(key, shared.setdefault(fact, fact)) != fact:
                 raise InputError(f"{path}, row {row}: an earlier row says otherwise of {key!r}")
         if not self._facts:
@@ -52,7 +61,7 @@ class Truth:
         return len(self._facts)
 
     def key(self, seq: int, frame: str) -> str:
-        return _file_key(frame) if self._by == "file" else str(seq)
+        return _file_key(frame) if self._by_file else str(seq)
 
     def get(self, key: str) -> Fact | None:
         return self._facts.get(key)

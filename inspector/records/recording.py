@@ -91,8 +91,8 @@ class Recording:
         return next((cls(folder) for folder in (path, path / FOLDER) if (folder / MARKER).is_file()), None)
 
     def parts(self) -> list[Path]:
-        """The folders of cards, oldest first."""
-        folders = (path for path in self.folder.glob("[0-9]*/") if path.name.isdecimal())
+        """The folders of cards, oldest first. One with no manifest is somebody else's, and never deleted."""
+        folders = (path.parent for path in self.folder.glob(f"*/{MANIFEST}") if path.parent.name.isdecimal())
         return sorted(folders, key=lambda path: int(path.name))
 
     def part_of(self, seq: int) -> Path:

@@ -133,8 +133,8 @@ class RecordingWriter:
         return ""
 
     def _delete(self, part: Path) -> None:
-        (part / MANIFEST).unlink(missing_ok=True)  # first, so that no line outlives its images
         if part.is_dir():
+            (part / MANIFEST).open("wb").close()  # first, so that no line outlives its images
             shutil.rmtree(part)
         del self._sizes[part]
 

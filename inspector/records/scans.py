@@ -15,9 +15,9 @@ from inspector.records.files import write_atomically
 from inspector.records.images import image_names, list_images
 
 LABELS = "labels.csv"
+LIST_NAMES = ("labels", "label", "expected", "numbers")  # best first
 
 _LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-_LIST_NAMES = ("labels", "label", "expected", "numbers")  # best first
 _AFFIXES = re.compile(r"^(IMG|PIC)| ?\(\d+\)$| - COPY$")
 _COUNTER_LENGTH = 6  # up to here, digits in a name more likely count the files: card_0001, IMG_4711
 
@@ -60,7 +60,7 @@ def find_list(folder: Path) -> Path | None:
         for path in sorted(folder.iterdir())
         if path.suffix.lower() in _LIST_SUFFIXES and not path.name.startswith((".", "~$"))
     ]
-    groups = [[path for path in lists if path.name.lower().split(".")[0] == stem] for stem in _LIST_NAMES]
+    groups = [[path for path in lists if path.name.lower().split(".")[0] == stem] for stem in LIST_NAMES]
     tables = [path for path in lists if path.suffix.lower() != ".txt"]
     found = next((group for group in groups if group), tables)
     if len(found) > 1:
@@ -78,7 +78,8 @@ def numbers_by_name(listed: NumberList, names: Sequence[str]) -> tuple[dict[str,
         listed.rows, files, match_names(files, names), listed.numbers, strict=True
     ):
         if name is None:
-            strays.append(f"row {row}: there is no image {file!r}")
+            cure = "" if file.isascii() else "; if the name is garbled, save the list as CSV (UTF-8) or xlsx"
+            strays.append(f"row {row}: there is no image {file!r}{cure}")
         elif numbers.setdefault(name, number) != number:
             raise InputError(f"{listed.name}, row {row}: {name!r} has another number in an earlier row")
     return numbers, strays
@@ -151,8 +152,12 @@ def number_in_name(name: str) -> str:
 
 def write_labels(folder: Path, numbers: Mapping[str, str]) -> None:
     """Replace the folder's labels.csv with these file names and their numbers."""
+    write_atomically(folder / LABELS, labels_bytes(numbers))
+
+
+def labels_bytes(numbers: Mapping[str, str]) -> bytes:
     text = io.StringIO()
     # "./" keeps a spreadsheet from running a name such as "=1+1.png" as a formula.
     rows = [(name if name[0].isalnum() else f"./{name}", number) for name, number in numbers.items()]
     csv.writer(text, lineterminator="\n").writerows([("file", "number"), *rows])
-    write_atomically(folder / LABELS, text.getvalue().encode())
+    return text.getvalue().encode()

@@ -108,6 +108,7 @@ def test_encodings(encoding, name, rows):
     [
         ("cp1251", "Список"),
         ("cp932", "カード番号"),
+        ("gbk", "卡号"),
         ("big5", "卡片號碼"),
         ("mac_roman", "Aufträge"),
         ("cp850", "für"),
@@ -117,8 +118,8 @@ def test_a_title_in_any_code_page_does_no_harm(encoding, title):
     assert parse_list(lines("{n}", title).encode(encoding), "list").numbers == NUMBERS
 
 
-def test_chinese_windows_encoding():
-    listed = parse_list(f"文件名,卡号\n卡片一.png,{A}\n卡片二.png,{B}\n".encode("gbk"), "list")
+def test_chinese_headings_and_names():
+    listed = parse_list(f"文件名,卡号\n卡片一.png,{A}\n卡片二.png,{B}\n".encode(), "list")
     assert (listed.files, listed.numbers) == (["卡片一.png", "卡片二.png"], [A, B])
 
 

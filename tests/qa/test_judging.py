@@ -146,3 +146,34 @@ def test_false_rejects_and_chosen_cards_join_the_scans(frames, harsh_truth, reco
         run("add-scans", recording, "99", "--to", folder)
     with pytest.raises(InputError, match="no expected number"):
         run("add-scans", frames, "1", "--to", folder)
+
+
+def test_a_gate_is_missed_when_a_list_in_order_is_out_of_step(frames, cards):
+    (frames / "job.txt").write_text("\n".join(card.expected for card in [cards[-1], *cards]))
+    done = replay_folder(frames, "--truth", frames / "truth.csv", "--max-escapes", 0, expected="job.txt")
+    assert (done.exit_code, "one number for each card" in done.stdout) == (1, True)
+    (frames / "truth.csv").write_text("verdict\npass\npass\nfail\n")
+    done = replay_folder(frames, "--truth", frames / "truth.csv", "--max-escapes", 0)
+    assert (done.exit_code, "too few rows" in done.stdout) == (1, True)
+
+
+def test_a_truth_of_some_cards_goes_by_their_counts(tmp_path):
+    (tmp_path / "truth").write_text("card,verdict\n003,fail\n7,pass\n")
+    assert Truth(tmp_path / "truth").keys() == {"3", "7"}
+
+
+def test_models_are_not_found_alike_on_frames_that_neither_judged(frames, demo_model):
+    for path in frames.glob("*.png"):
+        path.write_bytes(b"")
+    done = run("compare", frames, "--model", demo_model, "--against", demo_model, "--max-differences", 0)
+    assert done.exit_code == 1
+
+
+def test_adding_scans_keeps_the_labels_of_subfolders_and_their_comments(frames, cards, tmp_path):
+    write_scans(tmp_path / "scans/march", cards[:1])
+    original = f"file,number\nmarch/card_0001.png,{cards[0].expected}\n# checked twice\n"
+    (tmp_path / "scans/labels.csv").write_text(original)
+    for card in "2", "4":
+        run("add-scans", frames, card, "--expected", frames / "expected.csv", "--to", tmp_path / "scans")
+    assert len(labelled_scans(tmp_path / "scans")) == 3
+    assert (tmp_path / "scans/labels.csv.previous").read_text() == original

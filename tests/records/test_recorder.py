@@ -159,3 +159,11 @@ def test_a_newer_format_is_neither_read_nor_written(tmp_path):
     with pytest.raises(InputError, match="newer version"):
         seqs(tmp_path)
     assert "newer version" in record(tmp_path, [2])["problem"]
+
+
+def test_retention_spares_a_folder_that_it_did_not_make(tmp_path):
+    record(tmp_path, [1])
+    (archive := tmp_path / FOLDER / "2026").mkdir()
+    os.utime(archive, (0, 0))
+    record(tmp_path, [2], keep_days=1)
+    assert archive.is_dir()

@@ -16,7 +16,8 @@ _NUMBER_HEADING = re.compile(
     r"(expected|printed)?(card|serial|sim)?(numbers?|num|no|nr|id)?(?<=.)"
     r"|iccid|eid|sn|labels?|text|code|digits|value|(karten|serien)?nummer|num[eé]ro|número|卡号|号码"
 )
-# Best first. Others, such as "No." and "ID", often only count the rows.
+_COUNTERS = ("no", "nr", "num", "id")  # these often only count the rows
+# Best first.
 _RANKS = {"number": 0, "expected": 1, "expectednumber": 1, "cardnumber": 2, "iccid": 3, "eid": 3}
 _IMAGE = re.compile(r"\.(png|jpe?g|bmp|tiff?|pgm)\W*$", re.IGNORECASE)
 _DATE = re.compile(r"\s*((19|20)\d\d-\d\d-\d\d|\d\d?-\d\d?-(19|20)\d\d)(\s|T|$)")
@@ -53,7 +54,9 @@ def _by_headings(rows: list[list[str]], name: str) -> Columns | None:
         ranks = {column: _RANKS.get(headings[column], len(_RANKS)) for column in filled or named}
         if not filled and (_number_columns(body) or not any(map(_is_heading, cells))):
             continue
-        number = _only([column for column, rank in ranks.items() if rank == min(ranks.values())], body, name)
+        best = [column for column, rank in ranks.items() if rank == min(ranks.values())]
+        counting = filled and all(headings[column] in _COUNTERS for column in best)
+        number = _only(_number_columns(body) if counting else best, body, name)
         files = [
             c for c, heading in enumerate(headings) if heading != "name" and FILE_HEADING.fullmatch(heading)
         ]
@@ -87,7 +90,12 @@ def _is_heading(text: str) -> bool:
 
 
 def _is_title(rows: list[list[str]], index: int) -> bool:
-    """A row such as `Order, 4711` has a header below it, and is unlike the rows at the end."""
+    """`Order, 4711` is unlike the rows at the end. `First number, 8986…` is like them, but above a header."""
+    first = rows[index][0]
+    if _WORD.search(first) and not any(map(str.isdigit, first)) and not any(map(_IMAGE.search, rows[index])):
+        header = next((cells for cells in rows[index + 1 :] if any(map(_is_heading, cells))), None)
+        if header and not any(map(_is_number, header)):
+            return True
     sizes = {len(bare(text)) for text in rows[-1] if _is_number(text)}
     return not any(_is_number(text) and len(bare(text)) in sizes for text in rows[index])
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from inspector.errors import InputError
 from inspector.jobs.columns import Columns, cell, find_columns
-from inspector.jobs.numbers import bare, clean_number, wrong_length, zeroed
+from inspector.jobs.numbers import bare, clean_number, stray_word, wrong_length, zeroed
 from inspector.jobs.tables import HEAD_ROWS, Row, read_bytes, sheets
 
 __all__ = ["NumberList", "clean_number", "parse_list", "read_list"]
@@ -49,7 +49,7 @@ def parse_list(data: bytes, name: str) -> NumberList:
     if len(found) > 1:
         raise InputError(f"{name}: several sheets hold numbers; keep one, and hide or delete the others")
     listed = _collect(found[0].columns, found[0].body, name)
-    listed._refuse(wrong_length(listed.numbers) or zeroed(listed.numbers))
+    listed._refuse(wrong_length(listed.numbers) or stray_word(listed.numbers) or zeroed(listed.numbers))
     return listed
 
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from inspector.errors import InputError
-from inspector.jobs.tables import EXACT_DIGITS
 
 MIN_LENGTH, MAX_LENGTH = 4, 64
+EXACT_DIGITS = 15  # a spreadsheet's numeric cell keeps no more
 CURE = "Format the column as Text, and import the numbers again from their source"
 
 # Spaces and dashes of every width, invisible marks that come with pasting, quotes, and the = of ="…".
@@ -69,6 +69,14 @@ def wrong_length(numbers: Sequence[str], length: int | None = None) -> tuple[int
     if len(number) < length and number.isdigit() and number[0] != "0":
         complaint += f". A spreadsheet may have dropped its leading zeros. {CURE}"
     return index, complaint
+
+
+def stray_word(numbers: Sequence[str]) -> tuple[int, str] | None:
+    """The index of a title or a footer, such as `Job 20260` or `Total`, that is as long as the numbers."""
+    lettered = [index for index, number in enumerate(numbers) if not number.isdigit()]
+    if len(lettered) != 1 or len(numbers) < 3 or not (word := numbers[lettered[0]])[:3].isalpha():
+        return None
+    return lettered[0], f"{word} starts with a word, and the others are all digits; correct or delete the row"
 
 
 def zeroed(numbers: Sequence[str]) -> tuple[int, str] | None:

@@ -3,24 +3,20 @@
 import csv
 import io
 import re
-import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import chardet
 
 from inspector.errors import InputError
+from inspector.jobs.workbooks import visible_sheets
 
 MAX_LIST_BYTES = 256_000_000
-MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_ROWS = 2_500_000
 MAX_ROW_BYTES = 100_000
 HEAD_ROWS = 200  # the separator, the header and the columns are found within these
-EXACT_DIGITS = 15  # a spreadsheet's numeric cell keeps no more
 
 Row = tuple[int, list[str]]  # its place in the file, from 1, and its cells
 
@@ -28,7 +24,6 @@ Row = tuple[int, list[str]]  # its place in the file, from 1, and its cells
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SEPARATORS = "\t;,|"
 _SPACE_AFTER_QUOTE = re.compile(r'" +(?=[\t;,|\r\n]|$)')
-_UNCALCULATED = re.compile(rb"</f>(<v ?/>|<v></v>|</c>)")
 _SPACE_AFTER_NAME = re.compile(r"(?im)(^file(?:name)?|\.(?:png|jpe?g|bmp|tiff?|pgm)) +(?=\w)")
 
 
@@ -47,7 +42,7 @@ def sheets(data: bytes, name: str) -> list[Iterator[Row]]:
     _check_size(len(data), name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name}: an old .xls or a workbook with a password; save it as plain xlsx or CSV")
-    tables = _workbook(data, name) if data.startswith(b"PK\x03\x04") else [_text_rows(data, name)]
+    tables = visible_sheets(data, name) if data.startswith(b"PK\x03\x04") else [_text_rows(data, name)]
     return [_filled(table, name) for table in tables]
 
 
@@ -111,45 +106,3 @@ def _separator(start: str) -> str | None:
 
     best = max(_SEPARATORS, key=agreement)
     return best if agreement(best) else None
-
-
-def _workbook(data: bytes, name: str) -> list[Iterator[list[str]]]:
-    import openpyxl  # a quarter of a second that CSV users need not wait
-
-    refusal = f"{name}: not a readable xlsx workbook; save it again as xlsx or CSV"
-
-    def texts(rows: Iterable[Iterable[Any]]) -> Iterator[list[str]]:
-        try:
-            yield from ([_cell_text(cell) for cell in cells] for cells in rows)
-        except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-            raise InputError(refusal) from error
-
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"{name}: a workbook may unpack to at most {MAX_UNPACKED_BYTES // 10**6} MB")
-        # A program may write formulas without their results, which would look like empty cells.
-        starts = (archive.open(part).read(10**6) for part in archive.namelist() if "worksheets/" in part)
-        calculated = not any(map(_UNCALCULATED.search, starts))
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=calculated)
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(refusal) from error
-    visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    for sheet in visible:
-        sheet.reset_dimensions()  # some programs state a smaller range than they wrote
-    return [texts(sheet.iter_rows()) for sheet in visible]
-
-
-def _cell_text(cell: Any) -> str:
-    """A numeric cell too long to be exact is written with an exponent, which no list accepts."""
-    value = cell.value
-    if isinstance(value, int | float):
-        if abs(value) >= 10**EXACT_DIGITS:
-            return f"{value:.5E}"
-        if value == int(value):
-            padded = re.fullmatch(r'[0\\" -]+', cell.number_format)  # 0000 0000 shows leading zeros
-            return str(int(value)).zfill(cell.number_format.count("0") if padded else 0)
-    return "" if value is None else str(value)

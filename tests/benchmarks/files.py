@@ -11,7 +11,8 @@ import zipfile
 
 import numpy as np
 
-from inspector.jobs.tables import MAX_LIST_BYTES, MAX_ROWS, MAX_UNPACKED_BYTES
+from inspector.jobs.tables import MAX_LIST_BYTES, MAX_ROWS
+from inspector.jobs.workbooks import MAX_UNPACKED_BYTES
 from inspector.qa.exports import reprint_bytes
 from inspector.records.images import MAX_IMAGE_BYTES, encode_image
 from tests.benchmarks.replay import run_parts

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inspector.errors import InputError
-from inspector.jobs import tables
+from inspector.jobs import tables, workbooks
 from inspector.jobs.lists import clean_number, parse_list, read_list
 
 A, B, C = NUMBERS = [f"0{n}860001285702027692745670414951" for n in "123"]
@@ -218,7 +218,7 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="at most 2 rows"):
         parse(lines("{n}"))
-    monkeypatch.setattr(tables, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="unpack"):
         parse_list(workbook([[A]]), "x")
 
@@ -275,3 +275,21 @@ def test_any_bytes_give_a_sound_list_or_a_message(data):
         listed = parse_list(data, "list")
         assert len({len(number) for number in listed.numbers}) == 1
         assert all(re.fullmatch("[0-9A-Z]+", number) for number in listed.numbers)
+
+
+def test_a_title_may_quote_the_first_and_last_numbers():
+    listed = parse(f"First number,{A}\nLast,{C}\n\n" + lines("{file},{n}", "file,number"))
+    assert (listed.files, listed.numbers) == (FILES, NUMBERS)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Job 20260\n12345678\n12345679\n", "row 1: JOB20260"),
+        ("number\n12345\n12346\nTotal\n", "row 4: TOTAL"),
+        ("No.,PIN\n1001,5551\n1002,7552\n", "columns 1 and 2"),
+    ],
+)
+def test_a_title_a_total_or_a_row_count_is_never_taken_for_numbers(text, message):
+    with pytest.raises(InputError, match=message):
+        parse(text)

@@ -88,9 +88,12 @@ def hold_out(
         # A character that only held-out scans show has to be taught from them.
         only_here = ~np.isin(classes, classes[~held])
         taught = teach(located, design, threshold, ~held[:, None] | only_here)
+        models = {method: taught.using(method) for method in METHODS}
         for i in np.flatnonzero(held).tolist():
-            sighting = located[i].sighting
-            read = {method: examine(sighting, taught.using(method)).classes for method in METHODS}
-            measures = examine(sighting, taught.model, classes[i]).measures
+            read = {}
+            for method, model in models.items():
+                read[method], measures = examine(
+                    located[i].sighting, classes[i], model.layout, model.glyphs, model.classifiers
+                )
             trials[i] = Trial(located[i], taught, classes[i], thin[i] | only_here[i], read, measures)
     return [trials[i] for i in range(len(scans))]

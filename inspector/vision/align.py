@@ -76,7 +76,7 @@ def _probe(patch: Floats, probes: Floats2, errors: Floats) -> None:
 def match_shapes(
     strip: Floats2, layout: Layout, glyphs: Glyphs, reach: int
 ) -> tuple[Ints, Floats, float, Floats2]:
-    """Each character's likeliest shape within `reach` columns, the fits, their median, and pose errors.
+    """Each character's likeliest shape within `reach` columns or so, the fits, their median, and pose errors.
 
     The shape only guides the alignment and the levels; the classifier does the reading.
     """
@@ -85,8 +85,10 @@ def match_shapes(
     errors = np.empty((5, count), np.float32)
     for i, column in enumerate(layout.first_columns):
         shapes[i], shift, fits[i] = _best_match(flat, column, reach, glyphs.matchers, glyphs.unusual[i])
-        if fits[i] < _POOR_FIT and reach == 0:
-            shapes[i], shift, fits[i] = _best_match(flat, column, 1, glyphs.matchers, glyphs.unusual[i])
+        if fits[i] < _POOR_FIT:
+            shapes[i], shift, fits[i] = _best_match(
+                flat, column, reach + 1, glyphs.matchers, glyphs.unusual[i]
+            )
         _probe(flat[(column + shift) * STRIP_HEIGHT :], glyphs.probes[shapes[i]], errors[:, i])
         errors[_ALONG, i] = (errors[_ALONG, i] + shift) * layout.widths[i]
         errors[_WEIGHT, i] = max(fits[i], 0.1) ** 4

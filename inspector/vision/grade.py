@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from inspector.jit import loop
+from inspector.jit import loop, step
 from inspector.vision.compiled import compiled
 from inspector.vision.maths import median
 from inspector.vision.model import ALONG_X, CELL_WIDTH, DOWN_X, INK_HEIGHT, Floats, Floats2, Layout, Limits, X
@@ -64,7 +64,7 @@ def roughness(measures: Floats2) -> float:
     return max(_ROUGH_TAIL * ((median(measures[ADDED]) + median(measures[LOST])) / 2 - _SMOOTH), 0.0)
 
 
-@compiled
+@step
 def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int, float, float, float]:
     """Each character's confidence and quality, the faults found, and the focus, contrast and glare."""
     count = len(fits)

@@ -58,7 +58,7 @@ class Sighting(NamedTuple):
 def align(frame: Frame, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Sighting:
     """Refine rough poses in place, unless what they show is nothing like the taught characters."""
     own = np.zeros((len(poses), 2), np.float32)
-    done, reach = 0, 2
+    done, reach = 0, 1
     while True:
         strip = cut_strip(frame, poses, layout, search.polarity, done == 0)
         shapes, fits, fit, errors = match_shapes(strip, layout, glyphs, reach)

@@ -6,6 +6,7 @@ are in cell pixels. Points in a frame are (x, y), with pixel centres at whole nu
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -34,6 +35,9 @@ MAX_ROWS = 4
 
 # The columns of a pose: a cell's centre in the frame, and the frame steps of one cell pixel along and down.
 X, Y, ALONG_X, ALONG_Y, DOWN_X, DOWN_Y = range(6)
+
+
+_NONE = np.empty((1, 0), np.float32)
 
 
 class Search(NamedTuple):
@@ -89,6 +93,13 @@ class ProjectionClassifier(NamedTuple):
     centres: Floats2  # (classes, dimensions)
 
 
+class Classifiers(NamedTuple):
+    """Either classifier as one type, so that one kernel serves both. The other one is empty."""
+
+    pixels: PixelClassifier = PixelClassifier(_NONE[0], np.empty(0, np.int64), _NONE, _NONE[0])
+    projection: ProjectionClassifier = ProjectionClassifier(_NONE, _NONE)
+
+
 class Limits(NamedTuple):
     """Where good print ends, and what is usual."""
 
@@ -119,6 +130,12 @@ class Model:
     @property
     def length(self) -> int:
         return len(self.layout.centres)
+
+    @cached_property
+    def classifiers(self) -> Classifiers:
+        if isinstance(self.classifier, PixelClassifier):
+            return Classifiers(pixels=self.classifier)
+        return Classifiers(projection=self.classifier)
 
     @property
     def method(self) -> str:

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.compiled import compiled
 from inspector.vision.levels import GAIN, GROUND, draw, flatten_ground
 from inspector.vision.maths import ONE, TINY, ZERO, add_scaled, dot, floats, highest, solve
 from inspector.vision.model import (
@@ -185,7 +184,7 @@ def _saturated(patch: Floats) -> float:
     return float(count / PATCH)
 
 
-@compiled
+@step
 def measure_print(
     strip: Floats2, ink: Floats2, levels: Floats2, classes: Ints, layout: Layout, glyphs: Glyphs
 ) -> Floats2:

@@ -1,15 +1,14 @@
 """One frame in, one reading out. The line, replay and teaching all come through here."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from inspector.vision import grade as faults
 from inspector.vision.classify import classify_by_pixels, classify_by_projection, cut_cells
+from inspector.vision.compiled import compiled
 from inspector.vision.grade import clearance, grade
 from inspector.vision.levels import to_ink
 from inspector.vision.locate import Sighting, locate
-from inspector.vision.model import Floats2, Frame, Ints, Model, PixelClassifier
+from inspector.vision.model import Classifiers, Floats2, Frame, Glyphs, Ints, Layout, Limits, Model, Search
 from inspector.vision.print_check import measure_print
 from inspector.vision.reason import Reason
 from inspector.vision.result import Reading
@@ -30,55 +29,62 @@ _FAULTS = (
 _MOSTLY = 0.5  # with this share of the characters unreadable, the print may be another product's
 
 
-class Examination(NamedTuple):
-    """A sighting read and measured, before any limit applies."""
-
-    cells: Floats2
-    classes: Ints
-    measures: Floats2
-
-
-def classify(cells: Floats2, model: Model) -> Ints:
-    if isinstance(model.classifier, PixelClassifier):
-        return classify_by_pixels(cells, model.classifier, model.glyphs.unusual)
-    return classify_by_projection(cells, model.classifier, model.glyphs.unusual)
-
-
-def examine(sighting: Sighting, model: Model, labels: Ints | None = None) -> Examination:
-    """Teaching gives `labels`, to measure a scan's print against what it is said to show."""
-    layout, glyphs = model.layout, model.glyphs
+@compiled
+def examine(
+    sighting: Sighting, labels: Ints, layout: Layout, glyphs: Glyphs, classifiers: Classifiers
+) -> tuple[Ints, Floats2]:
+    """The classes read, and the measures of their print. Teaching may give `labels` to measure instead."""
     ink, levels = to_ink(sighting.strip, sighting.shapes, layout, glyphs)
     cells = cut_cells(ink, layout.first_columns)
-    classes = classify(cells, model) if labels is None else labels
-    return Examination(cells, classes, measure_print(sighting.strip, ink, levels, classes, layout, glyphs))
+    if len(classifiers.pixels.pixels):
+        classes = classify_by_pixels(cells, classifiers.pixels, glyphs.unusual)
+    else:
+        classes = classify_by_projection(cells, classifiers.projection, glyphs.unusual)
+    return classes, measure_print(
+        sighting.strip, ink, levels, labels if len(labels) else classes, layout, glyphs
+    )
+
+
+@compiled
+def _read(
+    frame: Frame, search: Search, layout: Layout, glyphs: Glyphs, classifiers: Classifiers, limits: Limits
+) -> tuple[Floats2, Floats2, Ints, int, float, float, float]:
+    """The poses, marks, classes, faults, focus, contrast and glare. One call, as each costs."""
+    sighting, twin = locate(frame, search, layout, glyphs)
+    no_labels = np.empty(0, np.int64)
+    if not sighting.fit:
+        return sighting.poses, sighting.poses, no_labels, 0, 0.0, 0.0, 0.0
+    classes, measures = examine(sighting, no_labels, layout, glyphs, classifiers)
+    marks, found, focus, contrast, glare = grade(measures, sighting.fits, limits)
+    if clearance(sighting.poses, layout, *frame.shape) < limits.clearance:
+        found |= faults.CUT_OFF
+    if twin.any() != search.twin.any():
+        found |= faults.CROWDED if twin.any() else faults.ALONE
+    return sighting.poses, marks, classes, found, focus, contrast, glare
 
 
 def read_frame(frame: Frame, model: Model) -> Reading:
     """Read a grey, C-contiguous frame without knowing what it should say."""
-    sighting, twin = locate(frame, model.search, model.layout, model.glyphs)
-    if not sighting.fit:
+    poses, marks, classes, found, focus, contrast, glare = _read(
+        frame, model.search, model.layout, model.glyphs, model.classifiers, model.limits
+    )
+    if not len(classes):
         return Reading(
             Reason.NOT_FOUND, message="No number like the taught one." + _set_up_hint(frame, model)
         )
-    _, classes, measures = examine(sighting, model)
-    marks, found, focus, contrast, glare = grade(measures, sighting.fits, model.limits)
-    whole = clearance(sighting.poses, model.layout, *frame.shape) >= model.limits.clearance
-    found |= faults.CUT_OFF * (not whole)
-    seen, taught = any(twin.tolist()), any(model.search.twin.tolist())
-    found |= faults.CROWDED * (seen and not taught) | faults.ALONE * (taught and not seen)
-
     alphabet = model.alphabet
     characters = [alphabet[k] for k in classes.tolist()]
     reason, message = Reason.OK, ""
     if found:
         reason, message = next((reason, message) for bit, reason, message in _FAULTS if found & bit)
-        for i in np.flatnonzero(marks[0] < 0.5):
-            characters[i] = "?"
+        characters = [
+            "?" if mark < 0.5 else seen for seen, mark in zip(characters, marks[0].tolist(), strict=True)
+        ]
         if characters.count("?") >= _MOSTLY * len(characters):
             message += _set_up_hint(frame, model)
-    text = "".join(characters)
+    whole = not found & faults.CUT_OFF
     return Reading(
-        reason, text, message, marks, sighting.poses, model.layout.widths, focus, contrast, glare, whole
+        reason, "".join(characters), message, marks, poses, model.layout.widths, focus, contrast, glare, whole
     )
 
 

@@ -46,7 +46,8 @@ def _filter_across(strokes: Floats2, weights: Floats, scale: float, filtered: Fl
     for i in range(blocks):
         filtered[:] = 0
         for tap in range(len(weights)):
-            add_scaled(filtered[len(weights) - 1 - tap :], strokes[i], scale * weights[tap], lines)
+            if weights[tap]:
+                add_scaled(filtered[len(weights) - 1 - tap :], strokes[i], scale * weights[tap], lines)
         centred, band = filtered[len(weights) // 2 :], bands[first_block + i, first_line:]
         for j in range(lines):
             band[j] = np.int32(centred[j])

@@ -94,7 +94,10 @@ def _shapes_agree(model: Model) -> bool:
         (glyphs.trust, (columns, STRIP_HEIGHT)),
     ]
     if isinstance(classifier, PixelClassifier):
-        if not ((classifier.pixels >= 0) & (classifier.pixels < CELL_PIXELS)).all():
+        if (
+            not len(classifier.pixels)
+            or not ((classifier.pixels >= 0) & (classifier.pixels < CELL_PIXELS)).all()
+        ):
             return False
         wanted += [
             (classifier.thresholds, (CELL_PIXELS,)),

@@ -26,14 +26,14 @@ from inspector.vision.model import (
     X,
     Y,
 )
+from inspector.vision.prefetch import prefetch
 
 MIN_SIDE_PX = 2
+_PREFETCH_COLUMNS = 12
 _MIDDLE = np.float32((STRIP_HEIGHT - 1) / 2)
 # Points within a cell pixel, along and down. Each reads 2×2 frame pixels, so a large one needs several.
-_TAPS = np.array(
-    [[0, 0], [-0.2, -0.2], [0.2, 0.2], [-0.25, -0.25], [0.25, -0.25], [-0.25, 0.25], [0.25, 0.25]], np.float32
-)
-_TWO_TAPS_PX, _FOUR_TAPS_PX = 1.7, 2.4  # frame pixels to a cell pixel
+_TAPS = np.array([[0, 0], [-0.2, -0.2], [0.2, 0.2], [-0.31, -0.08], [0.08, 0.31], [0.23, -0.23]], np.float32)
+_TWO_TAPS_PX, _THREE_TAPS_PX = 1.7, 2.4  # frame pixels to a cell pixel
 
 
 @loop
@@ -82,6 +82,10 @@ def add_samples(frame: Frame, columns: Floats2, weight: float, strip: Floats2) -
     corners, squares = np.empty(strip.shape, np.uint32), np.empty(strip.size, np.uint32)
     right, below = np.empty(strip.shape, np.float32), np.empty(strip.shape, np.float32)
     _place(columns, height, width, corners, right, below)
+    for c in range(0, len(corners), _PREFETCH_COLUMNS):
+        for k in range(STRIP_HEIGHT):
+            prefetch(pixels, corners[c, k])
+            prefetch(pixels, corners[c, k] + width)
     _fetch(pairs, width, corners.reshape(-1), squares.view(np.uint16))
     _blend(squares, right.reshape(-1), below.reshape(-1), weight, strip.reshape(-1))
 
@@ -105,7 +109,7 @@ def cut_strip(frame: Frame, poses: Floats2, layout: Layout, polarity: float, rou
             math.hypot(poses[0, ALONG_X], poses[0, ALONG_Y]), math.hypot(poses[0, DOWN_X], poses[0, DOWN_Y])
         )
     )
-    taps = _TAPS[:1] if pixel_px < _TWO_TAPS_PX else _TAPS[1:3] if pixel_px < _FOUR_TAPS_PX else _TAPS[3:]
+    taps = _TAPS[:1] if pixel_px < _TWO_TAPS_PX else _TAPS[1:3] if pixel_px < _THREE_TAPS_PX else _TAPS[3:]
     strip = np.zeros((len(layout.owners), STRIP_HEIGHT), np.float32)
     columns = np.empty((len(strip), 4), np.float32)
     for tap in range(len(taps)):

@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 
 from inspector.jit import loop, step
 from inspector.vision.model import CELL_WIDTH, Floats, Floats2, Frame, Search
+from inspector.vision.prefetch import prefetch
 
 Pixels = NDArray[np.uint8]
-Counts = NDArray[np.int32]
+Counts = NDArray[np.uint16]
 
 LANES = 32  # sixteen-bit values in the widest vector
 _REACHES_PER_PITCH = 3.2  # a blurred stroke has ended this far to each side
 _NOISE, _FULL = 0.12, 0.5  # shares of the usual contrast: a stroke counts from the first up to the second
 _HALF_FULL = 0.1  # share of a block in full strokes at which it counts half
+_CACHE_LINE, _LINES_AHEAD = 64, 4
 _ALTERNATE_BYTES = np.uint64(0x00FF00FF00FF00FF)
 _SUM_OF_QUARTERS = np.uint64(0x0001000100010001)
 
@@ -66,12 +68,14 @@ def _map_level_text(frame: Frame, search: Search, reach: int, block: int, spacin
     (height, width), pixels = frame.shape, frame.reshape(-1)
     blocks, lines, parts = max(width // block, 1), -(-height // spacing), block // 8
     words = np.zeros(whole(blocks * block, 128) // 8, np.uint64)
-    marks, eights = words.view(np.uint8), np.empty((lines, len(words)), np.int32)
+    marks, eights = words.view(np.uint8), np.empty((lines, len(words)), np.uint16)
     for line in range(lines):
         start = max(line * spacing * width - reach, 0)
+        for x in range(0, width, _CACHE_LINE):
+            prefetch(pixels, start + _LINES_AHEAD * spacing * width + x)
         _mark_strokes(pixels[start:], reach, search.polarity, search.stroke_contrast, marks)
         _sum_eights(words, eights[line])
-    sums, strokes = np.zeros(eights.size, np.int32), np.zeros((blocks, whole(lines, LANES)), np.float32)
+    sums, strokes = np.zeros(eights.size, np.uint16), np.zeros((blocks, whole(lines, LANES)), np.float32)
     for part in range(parts):
         _accumulate(sums, eights.reshape(-1)[part:])
     for i in range(blocks):
@@ -90,7 +94,7 @@ def _map_upright_text(frame: Frame, search: Search, reach: int, block: int, spac
     (height, width), pixels = frame.shape, frame.reshape(-1)
     lines = -(-width // spacing)
     strokes = np.zeros((-(-height // block), whole(lines, LANES)), np.float32)
-    marks, sums = np.zeros(whole(width, 128), np.uint8), np.empty(whole(width, 128), np.int32)
+    marks, sums = np.zeros(whole(width, 128), np.uint8), np.empty(whole(width, 128), np.uint16)
     for i in range(len(strokes)):
         sums[:] = 0
         for y in range(max(i * block, reach), min((i + 1) * block, height - reach), _row_step(reach)):

@@ -47,7 +47,7 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
     true_number = taught[0].printed
     taught[0] = replace(taught[0], printed=true_number[:-1] + str((int(true_number[-1]) + 1) % 10))
     write_scans(tmp_path / "scans", taught)
-    settings = {"model": "none.model", "job": None, "station": {"stop_after_rejects": 3}}
+    settings = {"model": "none.model", "job": None}
 
     with ConsoleLine(tmp_path / "line", cards, **settings) as line, touch_screen(browser, line.url) as page:
         state = page.locator("#state")
@@ -100,16 +100,16 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
 
         go(page, "Rejects")
         expect(page.locator("#cards .tile")).to_have_count(1)
-        assert not any(line.trigger().passed for _ in range(3))
+        assert not any(line.trigger().passed for _ in range(2))
         expect(state).to_have_text("Stopped")
         tap(page, "Clear the stop")
-        confirm(page, "Move to record 9")
+        confirm(page, "Move to record 8")
         assert line.trigger().passed
         assert line.trigger().passed
         expect(state).not_to_have_text("Stopped")
 
-        tap(page, "Show 3 new rejects")
-        expect(page.locator("#cards .tile")).to_have_count(4)
+        tap(page, "Show 2 new rejects")
+        expect(page.locator("#cards .tile")).to_have_count(3)
         tap(page, "Find a number")
         key_in(page, wrong.expected[-6:])
         confirm(page, "Find")
@@ -132,10 +132,10 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
         expect(page.locator("#open-job .number")).to_have_text(order[11].expected)
         tap(page, "Close the job")
         confirm(page, "Close the job")
-        expect(page.locator("dialog .counts b")).to_have_text(["12", "4", "5", "3"])
+        expect(page.locator("dialog .counts b")).to_have_text(["12", "4", "4", "4"])
         reprints = download(page, "Reprint list as xlsx", tmp_path)
-        assert read_list(reprints).numbers == [order[index].expected for index in (0, 2, 4, 5, 6, 7, 10, 11)]
-        assert download(page, "Reconciliation as csv", tmp_path).read_text().endswith(",12,4,5,3,0\n")
+        assert read_list(reprints).numbers == [order[index].expected for index in (0, 2, 4, 5, 6, 9, 10, 11)]
+        assert download(page, "Reconciliation as csv", tmp_path).read_text().endswith(",12,4,4,4,0\n")
         confirm(page, "Done")
         choose_files(page, "Check a job file", reprints)
         tap(page, "Run as a reprint list")

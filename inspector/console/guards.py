@@ -40,7 +40,8 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            await self._app(scope, receive, send)
+            if scope["type"] == "lifespan":  # a WebSocket would get past the checks below
+                await self._app(scope, receive, send)
             return
 
         async def send_with_headers(message: Message) -> None:

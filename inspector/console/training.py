@@ -106,7 +106,7 @@ class Training:
 
     def _run(self, *arguments: object) -> Iterator[dict[str, Any]]:
         """The lines of JSON that an `inspector` command prints."""
-        command = [sys.executable, "-m", "inspector", *map(str, arguments), "--json"]
+        command = [sys.executable, "-P", "-m", "inspector", *map(str, arguments), "--json"]
         with tempfile.TemporaryFile("w+", errors="replace") as errors:
             with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as process:
                 self._process = process

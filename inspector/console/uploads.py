@@ -18,24 +18,26 @@ MAX_FILE_BYTES = max(MAX_IMAGE_BYTES, MAX_LIST_BYTES)
 MAX_FILES = 2_000
 _MAX_NAME_BYTES = 200
 _KEPT_BATCHES = 8  # older ones were abandoned
+_BATCH = re.compile("[0-9a-f]{32}")
 
 
 class Uploads:
     def __init__(self, folder: Path, min_free_mb: float) -> None:
         self._folder, self._min_free_bytes = folder, min_free_mb * 1e6
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        for old in self._batches():
+            shutil.rmtree(old, ignore_errors=True)
 
     def open_batch(self) -> str:
         self._require_room()
-        for old in sorted(self._folder.iterdir(), key=lambda path: path.stat().st_mtime)[:-_KEPT_BATCHES]:
+        for old in sorted(self._batches(), key=lambda path: path.stat().st_mtime)[:-_KEPT_BATCHES]:
             shutil.rmtree(old, ignore_errors=True)
         batch = uuid.uuid4().hex
         (self._folder / batch).mkdir()
         return batch
 
     def folder(self, batch: str) -> Path:
-        if not (re.fullmatch("[0-9a-f]{32}", batch) and (self._folder / batch).is_dir()):
+        if not (_BATCH.fullmatch(batch) and (self._folder / batch).is_dir()):
             raise InputError("That upload has expired. Choose the files again.")
         return self._folder / batch
 
@@ -61,6 +63,10 @@ class Uploads:
         except BaseException:
             path.unlink(missing_ok=True)
             raise
+
+    def _batches(self) -> list[Path]:
+        """Anything else in the folder is the user's."""
+        return [path for path in self._folder.iterdir() if _BATCH.fullmatch(path.name)]
 
     def _require_room(self) -> None:
         if shutil.disk_usage(self._folder).free < self._min_free_bytes:

@@ -61,3 +61,12 @@ def test_abandoned_batches_do_not_pile_up(tmp_path):
 def test_the_last_of_the_disk_is_kept_for_the_journal(tmp_path):
     with pytest.raises(InputError, match="kept for the journal"):
         Uploads(tmp_path / "uploads", min_free_mb=1e12).open_batch()
+
+
+def test_only_its_own_batches_are_cleared_away(tmp_path):
+    (tmp_path / "March").mkdir()
+    before = Uploads(tmp_path, 0)
+    for _ in range(12):
+        before.open_batch()
+    Uploads(tmp_path, 0)
+    assert [path.name for path in tmp_path.iterdir()] == ["March"]

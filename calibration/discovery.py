@@ -14,7 +14,7 @@ from calibration.scans import Scan, alphabet_of, classes_of, spread_sample
 from inspector.errors import InputError
 from inspector.vision.locate import Sighting, align, locate
 from inspector.vision.model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Floats, Glyphs, Layout, Search
-from inspector.vision.register import register
+from inspector.vision.register import NEAR, register
 from inspector.vision.search import find_lines
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
 from inspector.vision.strip import cut_strip
@@ -137,9 +137,11 @@ def _look(design: Design, scans: Sequence[Scan]) -> list[_Seen]:
     _, search, layout, glyphs = design
     for scan, classes in zip(scans, classes_of(scans, design.alphabet), strict=True):
         frame, taught, options = scan.load(), classes >= 0, []
-        for (x, y, tilt, _), afar in product(find_lines(frame, search).tolist(), (False, True)):
+        for (x, y, tilt, _), reach in product(
+            find_lines(frame, search).tolist(), (NEAR, len(search.profile))
+        ):
             poses = np.empty((len(classes), 6), np.float32)
-            likeness = register(frame, x, y, tilt, search, layout, poses, afar)
+            likeness = register(frame, x, y, tilt, search, layout, poses, reach)
             sighting = align(frame, poses, search, layout, glyphs)
             same = sighting.shapes == classes
             options.append(

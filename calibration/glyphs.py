@@ -26,6 +26,7 @@ _MATCHED_ROWS = MATCHED[:STRIP_HEIGHT]
 _SPILL_PRIOR = 2.0  # as many cells with no spill as are added to the evidence
 _MAX_ARTWORK = 0.3  # of ink, inside a cell: more would let a label that is always wrong hide its character
 _QUIET = 0.04  # of ink; surroundings that vary less are trusted fully
+_LEAST_CELL_TRUST = 0.85  # whatever moves behind a character, a quarter of its ink must still show
 _MIN_FOR_ARTWORK = 5  # scans
 
 
@@ -110,7 +111,7 @@ def _surroundings(residual: NDArray[Any], in_cell: NDArray[Any]) -> tuple[NDArra
     quiet = max(1.5 * float(np.median(spread[core])), _QUIET)
     trust = np.minimum(quiet / np.maximum(ndimage.maximum_filter(spread, (3, 1)), 1e-6), 1) ** 2
     trust[:, [0, -1]] = 0
-    return artwork, np.where(core, 1, trust)
+    return artwork, np.where(core, np.maximum(trust, _LEAST_CELL_TRUST), trust)
 
 
 def slopes(shapes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.held_out import METHODS, Trial
-from inspector.vision.grade import roughness
+from inspector.vision.grade import roughness, smear
 from inspector.vision.model import CELL_WIDTH, Limits
 from inspector.vision.print_check import ADDED, CONTRAST, DEPTH, DOUBT, GHOST, LOST, STRAY, STREAK
 
@@ -24,8 +24,9 @@ class _Rule(NamedTuple):
 
 _RULES = {
     "faint": _Rule(1 / 0.62, 1.15, "its print is faint"),
-    "heavy": _Rule(1.3, 1.08, "its print is doubled or too heavy"),
-    "ghost": _Rule(0.04, 1.25, "its print is doubled or smeared"),
+    "heavy": _Rule(1.33, 1.06, "its print is doubled or too heavy"),
+    "smear": _Rule(1.76, 1.04, "its print is doubled or smeared"),
+    "ghost": _Rule(0.05, 1.25, "its print is doubled or smeared"),
     "streak": _Rule(0.07, 1.2, "a streak runs along it"),
     "roughness": _Rule(0.04, 1.25, "its print is rough"),
     "added": _Rule(0.105, 1.15, "has extra ink"),
@@ -46,10 +47,12 @@ def _figures(trials: Sequence[Trial]) -> dict[str, NDArray[Any]]:
     """For each rule, each scan's figure."""
     measures = np.array([trial.measures for trial in trials])
     sure = np.where(np.array([trial.thin for trial in trials])[:, None], 0, measures)
-    ink = np.maximum(np.median(measures[:, [DEPTH, CONTRAST]], axis=2) / _usual_ink(trials), 1e-3)
+    usual = _usual_ink(trials)
+    ink = np.maximum(np.median(measures[:, [DEPTH, CONTRAST]], axis=2) / usual, 1e-3)
     figures = {name: sure[:, measure].max(axis=1) for name, measure in _PER_CHARACTER.items()}
     rough = np.array([roughness(trial.measures) for trial in trials])
     figures |= {"roughness": rough, "added": figures["added"] - rough, "lost": figures["lost"] - rough}
+    figures["smear"] = np.array([smear(trial.measures, usual[1]) for trial in trials])
     figures |= {"ghost": measures[:, GHOST, 0], "streak": measures[:, STREAK].max(axis=1)}
     return figures | {"faint": 1 / ink.max(axis=1), "heavy": ink.min(axis=1)}
 

@@ -6,6 +6,7 @@ import typer
 
 from inspector.cli import cameras, check, control, demo, plc, qa, run, simulate, train
 from inspector.errors import InputError
+from inspector.protocol.text import printable
 
 app = typer.Typer(
     help="Inspect the number printed on IC cards.",
@@ -29,5 +30,5 @@ def main() -> None:
 
 
 def _refuse(message: str) -> None:
-    print(f"inspector: {message}", file=sys.stderr)
+    print("inspector:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
     sys.exit(2)

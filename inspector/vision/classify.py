@@ -19,6 +19,7 @@ from inspector.vision.model import (
     ProjectionClassifier,
 )
 
+UNDECIDED = 0.3  # of a cell's spread: this near its threshold, noise would decide a pixel
 _UNUSUAL_ODDS = 8.0  # the log odds against a letter where the scans had only digits, or the reverse
 
 
@@ -63,13 +64,14 @@ def _likeliest(evidence: Floats, unusual: Floats) -> int:
 
 @compiled
 def classify_by_pixels(cells: Floats2, classifier: PixelClassifier, unusual: Floats2) -> Ints:
-    """Binarise the selected pixels, and weigh their evidence for each class."""
+    """Binarise the selected pixels, and weigh their evidence for each class. An undecided one abstains."""
     pixels, weights = classifier.pixels, classifier.weights
     classes = np.empty(len(cells), np.int64)
     inked, evidence = np.empty(len(pixels), np.float32), np.empty(len(weights), np.float32)
     for i in range(len(cells)):
         for k in range(len(pixels)):
-            inked[k] = cells[i, pixels[k]] > classifier.thresholds[pixels[k]]
+            above = cells[i, pixels[k]] - classifier.thresholds[pixels[k]]
+            inked[k] = 1.0 if above > UNDECIDED else 0.0 if above < -UNDECIDED else 0.5
         for k in range(len(weights)):
             evidence[k] = classifier.bias[k] + dot(weights[k], inked, len(pixels))
         classes[i] = _likeliest(evidence, unusual[i])

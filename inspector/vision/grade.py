@@ -29,6 +29,7 @@ _OTHER_CHARACTER = 0.75  # doubt from which the difference is another character'
 _MISSING_FIT = 0.5  # a character that correlates less with every shape is not there
 _SMOOTH = 0.018  # the middling character's ink added or lost, in clean print
 _ROUGH_TAIL = 1.2  # what is in the middling character beyond that shows this much larger in the worst
+_GHOST_WEIGHT = 10
 _LOCAL_FADE = 0.7  # glare may take one stretch of the number this far below the limit for all of it
 
 
@@ -64,6 +65,13 @@ def roughness(measures: Floats2) -> float:
     return max(_ROUGH_TAIL * ((median(measures[ADDED]) + median(measures[LOST])) / 2 - _SMOOTH), 0.0)
 
 
+@compiled
+def smear(measures: Floats2, usual_contrast: float) -> float:
+    """Alignment and blur explain most of a near ghost, so none of its three signs is enough alone."""
+    ink = median(measures[CONTRAST]) / usual_contrast
+    return float(ink / max(median(measures[FOCUS]), 1e-3) + _GHOST_WEIGHT * measures[GHOST, 0])
+
+
 @step
 def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int, float, float, float]:
     """Each character's confidence and quality, the faults found, and the focus, contrast and glare."""
@@ -74,9 +82,11 @@ def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int
         median(measures[DEPTH]) / limits.usual_depth,
         median(measures[CONTRAST]) / limits.usual_contrast,
     )
-    density = _mark(limits.faintest, max(depth, contrast, 1e-6))
+    density = _mark(1 - max(depth, contrast), 1 - limits.faintest)
     single = min(
-        _mark(measures[GHOST, 0], limits.ghost), _mark(min(depth, contrast) - 1, limits.heaviest - 1)
+        _mark(measures[GHOST, 0], limits.ghost),
+        _mark(smear(measures, limits.usual_contrast) - 1, limits.smear - 1),
+        _mark(min(depth, contrast) - 1, limits.heaviest - 1),
     )
     faults = GHOSTED * (single < 0.5) | FAINT * (density < 0.5)
     allowance = min(roughness(measures), limits.roughness)
@@ -86,10 +96,8 @@ def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int
         added = _mark(measures[ADDED, i], limits.added + allowance)
         lost = _mark(measures[LOST, i], limits.lost + allowance)
         stray, streak = _mark(measures[STRAY, i], limits.stray), _mark(measures[STREAK, i], limits.streak)
-        ink = max(
-            measures[DEPTH, i] / limits.usual_depth, measures[CONTRAST, i] / limits.usual_contrast, 1e-6
-        )
-        fade = _mark(_LOCAL_FADE * limits.faintest, ink)
+        ink = max(measures[DEPTH, i] / limits.usual_depth, measures[CONTRAST, i] / limits.usual_contrast)
+        fade = _mark(1 - ink, 1 - _LOCAL_FADE * limits.faintest)
         marks[0, i] = min(certainty, added, lost)
         marks[1, i] = min(added, lost, stray, streak, fade, single, density)
         faults |= STRAY_INK * (stray < 0.5) | STREAKED * (streak < 0.5) | IN_DOUBT * (marks[0, i] < 0.5)

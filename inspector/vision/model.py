@@ -110,6 +110,7 @@ class Limits(NamedTuple):
     streak: float  # ink gained or lost along one line, as a share of the row's
     faintest: float  # share of the usual ink
     heaviest: float
+    smear: float  # heavy, soft and doubled together, as a ghost is; 1 is usual print
     roughness: float  # the most that a card's own roughness may raise its limits on ink added and lost
     usual_depth: float  # grey levels between ink and ground
     usual_contrast: float  # the same, as a share of the ground

@@ -35,6 +35,8 @@ _STROKE_REACHES = (
     3 * STRIP_HEIGHT,
     5 * STRIP_HEIGHT,
 )  # a stroke stands out from one of these columns on each side
+_STRAY_TRUST = np.float32(3)  # a character stands out from artwork that would hide a blot
+_WHOLE_CELL = 0.45  # weight of ink lost all over a cell, which on a slim character no window takes in
 _GHOST_SHIFTS = (3 * STRIP_HEIGHT, 2 * STRIP_HEIGHT + 2, 3, -2 * STRIP_HEIGHT + 2)  # and their opposites
 _UNUSUAL_DOUBT = 0.2
 _BLACK = 16  # grey levels; a ground is taken to be at least this bright
@@ -54,8 +56,7 @@ def _weigh_modes(
     for k in range(len(sums)):
         for mode in range(modes):
             system[mode, modes + 1] += dot(glyphs.shapes[k, mode, _OWN:], sums[k], PATCH)
-        for at in range(PATCH):
-            system[modes, modes + 1] += sums[k, at]
+        system[modes, modes + 1] += _total(sums[k])
     for mode in range(modes):
         system[mode, mode] *= 1 + _STIFFNESS
     solve(system)
@@ -177,6 +178,14 @@ def _mass_and_sharpness(shape: Floats) -> tuple[np.float32, np.float32]:
 
 
 @loop
+def _total(patch: Floats) -> np.float32:
+    total = ZERO
+    for k in range(PATCH):
+        total += patch[k]
+    return total
+
+
+@loop
 def _saturated(patch: Floats) -> float:
     count = ZERO
     for k in range(PATCH):
@@ -195,21 +204,23 @@ def measure_print(
     drawn = draw(shapes, classes, layout, size)
     difference, missing = np.empty(size, np.float32), np.empty(size, np.float32)
     tall, sums = floats(size), floats(size)
-    _subtract(seen, drawn, trust, difference)
+    for k in range(size):
+        difference[k] = (seen[k] - drawn[k]) * min(_STRAY_TRUST * trust[k], ONE)
     measures = np.zeros((GLARE + 1, len(classes)), np.float32)
     _sum_windows(difference, 1, tall)
     _measure_strays(tall, sums, layout, measures[STRAY])
+    _subtract(seen, drawn, trust, difference)
     for row in range(len(layout.row_starts) - 1):
         start, end = layout.row_starts[row], layout.row_starts[row + 1]
         measures[STREAK, start:end] = _streak(difference, columns[start:end], sums[:PATCH])
     flatten_ground(difference, drawn, trust, missing)
 
-    areas, density, focus = floats(count), floats(count), floats(count)
+    masses, areas, density, focus = floats(count), floats(count), floats(count), floats(count)
     for k in range(len(shapes)):
         mass, sharpness = _mass_and_sharpness(shapes[k, 0])
         taught_mass, taught_sharpness = _mass_and_sharpness(glyphs.shapes[k, 0])
         areas[k], density[k] = math.sqrt(mass * _WINDOW_INK), mass / taught_mass
-        focus[k] = sharpness / taught_sharpness
+        masses[k], focus[k] = mass, sharpness / taught_sharpness
     for values, measure in ((difference, ADDED), (missing, LOST)):
         _sum_windows(values, 1, tall)
         _measure_windows(tall, sums, columns, areas, classes, measures[measure])
@@ -220,6 +231,7 @@ def measure_print(
     for i, read in enumerate(classes):
         at = columns[i] * STRIP_HEIGHT
         measures[DOUBT, i] = _doubt(difference[at:], shapes, apart[read], read, glyphs.unusual[i])
+        measures[LOST, i] = max(measures[LOST, i], _WHOLE_CELL * _total(missing[at:]) / masses[read])
         measures[DEPTH, i] = levels[GAIN, i] * density[read]
         measures[CONTRAST, i] = measures[DEPTH, i] / max(abs(levels[GROUND, i]), _BLACK)
         measures[GHOST, i], measures[FOCUS, i], measures[GLARE, i] = ghost, focus[read], _saturated(grey[at:])

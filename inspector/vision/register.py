@@ -24,7 +24,7 @@ _SURVEY_COLUMNS = 120  # in all; they are spaced by the first of these steps tha
 _COLUMN_STEPS = (1.1, 1.7, 2.3, 2.9)  # cell pixels, out of step with the pitch
 _BAND = 6  # rows of a survey that the text fills
 _TRACES = (-3.6, -1.2, 1.2, 3.6)  # cell pixels below a row's middle
-_MAX_SHIFT = 3 * CELL_WIDTH  # how far along the coarse search may be off
+NEAR = 3 * CELL_WIDTH  # how far along the coarse search is off, unless other marks in the row draw it aside
 _PIECE = 2 * CELL_WIDTH  # columns of the profile that move as one when it is stretched
 _MAX_BEND = 0.012  # perspective moves a row's ends against its middle by this share of its length
 CEILING = 0.6  # of the usual contrast: a card's edge must not outweigh the print
@@ -180,14 +180,13 @@ def _slide(
 
 @compiled
 def register(
-    frame: Frame, x: float, y: float, tilt: float, search: Search, layout: Layout, poses: Floats2, afar: bool
+    frame: Frame, x: float, y: float, tilt: float, search: Search, layout: Layout, poses: Floats2, reach: int
 ) -> float:
     """Fill in the poses near a line from `find_lines`, to about a cell pixel, and return its likeness.
 
-    Other text in the same row can draw the coarse search aside; `afar` looks a whole length either way.
+    It looks `reach` columns either way along the line.
     """
     half = len(search.profile) / 2
-    reach = _MAX_SHIFT + int(2 * half) // 8 * 8 * afar
     slack = (reach + int((search.max_zoom + 2 * _MAX_BEND) * half) + 9) // 8 * 8
     x, y, tilt = _follow_text(frame, x, y, tilt, search)
     profile = _ink_profile(frame, x, y, tilt, search, len(search.profile) + 2 * slack)

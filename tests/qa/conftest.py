@@ -1,8 +1,8 @@
 import shutil
 
 import pytest
-from inspector.api import Inspector
 
+from inspector.api import Inspector
 from inspector.protocol.verdict import Verdict
 from inspector.records.recorder import Recorder
 from inspector.records.recording import FOLDER

@@ -8,7 +8,7 @@ from scipy.ndimage import map_coordinates
 
 from inspector.records.model_file import read_model
 from inspector.vision import maths
-from inspector.vision.classify import classify_by_pixels, classify_by_projection, cut_cells
+from inspector.vision.classify import UNDECIDED, classify_by_pixels, classify_by_projection, cut_cells
 from inspector.vision.model import CELL_TOP, STRIP_HEIGHT, PixelClassifier, ProjectionClassifier
 from inspector.vision.strip import cut_strip
 from tests.support import DEMO_MODEL
@@ -59,7 +59,8 @@ def test_cells_are_the_strips_middle_row_by_row_and_standardised(rng):
 def test_the_pixel_classifier_takes_the_class_with_most_evidence(rng, classes, selected):
     cells, pixels = normal(rng, 32, 80), rng.permutation(80)[:selected]
     thresholds, weights, bias = normal(rng, 80), normal(rng, classes, selected), normal(rng, classes)
-    evidence = (cells > thresholds)[:, pixels] @ weights.T + bias
+    inked = np.where(abs(cells - thresholds) <= UNDECIDED, 0.5, cells > thresholds)
+    evidence = inked[:, pixels] @ weights.T + bias
     classifier = PixelClassifier(thresholds, pixels, weights, bias)
     found = classify_by_pixels(cells, classifier, np.zeros((32, classes), np.float32))
     assert np.allclose(evidence[np.arange(32), found], evidence.max(axis=1), atol=1e-3)

@@ -23,7 +23,7 @@ class _Rule(NamedTuple):
 
 
 _RULES = {
-    "faint": _Rule(1 / 0.62, 1.15, "its print is faint"),
+    "faint": _Rule(1 / 0.7, 1.05, "its print is faint"),
     "heavy": _Rule(1.33, 1.06, "its print is doubled or too heavy"),
     "smear": _Rule(1.76, 1.04, "its print is doubled or smeared"),
     "ghost": _Rule(0.05, 1.25, "its print is doubled or smeared"),

@@ -30,7 +30,7 @@ _MISSING_FIT = 0.5  # a character that correlates less with every shape is not t
 _SMOOTH = 0.018  # the middling character's ink added or lost, in clean print
 _ROUGH_TAIL = 1.2  # what is in the middling character beyond that shows this much larger in the worst
 _GHOST_WEIGHT = 10
-_LOCAL_FADE = 0.7  # glare may take one stretch of the number this far below the limit for all of it
+_LOCAL_FADE = 0.62  # glare may take one stretch of the number this far below the limit for all of it
 
 
 @loop

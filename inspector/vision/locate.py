@@ -40,7 +40,6 @@ _PROMISING, _FOUND, _CLEAR = 0.62, 0.78, 0.92
 # Shares of the usual likeness: of a number however damaged, and of a sound one.
 _ALIKE, _VERY_ALIKE = 0.5, 0.72
 _TWIN_SCORE = 0.5  # share of the number's score in the coarse search that a second number has at least
-_TWIN_REACH = 64  # columns: the upper card's edge lies along a second number, and hides its ends
 _OUT_OF_VIEW_FIT = 0.5  # a character that has left the frame explains an empty end better than bare card does
 
 
@@ -167,7 +166,7 @@ def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tupl
                 continue
             if whole and _covers(best, x, y, layout):
                 continue
-            reach = len(search.profile) if afar else _TWIN_REACH if whole else NEAR
+            reach = len(search.profile) if afar else NEAR
             likeness = register(frame, x, y, tilt, search, layout, poses, reach)
             if likeness <= (_ALIKE if afar else _VERY_ALIKE) * search.usual_likeness or _is_at(best, poses):
                 continue

@@ -40,6 +40,7 @@ _PROMISING, _FOUND, _CLEAR = 0.62, 0.78, 0.92
 # Shares of the usual likeness: of a number however damaged, and of a sound one.
 _ALIKE, _VERY_ALIKE = 0.5, 0.72
 _TWIN_SCORE = 0.5  # share of the number's score in the coarse search that a second number has at least
+_TWIN_REACH = 64  # columns: the upper card's edge lies along a second number, and hides its ends
 _OUT_OF_VIEW_FIT = 0.5  # a character that has left the frame explains an empty end better than bare card does
 
 
@@ -160,15 +161,17 @@ def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tupl
             x, y, tilt, score = lines[k, 0], lines[k, 1], lines[k, 2], lines[k, 3]
             whole = _is_whole(best, search)
             # Once the number is found, what is left is to fit a damaged one better, or to find a second one.
-            if best.fit > 0 and (
-                k != best_line or whole if afar else score < _TWIN_SCORE * lines[best_line, 3]
-            ):
+            if whole:
+                # A line before the number's own has not yet been looked along as far as a second one needs.
+                worth_a_look = (k < best_line or not afar) and not _covers(best, x, y, layout)
+            else:
+                worth_a_look = best.fit == 0 or k == best_line or not afar
+            if not worth_a_look or (best.fit > 0 and score < _TWIN_SCORE * lines[best_line, 3]):
                 continue
-            if whole and _covers(best, x, y, layout):
-                continue
-            reach = len(search.profile) if afar else NEAR
+            reach = _TWIN_REACH if whole else len(search.profile) if afar else NEAR
+            least = _ALIKE if afar and not whole else _VERY_ALIKE
             likeness = register(frame, x, y, tilt, search, layout, poses, reach)
-            if likeness <= (_ALIKE if afar else _VERY_ALIKE) * search.usual_likeness or _is_at(best, poses):
+            if likeness <= least * search.usual_likeness or _is_at(best, poses):
                 continue
             sighting = _sight(frame, poses.copy(), search, layout, glyphs)
             if sighting.fit < _FOUND * search.usual_fit:

@@ -11,7 +11,7 @@ from inspector.protocol.verdict import Verdict
 from inspector.qa.exports import TABLE_SUFFIXES, VERDICT_SUFFIXES, check_output, reprint_bytes, write_verdicts
 from inspector.qa.findings import Findings
 from inspector.qa.pictures import Gallery, marked_picture
-from inspector.records.files import write_atomically
+from inspector.records.files import open_atomically, write_atomically
 from inspector.records.journal_reader import JournalReader
 from inspector.records.recording import FOLDER, Entry, Recording
 
@@ -96,7 +96,7 @@ def export_verdicts(data: Path, out: Path, job: int | str | None = None) -> None
     with JournalReader(data) as journal:
         job_id = None if job is None else choose_job(journal, job).id
         check_output(out, VERDICT_SUFFIXES, _job_files(journal))
-        with out.open("wb") as file:
+        with open_atomically(out) as file:
             write_verdicts(file, journal.verdicts(job_id), out.suffix)
 
 

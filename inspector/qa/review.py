@@ -18,7 +18,7 @@ from inspector.qa.retraining import ScanFolder
 from inspector.qa.scoring import FALSE_REJECT, Limit, Score
 from inspector.qa.sources import open_source
 from inspector.qa.truth import Truth
-from inspector.records.files import write_atomically
+from inspector.records.files import open_atomically, write_atomically
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Review:
                 rate = CARDS_PER_S if self.rate is None and not source.recording else self.rate
                 verdicts = Rehearsal(self.publish).play(verdicts, rate)
             if self.out:
-                write_verdicts(stack.enter_context(self.out.open("wb")), verdicts, self.out.suffix)
+                write_verdicts(stack.enter_context(open_atomically(self.out)), verdicts, self.out.suffix)
             else:
                 deque(verdicts, maxlen=0)
 

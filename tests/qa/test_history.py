@@ -9,6 +9,9 @@ import pytest
 
 from inspector.errors import InputError
 from inspector.jobs.lists import read_list
+from inspector.protocol.verdict import Verdict
+from inspector.records.journal import Journal
+from inspector.records.journal_reader import JournalReader
 from inspector.simulator.belt import Belt
 from inspector.simulator.setup import Setup
 from tests.console.rig import chromium
@@ -60,6 +63,19 @@ def test_qa_after_a_job(tmp_path, cards):
     assert cards[2].printed[cards[2].positions[0] - 1] in marks
     assert pictures == 4 + 3
     assert (data / "journal.sqlite").read_bytes() == journal
+
+
+def test_an_interrupted_export_leaves_the_earlier_one(tmp_path, monkeypatch):
+    def interrupted(*_):
+        yield Verdict(seq=1, verdict="pass", reason="ok")
+        raise KeyboardInterrupt
+
+    with Journal(tmp_path):
+        run("export", tmp_path, "--out", out := tmp_path / "results" / "verdicts.csv")
+        earlier = out.read_bytes()
+        monkeypatch.setattr(JournalReader, "verdicts", interrupted)
+        assert run("export", tmp_path, "--out", out).exit_code == 130
+    assert (list(out.parent.iterdir()), out.read_bytes()) == ([out], earlier)
 
 
 def test_a_replays_report_shows_escapes_and_the_gate(frames, tmp_path):

@@ -88,6 +88,17 @@ def test_a_12_bit_tiff_copy_gives_the_verdicts_of_the_original(shared_data, tmp_
     assert len(passes(out)) >= 60
 
 
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".xlsx"])
+def test_a_replay_that_ends_early_leaves_the_earlier_output(recording, tmp_path, suffix):
+    run("replay", recording, "--out", out := tmp_path / "results" / f"verdicts{suffix}")
+    earlier = out.read_bytes()
+    with (recording / "000000" / "manifest.jsonl").open("a") as manifest:
+        manifest.write("damaged\n")
+    with pytest.raises(InputError, match="a line is damaged"):
+        run("replay", recording, "--out", out)
+    assert (list(out.parent.iterdir()), out.read_bytes()) == ([out], earlier)
+
+
 def test_a_recording_replays_as_recorded(recording, out):
     done = run("replay", recording, "--out", out, "--max-differences", 0)
     assert (done.exit_code, "No difference" in done.stdout) == (0, True)

@@ -1,6 +1,7 @@
 """Turning chosen cards into labelled scans."""
 
 import hashlib
+from collections import deque
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -84,5 +85,18 @@ def choose_cards(source: Source, wanted: Sequence[str]) -> list[SourceCard]:
             remaining -= matched
             chosen.append(card)
         if not remaining:
+            require_in_step(source)
             return chosen
     raise InputError(f"{source.path} has no card {min(remaining)!r}; give its seq or its file's name")
+
+
+def require_in_step(source: Source) -> None:
+    """Refuse to label scans by a list in order that has not one number for each card. Uses up the cards."""
+    if not source.numbers:
+        return
+    deque(source.cards, maxlen=0)
+    if source.miscounted:
+        raise source.error or InputError(
+            f"{source.numbers.name} goes by order and has {source.miscounted}, so scans could get the wrong "
+            'numbers; give one for each card, or for a folder add a "file" column'
+        )

@@ -14,7 +14,7 @@ from inspector.qa.findings import Findings
 from inspector.qa.pictures import Gallery
 from inspector.qa.rehearsal import CARDS_PER_S, MIN_CARDS_PER_S, Rehearsal
 from inspector.qa.replay import replay
-from inspector.qa.retraining import ScanFolder
+from inspector.qa.retraining import ScanFolder, require_in_step
 from inspector.qa.scoring import FALSE_REJECT, Limit, Score
 from inspector.qa.sources import open_source
 from inspector.qa.truth import Truth
@@ -55,6 +55,8 @@ class Review:
         if self.max_differences is not None and not (source.recording or self.against):
             raise InputError(f"{self.frames} is no recording, so it has no verdicts to differ from")
         outcomes = replay(source, self.model, self.against, self.workers)
+        if self.false_rejects_to and self.expected:  # a pass of its own, since a video is counted at its end
+            require_in_step(open_source(self.frames, self.expected, self.trigger))
         findings = Findings(
             f"Replay of {Path(*self.frames.resolve().parts[-2:])}",
             timed=source.recording is not None,
@@ -85,7 +87,7 @@ class Review:
             else:
                 deque(verdicts, maxlen=0)
 
-        findings.cut_short, findings.miscounted = source.error, source.miscounted
+        findings.cut_short, findings.miscounted = source.error, bool(source.miscounted)
         findings.notes += source.notes + (findings.score.notes if findings.score else [])
         if scans:
             findings.notes.append(f"False rejects added to {scans.folder}: {len(scans.added):,}.")

@@ -63,7 +63,7 @@ class Source:
     numbers: NumberList | None = None
     notes: list[str] = field(default_factory=list)
     error: InputError | None = None  # what cut a video short
-    miscounted: bool = False  # the numbers go by order, and there are more or fewer than cards
+    miscounted: str = ""  # as "9 numbers for 10 cards", if they go by order and are more or fewer
 
 
 def open_source(
@@ -210,5 +210,5 @@ def _counted(source: Source, cards: Iterable[SourceCard]) -> Iterator[SourceCard
         count += 1
         yield card
     if source.numbers and len(source.numbers.numbers) != count:
-        source.miscounted = True
-        source.notes.append(f"The list has {len(source.numbers.numbers):,} numbers for {count:,} cards.")
+        source.miscounted = f"{len(source.numbers.numbers):,} numbers for {count:,} cards"
+        source.notes.append(f"The list has {source.miscounted}.")

@@ -157,6 +157,26 @@ def test_a_gate_is_missed_when_a_list_in_order_is_out_of_step(frames, cards):
     assert (done.exit_code, "too few rows" in done.stdout) == (1, True)
 
 
+@pytest.mark.parametrize("last", [[], ["--last", 3]])
+def test_no_false_reject_is_labelled_by_a_list_that_is_out_of_step(frames, cards, tmp_path, last):
+    (frames / "job.txt").write_text("\n".join(card.expected for card in [cards[-1], *cards]))
+    options = "--truth", frames / "truth.csv", "--false-rejects-to", tmp_path / "scans", *last
+    with pytest.raises(InputError, match="11 numbers for 10 cards"):
+        replay_folder(frames, *options, expected="job.txt")
+    assert not (tmp_path / "scans").exists()
+
+
+def test_a_list_in_order_labels_chosen_cards_only_with_one_number_for_each(frames, cards, tmp_path):
+    (frames / "job.txt").write_text("\n".join(card.expected for card in cards))
+    command = "add-scans", frames, "card_0004.png", "--expected", frames / "job.txt", "--to"
+    run(*command, tmp_path / "scans")
+    assert [number for _, number in labelled_scans(tmp_path / "scans")] == [cards[3].expected]
+    (frames / "card_0002.png").unlink()
+    with pytest.raises(InputError, match="10 numbers for 9 cards"):
+        run(*command, tmp_path / "shifted")
+    assert not (tmp_path / "shifted").exists()
+
+
 def test_a_truth_of_some_cards_goes_by_their_counts(tmp_path):
     (tmp_path / "truth").write_text("card,verdict\n003,fail\n7,pass\n")
     assert Truth(tmp_path / "truth").keys() == {"3", "7"}

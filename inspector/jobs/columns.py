@@ -22,6 +22,7 @@ _RANKS = {"number": 0, "expected": 1, "expectednumber": 1, "cardnumber": 2, "icc
 _IMAGE = re.compile(r"\.(png|jpe?g|bmp|tiff?|pgm)\W*$", re.IGNORECASE)
 _DATE = re.compile(r"\s*((19|20)\d\d-\d\d-\d\d|\d\d?-\d\d?-(19|20)\d\d)(\s|T|$)")
 _WORD = re.compile(r"\b[^\W\d]{3}|[^\W\da-zA-Z]")
+_RANGE_END = re.compile(r"(from|to|first|last|start|end|von|bis)(card)?(number|no|iccid)?")
 
 
 class Columns(NamedTuple):
@@ -30,6 +31,7 @@ class Columns(NamedTuple):
     file: int | None
     heading: str | None  # of the number column
     width: int = 0  # of the header
+    title: str = ""  # what makes the first row of data look like a title
 
 
 def find_columns(head: Sequence[Row], name: str) -> Columns | None:
@@ -82,7 +84,18 @@ def _by_content(rows: list[list[str]], name: str) -> Columns | None:
         return numeric or (len(cells) > 1 and any(map(_IMAGE.search, cells)))
 
     start = next((index for index, cells in enumerate(rows) if is_data(cells)), 0)
-    return Columns(start, number, _file_column(rows[start:]), None)
+    body = rows[start:]
+    return Columns(start, number, _file_column(body), None, title=_title_words(body, number))
+
+
+def _title_words(rows: list[list[str]], number: int) -> str:
+    """The words before the first row's number, as in `From, 8986…`, unless such words fill a column."""
+    words = [
+        " ".join(text for text in cells[:number] if any(map(str.isalpha, text)) and not _IMAGE.search(text))
+        for cells in rows
+    ]
+    unusual = 2 * sum(map(bool, words)) <= len(words)
+    return words[0].strip() if unusual or _RANGE_END.fullmatch(column_name(words[0])) else ""
 
 
 def _is_heading(text: str) -> bool:

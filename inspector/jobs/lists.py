@@ -50,6 +50,11 @@ def parse_list(data: bytes, name: str) -> NumberList:
         raise InputError(f"{name}: several sheets hold numbers; keep one, and hide or delete the others")
     listed = _collect(found[0].columns, found[0].body, name)
     listed._refuse(wrong_length(listed.numbers) or stray_word(listed.numbers) or zeroed(listed.numbers))
+    if title := found[0].columns.title:
+        raise InputError(
+            f"{name}, row {listed.rows[0]}: {title[:100]!r} looks like a title, but stands beside a number; "
+            'delete the row, or head the column "number" just above the first record'
+        )
     return listed
 
 

@@ -293,3 +293,36 @@ def test_a_title_may_quote_the_first_and_last_numbers():
 def test_a_title_a_total_or_a_row_count_is_never_taken_for_numbers(text, message):
     with pytest.raises(InputError, match=message):
         parse(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines("{i},{n}", f"From,{A}"),
+        lines("{file},{n}", f"From,{A}"),
+        lines("Anna;{n}", f"First number:;{A}"),
+        lines(",{n}", f"Muster,{A}"),
+        lines("{i},{n}", f"起始,{A}\n结束,{C}"),
+        f"From,{A}\nTo,{C}\n",
+    ],
+)
+def test_a_title_that_quotes_a_number_in_the_numbers_column_is_refused(text):
+    with pytest.raises(InputError, match=r"row 1: .*looks like a title"):
+        parse(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines("{n}", f"From,{A}"),
+        f"Anna,{A}\nLi,{B}\n,{C}\n",
+        f"{A},sample\n{B},\n{C},\n",
+        f"note,number\nFirst,{A}\n,{B}\n,{C}\n",
+    ],
+)
+def test_words_beside_a_number_do_no_harm_where_the_records_are_plain(text):
+    assert parse(text).numbers == NUMBERS
+
+
+def test_a_title_on_a_sheet_of_notes_is_ignored():
+    assert parse_list(workbook([["Start", 20260301]], [["number"], [A]]), "x").numbers == [A]

@@ -63,9 +63,11 @@ class JournalReader:
         """All, or a job's, oldest first. No cursor stays open between pages, so the log is free to shrink."""
         scope = "" if job_id is None else f"scope = {job_id:d} AND"
         query = f"SELECT json FROM verdicts WHERE {scope} seq > ? ORDER BY seq LIMIT 1000"
-        while page := [Verdict.model_validate_json(text) for text in self._column(query, after)]:
-            yield from page
-            after = page[-1].seq
+        while page := self._column(query, after):
+            # One at a time: a page of live verdicts keeps the garbage collector as busy as the parser.
+            for verdict in map(Verdict.model_validate_json, page):
+                yield verdict
+            after = verdict.seq
 
     def latest(self, limit: int = 50) -> list[Verdict]:
         """Newest first, as are `rejects`, `search`, `jobs` and `events`."""

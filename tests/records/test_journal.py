@@ -1,4 +1,5 @@
 import sqlite3
+from unittest.mock import Mock
 
 import pytest
 
@@ -36,6 +37,12 @@ def test_verdicts_come_back_in_pages(reader):
     assert seqs(reader.latest(2)) == [12, 11]
     assert seqs(reader.rejects(before=12, limit=2)) == [9, 6]
     assert reader.rejects(reason="late") == []
+
+
+def test_a_verdict_is_parsed_only_when_its_turn_comes(reader, monkeypatch):
+    parse = Mock(wraps=Verdict.model_validate_json)
+    monkeypatch.setattr(Verdict, "model_validate_json", parse)
+    assert [parse.call_count for _ in reader.verdicts()] == list(range(1, 13))
 
 
 def test_a_number_is_found_as_expected_or_as_read_whole_or_by_its_end(reader):

@@ -18,7 +18,7 @@ from inspector.console.uploads import Uploads
 from inspector.errors import InputError
 from inspector.jobs.numbers import clean_number
 from inspector.line.models import kept_model
-from inspector.protocol.requests import LoadModel, Look, Note, Number, Picture, Seq
+from inspector.protocol.requests import GetStatus, LoadModel, Look, Note, Number, Picture, Seq
 from inspector.protocol.verdict import now
 from inspector.qa.retraining import add_scans
 from inspector.records.images import encode_image, load_image
@@ -111,8 +111,8 @@ def model_routes(feed: Feed, scans: Scans, training: Training, data: Path) -> AP
             numbers = scans.numbers()
             if not (labelled := sum(map(bool, numbers.values()))):
                 raise InputError("Add scans and give them their numbers first.")
+            live = feed.ask(GetStatus())["model"]  # the last heartbeat may be old, or have just lapsed
             feed.ask(Note(what="training_started", detail=f"on {labelled} scans", by=request.state.by))
-            live = feed.status and feed.status.model
             training.start(scans.folder, numbers, kept_model(data, live) if live else None)
 
     @routes.post("/training/cancel")

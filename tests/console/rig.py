@@ -7,6 +7,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import calibration.trainer  # noqa: F401  compiles now: the console trains at a priority that load starves
 from tests.line.rig import Line
 from tests.support import free_port, wait_for
 

@@ -136,15 +136,15 @@ class Line:
         with self.client() as client:
             return client.trigger(tag, expected)
 
-    def status(self):
+    def status(self, timeout_s=30):
         """None if no station answers."""
         assert self.process.poll() is None, f"the line has ended:\n{self.log}"
-        with self.client(0.5) as client, suppress(NoAnswer):
+        with self.client(timeout_s) as client, suppress(NoAnswer):
             return client.status()
 
     def wait(self, condition, timeout_s=60):
         """The first status that meets the condition."""
-        return wait_for(lambda: (status := self.status()) and condition(status) and status, timeout_s)
+        return wait_for(lambda: (status := self.status(0.5)) and condition(status) and status, timeout_s)
 
     def verdicts(self, count=0):
         """All of them, once there are at least `count`."""

@@ -32,11 +32,15 @@ TUNING_ARTWORK: dict[str, Pattern] = {
     "stripes": lambda x, y: 0.7 * np.tanh(4 * np.sin(1.3 * x + 0.9 * y)),
     "swoosh": lambda x, y: np.tanh(6 * (y - 6 - 5 * np.sin(0.2 * x))),
     "halftone": lambda x, y: 0.8 * np.sin(7 * (x + y)) * np.sin(7 * (x - y)),
-}
-HELD_BACK_ARTWORK: dict[str, Pattern] = {
     "rings": lambda x, y: 0.8 * np.sin(3 * np.hypot(x - 5, y - 2)),
     "tiles": lambda x, y: 0.7 * np.tanh(8 * np.sin(0.8 * x + 0.3 * y) * np.sin(0.8 * y - 0.3 * x)),
     "marble": lambda x, y: _lines(0.4 * x + 2.5 * _clouds(y, x)),
     "rays": lambda x, y: 0.8 * np.tanh(3 * np.sin(22 * np.arctan2(y + 4, x + 9))),
+}
+HELD_BACK_ARTWORK: dict[str, Pattern] = {
+    "chevrons": lambda x, y: 0.75 * np.tanh(3 * np.sin(1.6 * y + 2 * np.arcsin(np.sin(0.7 * x)))),
+    "bubbles": lambda x, y: 0.8 * np.tanh(4 * (np.cos(1.1 * x + np.sin(0.4 * y)) + np.cos(1.3 * y) - 0.5)),
+    "lattice": lambda x, y: np.minimum(_lines(0.9 * x + 0.5 * y), _lines(0.9 * y - 0.5 * x)),
+    "spiral": lambda x, y: 0.8 * np.sin(2 * np.hypot(x + 4, y - 7) + 3 * np.arctan2(y - 7, x + 4)),
 }
 ARTWORK = TUNING_ARTWORK | HELD_BACK_ARTWORK

@@ -49,11 +49,16 @@ TYPEFACES = {
     "mono-bold": Typeface("DejaVuSansMono-Bold.ttf", smallest_px=12),
     "serif": Typeface("DejaVuSerif.ttf", spread=0.008, smallest_px=12),
     "dot-matrix": Typeface(smallest_px=14),
-    "typewriter": Typeface("cmtt10.ttf", spread=0.005, held_back=True),
-    "times": Typeface("STIXGeneral.ttf", spread=0.015, smallest_px=13, held_back=True),
-    "gothic": Typeface("cmss10.ttf", spread=0.005, smallest_px=11, held_back=True),
-    "oblique": Typeface("DejaVuSansMono-Oblique.ttf", smallest_px=12, held_back=True),
-    "dot-slanted": Typeface(spread=0.012, slant=0.12, smallest_px=14, held_back=True),
+    "typewriter": Typeface("cmtt10.ttf", spread=0.005),
+    "times": Typeface("STIXGeneral.ttf", spread=0.015, smallest_px=13),
+    "gothic": Typeface("cmss10.ttf", spread=0.005, smallest_px=11),
+    "oblique": Typeface("DejaVuSansMono-Oblique.ttf", smallest_px=12),
+    "dot-slanted": Typeface(spread=0.012, slant=0.12, smallest_px=14),
+    "roman": Typeface("cmr10.ttf", spread=0.02, smallest_px=13, held_back=True),
+    "bold-serif": Typeface("cmb10.ttf", spread=0.008, smallest_px=13, held_back=True),
+    "italic": Typeface("DejaVuSerif-Italic.ttf", spread=0.008, smallest_px=12, held_back=True),
+    "condensed-bold": Typeface("DejaVuSans-Bold.ttf", width=0.8, smallest_px=13, held_back=True),
+    "dot-wide": Typeface(width=1.15, spread=0.005, slant=-0.06, smallest_px=14, held_back=True),
 }
 
 

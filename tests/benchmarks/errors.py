@@ -1,6 +1,6 @@
 """Escapes and false rejects on unseen simulated jobs: python -m tests.benchmarks.errors.
 
-Tune with --pool tuning. After a change made for a card of these jobs, score on other seeds.
+Tune with --pool tuning. Once a change is made for a held-back card, its typeface and artwork belong there.
 """
 
 import argparse
@@ -26,7 +26,7 @@ from inspector.simulator.cards import DEFECTS, card, scans
 from inspector.simulator.setup import random_setup
 from tests.benchmarks.tables import print_table
 
-FIRST_SEED, SCANS = 3000, 30
+FIRST_SEED, SCANS = 4000, 30
 CONDITIONS = ("ordinary", "hard")
 OTHER_DEFECTS = [defect for defect in DEFECTS if defect != "lookalike"]
 BAND = list(product(("blot", "void"), (0.05, 0.10, 0.15, 0.20)))

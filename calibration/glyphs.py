@@ -67,7 +67,7 @@ def fit_glyphs(
     letters = np.array([character.isalpha() for character in alphabet])
     unusual = np.where(letters, ~letters[classes].any(axis=0)[:, None], letters[classes].all(axis=0)[:, None])
     artwork = np.zeros(strips.shape[1:])
-    for last in (False, True):
+    for last in (False, False, True):
         shapes = _solve_shapes(design[counted], (ink - artwork).reshape(-1, STRIP_HEIGHT)[counted])
         residual = ink - (design @ shapes.reshape(-1, STRIP_HEIGHT)).reshape(ink.shape)
         artwork, trust = _surroundings(residual, in_cell)

@@ -93,7 +93,7 @@ def hold_out(
             read = {}
             for method, model in models.items():
                 read[method], measures = examine(
-                    located[i].sighting, classes[i], model.layout, model.glyphs, model.classifiers
+                    located[i].sighting, classes[i], model.layout, model.glyphs, model.classifiers, np.inf
                 )
             trials[i] = Trial(located[i], taught, classes[i], thin[i] | only_here[i], read, measures)
     return [trials[i] for i in range(len(scans))]

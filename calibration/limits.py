@@ -1,4 +1,4 @@
-"""Where good print ends, from the held-out scans. A scan far from the others is named, and sets nothing."""
+"""Where good print ends, from the held-out scans. A scan far from the others sets nothing."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,71 +7,82 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.held_out import METHODS, Trial
-from inspector.vision.grade import roughness, smear
+from inspector.vision.grade import Overall, overall
 from inspector.vision.model import CELL_WIDTH, Limits
-from inspector.vision.print_check import ADDED, CONTRAST, DEPTH, DOUBT, GHOST, LOST, STRAY, STREAK
+from inspector.vision.print_check import ADDED, DOUBT, GHOST, LOST, ROUGH, STRAY, STREAK
 
 
 class _Rule(NamedTuple):
     """For a figure that is larger the worse the print."""
 
-    usual: (
-        float  # the limit, unless the scans need more: a quarter of a character's ink measures more than this
-    )
+    usual: float  # the limit, unless the scans need more. The least defect that must fail measures more.
     margin: float  # over the worst good scan
     words: str
+    damaged: float = 0  # real print has outliers that are still fit to teach shapes from, up to this figure
 
 
 _RULES = {
-    "faint": _Rule(1 / 0.7, 1.05, "its print is faint"),
-    "heavy": _Rule(1.33, 1.06, "its print is doubled or too heavy"),
-    "smear": _Rule(1.76, 1.04, "its print is doubled or smeared"),
+    "faint": _Rule(1 / 0.69, 1.05, "its print is faint"),
+    "heavy": _Rule(1.33, 1.1, "its print is doubled or too heavy"),
+    "smear": _Rule(1.46, 1.04, "its print is doubled or smeared"),
     "ghost": _Rule(0.05, 1.25, "its print is doubled or smeared"),
     "streak": _Rule(0.07, 1.2, "a streak runs along it"),
-    "roughness": _Rule(0.04, 1.25, "its print is rough"),
-    "added": _Rule(0.105, 1.15, "has extra ink"),
-    "lost": _Rule(0.093, 1.1, "lacks ink"),
-    "stray": _Rule(0.33, 1.15, "has ink beside it"),
+    "roughness": _Rule(0.045, 1.25, "its print is rough", 0.08),
+    "added": _Rule(0.095, 1.1, "has extra ink", 0.18),
+    "lost": _Rule(0.112, 1.1, "lacks ink", 0.18),
+    "stray": _Rule(0.4, 1.1, "has ink beside it"),
 }
 _PER_CHARACTER = {"added": ADDED, "lost": LOST, "stray": STRAY}
 _OUTLYING = 3.5  # spreads above the median, on a log scale, from which a scan does not belong with the others
 _LEAST_SPREAD = 0.1
+_NEGLIGIBLE = 0.5  # of the usual limit: figures near zero would make that spread huge
 _MISLABELLED_DOUBT = 0.6
 
 
-def _usual_ink(trials: Sequence[Trial]) -> NDArray[Any]:
-    return np.asarray(np.median([trial.measures[[DEPTH, CONTRAST]] for trial in trials], axis=(0, 2)))
+def _overall(trials: Sequence[Trial], usual_depth: float, usual_contrast: float) -> dict[str, NDArray[Any]]:
+    figures = np.array([overall(trial.measures, usual_depth, usual_contrast) for trial in trials])
+    return dict(zip(Overall._fields, figures.T, strict=True))
+
+
+def _usual_ink(trials: Sequence[Trial]) -> tuple[float, float]:
+    unscaled = _overall(trials, 1, 1)
+    return float(np.median(unscaled["depth"])), float(np.median(unscaled["contrast"]))
 
 
 def _figures(trials: Sequence[Trial]) -> dict[str, NDArray[Any]]:
     """For each rule, each scan's figure."""
     measures = np.array([trial.measures for trial in trials])
     sure = np.where(np.array([trial.thin for trial in trials])[:, None], 0, measures)
-    usual = _usual_ink(trials)
-    ink = np.maximum(np.median(measures[:, [DEPTH, CONTRAST]], axis=2) / usual, 1e-3)
-    figures = {name: sure[:, measure].max(axis=1) for name, measure in _PER_CHARACTER.items()}
-    rough = np.array([roughness(trial.measures) for trial in trials])
-    figures |= {"roughness": rough, "added": figures["added"] - rough, "lost": figures["lost"] - rough}
-    figures["smear"] = np.array([smear(trial.measures, usual[1]) for trial in trials])
-    figures |= {"ghost": measures[:, GHOST, 0], "streak": measures[:, STREAK].max(axis=1)}
-    return figures | {"faint": 1 / ink.max(axis=1), "heavy": ink.min(axis=1)}
+    whole = _overall(trials, *_usual_ink(trials))
+    return {name: sure[:, measure].max(axis=1) for name, measure in _PER_CHARACTER.items()} | {
+        "roughness": np.median(measures[:, ROUGH], axis=1),
+        "ghost": measures[:, GHOST, 0],
+        "streak": measures[:, STREAK].max(axis=1),
+        "faint": 1 / np.maximum(whole["most_ink"], 1e-3),
+        "heavy": whole["least_ink"],
+        "smear": whole["smear"],
+    }
 
 
-def _fence(figures: NDArray[Any]) -> float:
+def _fence(figures: NDArray[Any], rule: _Rule) -> float:
     """From the better half of the scans, so that it holds even if a third of them are bad."""
-    low, middle = np.log(np.maximum(np.percentile(figures, [15, 50]), 1e-3))
-    return float(np.exp(middle + _OUTLYING * max(middle - low, _LEAST_SPREAD)))
+    low, middle = np.log(np.maximum(np.percentile(figures, [15, 50]), _NEGLIGIBLE * rule.usual))
+    return max(float(np.exp(middle + _OUTLYING * max(middle - low, _LEAST_SPREAD))), rule.usual * rule.margin)
+
+
+def _limit(figures: NDArray[Any], rule: _Rule) -> float:
+    return max(rule.usual, rule.margin * float(figures[figures <= _fence(figures, rule)].max()))
 
 
 def fit_limits(trials: Sequence[Trial]) -> Limits:
     """From scans that `faults_in` has passed."""
     figures, (depth, contrast) = _figures(trials), _usual_ink(trials)
-    limit = {name: max(rule.usual, rule.margin * float(figures[name].max())) for name, rule in _RULES.items()}
+    limit = {name: _limit(figures[name], rule) for name, rule in _RULES.items()}
     return Limits(
         faintest=1 / limit.pop("faint"),
         heaviest=limit.pop("heavy"),
-        usual_depth=float(depth),
-        usual_contrast=float(contrast),
+        usual_depth=depth,
+        usual_contrast=contrast,
         clearance=float(min(CELL_WIDTH, min(trial.clearance for trial in trials) - 2)),
         **limit,
     )
@@ -81,8 +92,7 @@ def faults_in(trials: Sequence[Trial]) -> dict[str, str]:
     """The scans that are mislabelled or damaged, by name, and what is wrong with each."""
     figures = _figures(trials)
     beyond = {
-        name: figures[name] > max(_fence(figures[name]), rule.usual * rule.margin)
-        for name, rule in _RULES.items()
+        name: figures[name] > max(_fence(figures[name], rule), rule.damaged) for name, rule in _RULES.items()
     }
     faults = {}
     for i, trial in enumerate(trials):

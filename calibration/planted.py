@@ -9,7 +9,7 @@ import numpy as np
 
 from calibration.held_out import METHODS, Trial
 from inspector.vision.model import CELL_HEIGHT, CELL_WIDTH, Floats, Frame, Limits
-from inspector.vision.reader import read_frame
+from inspector.vision.reader import Reader
 from inspector.vision.result import Result
 
 DEFECTS = ("a wrong character", "a missing character", "a half-printed character", "a blot", "faint print")
@@ -37,11 +37,14 @@ def score(trials: Sequence[Trial], limits: Limits) -> dict[str, Score]:
     passed = {method: Counter[str]() for method in METHODS}
     for trial in sample:
         scan = trial.located.scan
-        frame, models = scan.load(), {method: trial.taught.using(method, limits) for method in METHODS}
+        frame, readers = (
+            scan.load(),
+            {method: Reader(trial.taught.using(method, limits)) for method in METHODS},
+        )
         for defect, picture in (("", frame), *plant(frame, trial, random)):
             planted[defect] += 1
-            for method, model in models.items():
-                passed[method][defect] += Result(read_frame(picture, model), scan.number).passed
+            for method, reader in readers.items():
+                passed[method][defect] += Result(reader.read(picture), scan.number).passed
     good = planted.pop("")
     return {
         method: Score(

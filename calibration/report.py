@@ -16,7 +16,7 @@ from inspector.records.model_file import model_hash
 from inspector.vision.classify import standardise
 from inspector.vision.drawing import annotate
 from inspector.vision.model import CELL_HEIGHT, CELL_PIXELS, CELL_TOP, CELL_WIDTH
-from inspector.vision.reader import read_frame
+from inspector.vision.reader import Reader
 from inspector.vision.result import Result
 
 _CLOSEST_PAIRS = 6
@@ -26,7 +26,7 @@ _SCAN_WIDTH_PX = 900
 def render_report(training: Training, name: str) -> str:
     model, selector = training.model, training.classifiers.selector
     frame = training.used[0].scan.load()
-    boxes = Result(read_frame(frame, model), None).boxes
+    boxes = Result(Reader(model).read(frame), None).boxes
     whole = annotate(frame, boxes, (), outline=True)
     shrink = min(_SCAN_WIDTH_PX / max(frame.shape), 1)
     cells = mean_shapes(model.glyphs)[:, OWN, CELL_TOP:-CELL_TOP].swapaxes(1, 2)

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from inspector.errors import InputError
 from inspector.records.images import load_image, usual_depth
 from inspector.records.scans import labelled_scans
-from inspector.vision.model import MAX_LENGTH, MIN_LENGTH, Frame
+from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
+from inspector.vision.model import Frame
 
 MIN_SCANS, MAX_SCANS = 5, 10_000
 THIN = 3  # a character in fewer scans than this is thinly taught

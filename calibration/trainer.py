@@ -13,7 +13,15 @@ from calibration.drafts import Region
 from calibration.held_out import METHODS, Located, Trial, hold_out, teach
 from calibration.limits import faults_in, fit_limits
 from calibration.planted import Score, score
-from calibration.scans import THIN, Scan, check_enough, of_another_length, scan_counts, spread_sample
+from calibration.scans import (
+    THIN,
+    Scan,
+    alphabet_of,
+    check_enough,
+    of_another_length,
+    scan_counts,
+    spread_sample,
+)
 from inspector.errors import InputError
 from inspector.vision.locate import locate
 from inspector.vision.model import CELL_PIXELS, CELL_WIDTH, Model
@@ -95,9 +103,13 @@ def _vet(
         if not faults:
             trials = hold_out(located, design, threshold, partial(progress, "Checking the scans"))
             faults = faults_in(trials)
-            if not faults or rounds >= _MOST_ROUNDS:
-                _remaining(scans, left_out := left_out | faults)
-                return design, [one for one in trials if one.located.scan.name not in faults], left_out
+            sound = _remaining(scans, left_out | faults)
+            if not faults or (rounds >= _MOST_ROUNDS and alphabet_of(sound) == design.alphabet):
+                return (
+                    design,
+                    [one for one in trials if one.located.scan.name not in faults],
+                    left_out | faults,
+                )
         left_out |= faults
 
 

@@ -11,7 +11,7 @@ from inspector.jobs.numbers import clean_number
 from inspector.records.images import MAX_PIXELS
 from inspector.records.model_file import read_model
 from inspector.vision.model import Model
-from inspector.vision.reader import read_frame
+from inspector.vision.reader import Reader
 from inspector.vision.result import Result
 
 _TO_GREY = {3: cv2.COLOR_BGR2GRAY, 4: cv2.COLOR_BGRA2GRAY}
@@ -22,6 +22,7 @@ class Inspector:
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        self._reader = Reader(model)
         # The kernels were compiled on import; this pays for their first call before any card does.
         self.inspect(np.zeros((8, 8), np.uint8))
 
@@ -34,7 +35,7 @@ class Inspector:
         """Read a uint8 grey or BGR frame, and compare it with `expected`, which may be grouped by spaces."""
         if expected is not None and not isinstance(expected, str):
             raise InputError("the expected number must be a string, which keeps its leading zeros")
-        return Result(read_frame(_grey(frame), self.model), clean_number(expected) if expected else None)
+        return Result(self._reader.read(_grey(frame)), clean_number(expected) if expected else None)
 
 
 def _grey(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:

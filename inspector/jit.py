@@ -20,18 +20,20 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 
-# Sums may be reordered, which lets loops vectorise; NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+# NaN and infinity keep their meaning. Sums keep their order too: freshly compiled and cached code would each
+# take another, and the same scans would give two models.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
+_INNER = {"no_cfunc_wrapper": True}
 
 
 def step(function: F) -> F:
     """A part of a kernel, compiled together with the kernel that calls it."""
-    return cast(F, numba.njit(_nrt=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(_nrt=True, **_INNER, **_OPTIONS)(function))
 
 
 def loop(function: F) -> F:
     """A step that makes no array. It counts no references, which can cost a hot loop more than its work."""
-    return cast(F, numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(_nrt=False, forceinline=True, **_INNER, **_OPTIONS)(function))
 
 
 def kernel(signature: Any) -> Callable[[F], F]:

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -132,6 +133,10 @@ def test_what_is_no_frame_is_refused(inspector, frame):
 def test_an_integer_is_refused_as_the_expected_number(inspector):
     with pytest.raises(InputError, match="leading zeros"):
         inspector.inspect(GOOD.frame, int(GOOD.expected))
+
+
+def test_an_inspector_can_be_sent_to_another_process(inspector):
+    assert pickle.loads(pickle.dumps(inspector)).inspect(GOOD.frame, GOOD.expected).passed
 
 
 def test_threads_may_share_an_inspector(inspector):

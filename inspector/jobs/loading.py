@@ -8,9 +8,10 @@ from stdnum.iso7064 import mod_97_10
 
 from inspector.errors import InputError
 from inspector.jobs.lists import read_list
-from inspector.jobs.numbers import MAX_LENGTH, MIN_LENGTH, clean_number, wrong_length
+from inspector.jobs.numbers import clean_number, wrong_length
 from inspector.protocol.requests import Counter
 from inspector.protocol.status import Listing
+from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
 
 _CHECKS: dict[str, Callable[[str], str]] = {
     "none": lambda _: "",

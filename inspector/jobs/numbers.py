@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from inspector.errors import InputError
+from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
 
-MIN_LENGTH, MAX_LENGTH = 4, 64
 EXACT_DIGITS = 15  # a spreadsheet's numeric cell keeps no more
 CURE = "Format the column as Text, and import the numbers again from their source"
 

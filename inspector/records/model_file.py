@@ -24,7 +24,7 @@ from inspector.vision.model import (
 from inspector.vision.soundness import is_sound
 
 FORMAT = "ic-card-inspector model"
-VERSION = 1
+VERSION = 2
 MAX_MODEL_BYTES = 16_000_000  # the largest layout and alphabet take under 1 MB
 
 _CLASSIFIERS = {"pixels": PixelClassifier, "qr": ProjectionClassifier}
@@ -91,6 +91,10 @@ def parse_model(data: bytes, name: str) -> Model:
     if version > VERSION:
         raise InputError(
             f"the model {name} has format {version}, from a later release; this one reads {VERSION}"
+        )
+    if version < VERSION:
+        raise InputError(
+            f"the model {name} has format {version}, from before the first release; teach it again"
         )
     if model is None or not is_sound(model):
         raise damaged

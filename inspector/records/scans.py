@@ -10,9 +10,10 @@ from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.jobs.lists import NumberList, read_list
-from inspector.jobs.numbers import MIN_LENGTH, bare
+from inspector.jobs.numbers import bare
 from inspector.records.files import write_atomically
 from inspector.records.images import image_names, list_images
+from inspector.vision.lengths import MIN_LENGTH
 
 LABELS = "labels.csv"
 LIST_NAMES = ("labels", "label", "expected", "numbers")  # best first

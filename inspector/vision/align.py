@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.maths import ONE, TINY, ZERO, clamp, dot, fit_curve, median
+from inspector.vision.lanes import load, reals, store
+from inspector.vision.maths import ONE, TINY, clamp, dot, fit_curve, median
 from inspector.vision.model import (
     ALONG_X,
     CELL_HEIGHT,
@@ -22,19 +23,20 @@ from inspector.vision.model import (
     Layout,
     X,
 )
+from inspector.vision.sampler import BELOW_MIDDLE
 
 # The rows of a patch that matching looks at: the cell, and one more above and below.
 MATCHED = np.tile(np.pad(np.ones(CELL_HEIGHT + 2, np.float32), CELL_TOP - 1), CELL_WIDTH)
 _MATCHED_COUNT = np.float32(MATCHED.sum())
 _UNUSUAL_HANDICAP = np.float32(0.05)  # in correlation
 _MOST_ERROR = (1.0, 1.5, 0.2, 0.2)  # that one pass can measure, of each kind
-_BELOW_MIDDLE = np.arange(STRIP_HEIGHT, dtype=np.float32) - np.float32(STRIP_HEIGHT - 1) / 2
-_SLOPE = np.float32(
-    0.58
-)  # over two pixels a difference understates a stroke's slope, so a little more than half
-_SMOOTHING = np.float32(0.1)  # calms noise and jagged edges before single pixels are binarised
+_SLOPE = 0.58  # a little more than half: over two pixels a difference understates a stroke's slope
+_SMOOTHING = 0.1  # calms noise and jagged edges before single pixels are binarised
 _SCATTER = 0.4  # cell pixels; a character further from its row's curve has little say in it
-_POOR_FIT = 0.85  # below it a character may be a whole column off
+_FIRST_PASS_ERROR = 0.4  # cell pixels, in one character's place: less play waits for the second pass
+_DAMPING = 0.6  # print sharper than the scans' overstates its errors, and would swing to and fro
+_SHIFTS = np.array([0, -1, 1, -2, 2])
+_GOOD_FIT, _POOR_FIT = 0.93, 0.85  # below the second a character may be a whole column off
 _CURVED_FROM = 7.9  # pitches from a row's first character to its last; a shorter row shows no perspective
 # The rows of `errors`: what a character's probes measure, and how much its row should believe them.
 _ALONG, _DOWN, _STRETCH, _SLANT, _WEIGHT = range(5)
@@ -42,20 +44,25 @@ _ALONG, _DOWN, _STRETCH, _SLANT, _WEIGHT = range(5)
 
 @loop
 def _spread(patch: Floats) -> np.float32:
-    total = squares = ZERO
-    for i in range(PATCH):
-        total += MATCHED[i] * patch[i]
-        squares += MATCHED[i] * patch[i] * patch[i]
-    return np.float32(math.sqrt(max(squares - total * total / _MATCHED_COUNT, ONE)))
+    totals, squares = reals(0), reals(0)
+    for at in range(0, PATCH, STRIP_HEIGHT):
+        column = load(patch, at) * load(MATCHED, 0)
+        totals, squares = totals + column, squares + column * column
+    return np.float32(math.sqrt(max(sum(squares) - sum(totals) * sum(totals) / _MATCHED_COUNT, ONE)))
 
 
 @loop
 def _best_match(
     flat: Floats, column: int, reach: int, matchers: Floats2, unusual: Floats
 ) -> tuple[int, int, float]:
-    """The shape and shift that correlate best with the patch at a column, and that correlation."""
+    """The shape and shift that correlate best with the patch at a column, and that correlation.
+
+    It looks no further once the fit is good, and one column beyond its reach if the fit is poor.
+    """
     best_shape, best_shift, best = 0, 0, -ONE
-    for shift in range(-reach, reach + 1):
+    for shift in _SHIFTS[: 2 * reach + 3]:
+        if shift < 0 and best > (_GOOD_FIT if -shift <= reach else _POOR_FIT):
+            break
         patch = flat[(column + shift) * STRIP_HEIGHT :]
         scale = ONE / _spread(patch)
         for shape in range(len(matchers)):
@@ -85,10 +92,6 @@ def match_shapes(
     errors = np.empty((5, count), np.float32)
     for i, column in enumerate(layout.first_columns):
         shapes[i], shift, fits[i] = _best_match(flat, column, reach, glyphs.matchers, glyphs.unusual[i])
-        if fits[i] < _POOR_FIT:
-            shapes[i], shift, fits[i] = _best_match(
-                flat, column, reach + 1, glyphs.matchers, glyphs.unusual[i]
-            )
         _probe(flat[(column + shift) * STRIP_HEIGHT :], glyphs.probes[shapes[i]], errors[:, i])
         errors[_ALONG, i] = (errors[_ALONG, i] + shift) * layout.widths[i]
         errors[_WEIGHT, i] = max(fits[i], 0.1) ** 4
@@ -97,9 +100,16 @@ def match_shapes(
 
 @loop
 def _take_curve(
-    errors: Floats2, kind: int, places: Floats, start: int, end: int, degree: int, curves: Floats2
+    errors: Floats2,
+    kind: int,
+    places: Floats,
+    start: int,
+    end: int,
+    degree: int,
+    curves: Floats2,
+    along: bool,
 ) -> None:
-    """Move what a smooth curve explains of these errors into `curves`: its values, and its slopes."""
+    """Move what a smooth curve explains of these errors into `curves`: its values, and its slopes `along`."""
     a, b, c = fit_curve(
         places[start:end], errors[kind, start:end], errors[_WEIGHT, start:end], degree, _SCATTER
     )
@@ -107,7 +117,7 @@ def _take_curve(
         value = a + places[i] * (b + places[i] * c)
         errors[kind, i] -= value
         curves[kind, i] += value
-        curves[2 + kind, i] += b + 2 * c * places[i]
+        curves[2 + kind, i] += (b + 2 * c * places[i]) * along
 
 
 @loop
@@ -139,54 +149,75 @@ def _reshape_characters(poses: Floats2, errors: Floats2, places: Floats, degree:
         for axis in range(2):
             a, d = poses[i, ALONG_X + axis], poses[i, DOWN_X + axis]
             poses[i, DOWN_X + axis] += errors[_STRETCH, i] * d + errors[_SLANT, i] * a
-    return max(abs(stretch[0]), abs(slant[0])) * INK_HEIGHT / 2
+    return max(abs(stretch[0]) + abs(stretch[1]), abs(slant[0]) + abs(slant[1])) * INK_HEIGHT / 2
 
 
 @step
-def move_rows(poses: Floats2, own: Floats2, errors: Floats2, layout: Layout, play: float) -> float:
+def _places(layout: Layout, axis: int) -> tuple[float, Floats]:
+    """How far the characters reach from the middle, and each one's place as a share of that."""
+    half, places = 1.0, np.empty(len(layout.centres), np.float32)
+    for i in range(len(places)):
+        half = max(half, abs(layout.centres[i, axis]))
+    for i in range(len(places)):
+        places[i] = layout.centres[i, axis] / half
+    return half, places
+
+
+@step
+def move_rows(poses: Floats2, own: Floats2, errors: Floats2, layout: Layout, done: int) -> float:
     """Correct the poses, and return the largest move in cell pixels. The errors become the moves made.
 
     `own`, of shape (characters, 2), keeps each character's shift against its row from pass to pass.
+    `done` counts the passes, with this one.
     """
-    half, places = 1.0, np.empty(len(poses), np.float32)
-    for i in range(len(poses)):
-        half = max(half, abs(layout.centres[i, 0]))
-    for i in range(len(poses)):
-        places[i] = layout.centres[i, 0] / half
+    if done > 3:
+        for kind in range(_WEIGHT):
+            for i in range(len(poses)):
+                errors[kind, i] *= _DAMPING
+    half, places = _places(layout, _ALONG)
     degree, rows = 1 + int(2 * half >= _CURVED_FROM * CELL_WIDTH), len(layout.row_starts) - 1
-    reshaped = _reshape_characters(poses, errors, places, degree - 1)
+    # While the ends are still far off, their heights say nothing about perspective.
+    reshaped = _reshape_characters(poses, errors, places, (degree - 1) * (done > 1))
     curves = np.zeros((4, len(poses)), np.float32)
     for kind in (_ALONG, _DOWN):
         for i in range(len(poses)):
             errors[kind, i] += own[i, kind]
-        _take_curve(errors, kind, places, 0, len(poses), degree, curves)
-        for row in range(rows if rows > 1 else 0):
-            _take_curve(
-                errors, kind, places, layout.row_starts[row], layout.row_starts[row + 1], degree - 1, curves
-            )
+        _take_curve(errors, kind, places, 0, len(poses), degree, curves, True)
+        # At first an outer row may be so far off that it matches wrong shapes. The others pull it in.
+        if rows > 2 and done == 1:
+            _take_curve(errors, kind, _places(layout, _DOWN)[1], 0, len(poses), 1, curves, False)
+        elif rows > 1:
+            for row in range(rows):
+                start, end = layout.row_starts[row], layout.row_starts[row + 1]
+                _take_curve(errors, kind, places, start, end, degree - 1, curves, True)
+    play = max(layout.play - _FIRST_PASS_ERROR * (done == 1), 0.0)
     return max(reshaped, _shift_characters(poses, own, errors, curves, half, play))
 
 
 @loop
-def _nudge_columns(flat: Floats, moves: Floats2, layout: Layout, height: int, nudged: Floats) -> None:
-    for column in range(1, len(layout.owners) - 1):
-        i, at = layout.owners[column], column * STRIP_HEIGHT
-        along, down = moves[_ALONG, i] / layout.widths[i], moves[_DOWN, i]
-        stretch, slant = moves[_STRETCH, i], moves[_SLANT, i]
-        left, above, here = flat[at - STRIP_HEIGHT :], flat[at - 1 :], flat[at:]
-        below, right, into = flat[at + 1 :], flat[at + STRIP_HEIGHT :], nudged[at:]
-        for row in range(height):
-            by_along = (along + slant * _BELOW_MIDDLE[row]) * (right[row] - left[row])
-            by_down = (down + stretch * _BELOW_MIDDLE[row]) * (below[row] - above[row])
-            around = left[row] + right[row] + above[row] + below[row] - np.float32(4) * here[row]
-            into[row] = here[row] + _SLOPE * (by_along + by_down) + _SMOOTHING * around
+def _nudge_columns(strip: Floats2, moves: Floats2, layout: Layout, nudged: Floats2) -> None:
+    below_middle = load(BELOW_MIDDLE, 0)
+    for c in range(1, len(strip) - 1):
+        i, here = layout.owners[c], load(strip, c)
+        left, right, above, below = (
+            load(strip, c - 1),
+            load(strip, c + 1),
+            load(strip, (c, -1)),
+            load(strip, (c, 1)),
+        )
+        along = moves[_ALONG, i] / layout.widths[i] + moves[_SLANT, i] * below_middle
+        down = moves[_DOWN, i] + moves[_STRETCH, i] * below_middle
+        moved = along * (right - left) + down * (below - above)
+        bent = (_SMOOTHING + along * along / 2) * (left + right - 2 * here)
+        bent += (_SMOOTHING + down * down / 2) * (above + below - 2 * here)
+        store(nudged, c, here + _SLOPE * moved + bent)
+    for c in (0, len(strip) - 1):
+        store(nudged, c, load(strip, c))
 
 
 @step
 def nudge(strip: Floats2, moves: Floats2, layout: Layout) -> Floats2:
     """The strip, a little smoothed, after moves so small that its own slopes give it without a new cut."""
     nudged = np.empty(strip.shape, np.float32)
-    for row in range(STRIP_HEIGHT):
-        nudged[0, row], nudged[-1, row] = strip[0, row], strip[-1, row]
-    _nudge_columns(strip.reshape(-1), moves, layout, strip.shape[1], nudged.reshape(-1))
+    _nudge_columns(strip, moves, layout, nudged)
     return nudged

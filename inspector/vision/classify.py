@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from inspector.jit import loop
+from inspector.jit import loop, step
 from inspector.vision.compiled import compiled
-from inspector.vision.maths import ONE, TINY, ZERO, dot
+from inspector.vision.lanes import FLOATS, load, reals, store
+from inspector.vision.maths import ONE, TINY, dot, floats, whole
 from inspector.vision.model import (
     CELL_HEIGHT,
     CELL_PIXELS,
@@ -25,13 +26,13 @@ _UNUSUAL_ODDS = 8.0  # the log odds against a letter where the scans had only di
 
 @loop
 def _standardise(cell: Floats) -> None:
-    total = squares = ZERO
-    for k in range(len(cell)):
-        total, squares = total + cell[k], squares + cell[k] * cell[k]
-    mean = total / np.float32(CELL_PIXELS)
-    scale = ONE / np.float32(math.sqrt(max(squares / np.float32(CELL_PIXELS) - mean * mean, TINY)))
-    for k in range(len(cell)):
-        cell[k] = (cell[k] - mean) * scale
+    totals, squares = reals(0), reals(0)
+    for k in range(0, CELL_PIXELS, FLOATS):
+        totals, squares = totals + load(cell, k), squares + load(cell, k) * load(cell, k)
+    mean = sum(totals) / np.float32(CELL_PIXELS)
+    scale = ONE / np.float32(math.sqrt(max(sum(squares) / np.float32(CELL_PIXELS) - mean * mean, TINY)))
+    for k in range(0, CELL_PIXELS, FLOATS):
+        store(cell, k, (load(cell, k) - mean) * scale)
 
 
 @compiled
@@ -49,48 +50,52 @@ def cut_cells(ink: Floats2, first_columns: Ints) -> Floats2:
         for x in range(CELL_WIDTH):
             for y in range(CELL_HEIGHT):
                 cells[i, y * CELL_WIDTH + x] = ink[np.uint64(first + x), CELL_TOP + y]
-        _standardise(cells[i])
+    standardise(cells)
     return cells
 
 
-@loop
-def _likeliest(evidence: Floats, unusual: Floats) -> int:
-    best = 0
-    for k in range(len(evidence)):
-        evidence[k] -= _UNUSUAL_ODDS * unusual[k]
-        best = k if evidence[k] > evidence[best] else best
-    return best
+@step
+def _likeliest(features: Floats2, weights: Floats2, bias: Floats, unusual: Floats2) -> Ints:
+    """Each character's class with the most evidence. `features` has a column for each, in whole vectors."""
+    evidence, classes = (
+        np.empty((len(weights), features.shape[1]), np.float32),
+        np.zeros(len(unusual), np.int64),
+    )
+    for first in range(0, len(unusual), FLOATS):
+        for k in range(len(weights)):
+            total = reals(bias[k])
+            for feature in range(len(features)):
+                total += weights[k, feature] * load(features, (feature, first))
+            store(evidence, (k, first), total)
+    for i in range(len(unusual)):
+        most = -np.inf
+        for k in range(len(weights)):
+            odds = evidence[k, i] - _UNUSUAL_ODDS * unusual[i, k]
+            classes[i], most = (k, odds) if odds > most else (classes[i], most)
+    return classes
 
 
 @compiled
 def classify_by_pixels(cells: Floats2, classifier: PixelClassifier, unusual: Floats2) -> Ints:
     """Binarise the selected pixels, and weigh their evidence for each class. An undecided one abstains."""
-    pixels, weights = classifier.pixels, classifier.weights
-    classes = np.empty(len(cells), np.int64)
-    inked, evidence = np.empty(len(pixels), np.float32), np.empty(len(weights), np.float32)
-    for i in range(len(cells)):
-        for k in range(len(pixels)):
-            above = cells[i, pixels[k]] - classifier.thresholds[pixels[k]]
-            inked[k] = 1.0 if above > UNDECIDED else 0.0 if above < -UNDECIDED else 0.5
-        for k in range(len(weights)):
-            evidence[k] = classifier.bias[k] + dot(weights[k], inked, len(pixels))
-        classes[i] = _likeliest(evidence, unusual[i])
-    return classes
+    inked = np.zeros((len(classifier.pixels), whole(len(cells), FLOATS)), np.float32)
+    for k, pixel in enumerate(classifier.pixels):
+        threshold = classifier.thresholds[pixel]
+        for i in range(len(cells)):
+            above = cells[i, pixel] - threshold
+            inked[k, i] = ((above > UNDECIDED) + (above >= -UNDECIDED)) / 2
+    return _likeliest(inked, classifier.weights, classifier.bias, unusual)
 
 
 @compiled
 def classify_by_projection(cells: Floats2, classifier: ProjectionClassifier, unusual: Floats2) -> Ints:
     """Project each cell on the discriminant vectors, and take the nearest class centre."""
     vectors, centres = classifier.vectors, classifier.centres
-    classes = np.empty(len(cells), np.int64)
-    point, evidence = np.empty(len(vectors), np.float32), np.empty(len(centres), np.float32)
-    for i in range(len(cells)):
-        for k in range(len(vectors)):
-            point[k] = dot(vectors[k], cells[i], CELL_PIXELS)
+    points, bias = np.zeros((len(vectors), whole(len(cells), FLOATS)), np.float32), floats(len(centres))
+    for axis in range(len(vectors)):
+        for i in range(len(cells)):
+            points[axis, i] = dot(vectors[axis], cells[i], CELL_PIXELS)
+        # Of the squared distance to a centre, the point's own square is the same for every class.
         for k in range(len(centres)):
-            distance = ZERO
-            for axis in range(len(vectors)):
-                distance += (point[axis] - centres[k, axis]) * (point[axis] - centres[k, axis])
-            evidence[k] = -distance / 2
-        classes[i] = _likeliest(evidence, unusual[i])
-    return classes
+            bias[k] -= centres[k, axis] * centres[k, axis] / 2
+    return _likeliest(points, centres, bias, unusual)

@@ -1,6 +1,6 @@
 """Kernels whose one signature comes from their annotations."""
 
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numba
 
@@ -18,6 +18,8 @@ def compiled(function: F) -> F:
 def _numba_type(hint: Any) -> Any:
     if hint in _SCALARS:
         return _SCALARS[hint]
+    if get_origin(hint) is list:
+        return numba.types.ListType(*map(_numba_type, get_args(hint)))
     if hasattr(hint, "__metadata__"):
         dtype, dimensions = hint.__metadata__
         # A frame may be a camera's or a socket's own buffer.

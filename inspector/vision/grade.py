@@ -1,35 +1,41 @@
 """Holding the measures against the model's limits."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from inspector.jit import loop, step
 from inspector.vision.compiled import compiled
-from inspector.vision.maths import median
+from inspector.vision.maths import median, quantile
 from inspector.vision.model import ALONG_X, CELL_WIDTH, DOWN_X, INK_HEIGHT, Floats, Floats2, Layout, Limits, X
 from inspector.vision.print_check import (
     ADDED,
+    BOLD,
     CONTRAST,
     DEPTH,
     DOUBT,
     FOCUS,
     GHOST,
     GLARE,
+    HIDDEN,
     LOST,
+    SKEW,
     STRAY,
     STREAK,
 )
 
 # What is wrong with the number, as bits.
-IN_DOUBT, BLOT, VOID, STRAY_INK, STREAKED, GHOSTED, FAINT, CUT_OFF, CROWDED, ALONE = (
-    1 << bit for bit in range(10)
+IN_DOUBT, BLOT, VOID, STRAY_INK, STREAKED, GHOSTED, FAINT, DAZZLED, CUT_OFF, CROWDED, ALONE = (
+    1 << bit for bit in range(11)
 )
 
-MAX_DOUBT = 0.45  # of the way from the shape read to another
+MAX_DOUBT = 0.4  # of the way from the shape read to another
 _OTHER_CHARACTER = 0.75  # doubt from which the difference is another character's shape, not damage
 _MISSING_FIT = 0.5  # a character that correlates less with every shape is not there
-_SMOOTH = 0.018  # the middling character's ink added or lost, in clean print
-_ROUGH_TAIL = 1.2  # what is in the middling character beyond that shows this much larger in the worst
-_GHOST_WEIGHT = 10
+_MOST_HIDDEN = 0.35  # of the ink's depth; with more of it beyond the camera's range, a void would not show
+_WASHED_OUT = 0.25  # of the number's area: with so much of it saturated, glare is why the print looks faint
+_UNGLARED = 0.85  # glare is local, so the contrast that this share of the characters stay under is free of it
+_BRIGHT = 0.9  # of the depth: strong light must not make up for faint ink
 _LOCAL_FADE = 0.62  # glare may take one stretch of the number this far below the limit for all of it
 
 
@@ -59,50 +65,54 @@ def clearance(poses: Floats2, layout: Layout, height: int, width: int) -> float:
     return least
 
 
-@compiled
-def roughness(measures: Floats2) -> float:
-    """How far noise or coarse print has raised the ink added and lost in all characters alike."""
-    return max(_ROUGH_TAIL * ((median(measures[ADDED]) + median(measures[LOST])) / 2 - _SMOOTH), 0.0)
+class Overall(NamedTuple):
+    """The print of the whole number. Each is 1 for usual print."""
+
+    depth: float
+    contrast: float
+    focus: float
+    least_ink: float
+    most_ink: float
+    smear: float
 
 
 @compiled
-def smear(measures: Floats2, usual_contrast: float) -> float:
-    """Alignment and blur explain most of a near ghost, so none of its three signs is enough alone."""
-    ink = median(measures[CONTRAST]) / usual_contrast
-    return float(ink / max(median(measures[FOCUS]), 1e-3) + _GHOST_WEIGHT * measures[GHOST, 0])
+def overall(measures: Floats2, usual_depth: float, usual_contrast: float) -> Overall:
+    """Dim light lowers only the depth, and glare only the contrast. Ink changes both."""
+    depth, focus = median(measures[DEPTH]) / usual_depth, median(measures[FOCUS])
+    contrast = quantile(measures[CONTRAST], _UNGLARED) / usual_contrast
+    # Alignment and blur explain most of a near ghost, so no sign of it is enough alone.
+    # The weights are a logistic regression's, on simulated cards of twelve typefaces.
+    ghost, skew, bold = measures[GHOST, 0], measures[SKEW, 0], measures[BOLD, 0]
+    more_ink = max(contrast - 1, -0.1)  # glare must not make up for a ghost
+    smear = 1 + 13 * ghost + 0.5 * more_ink + 1.35 * (1 - focus) + 1.2 * skew + 1.5 * bold
+    return Overall(depth, contrast, focus, min(depth, contrast), max(_BRIGHT * depth, contrast), smear)
 
 
 @step
 def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int, float, float, float]:
     """Each character's confidence and quality, the faults found, and the focus, contrast and glare."""
-    count = len(fits)
+    count, print_ = len(fits), overall(measures, limits.usual_depth, limits.usual_contrast)
     marks = np.empty((2, count), np.float32)
-    # Dim light lowers only the depth, and glare only the contrast. Ink changes both.
-    depth, contrast = (
-        median(measures[DEPTH]) / limits.usual_depth,
-        median(measures[CONTRAST]) / limits.usual_contrast,
-    )
-    density = _mark(1 - max(depth, contrast), 1 - limits.faintest)
+    density = _mark(1 - print_.most_ink, 1 - limits.faintest)
     single = min(
         _mark(measures[GHOST, 0], limits.ghost),
-        _mark(smear(measures, limits.usual_contrast) - 1, limits.smear - 1),
-        _mark(min(depth, contrast) - 1, limits.heaviest - 1),
+        _mark(print_.smear - 1, limits.smear - 1),
+        _mark(print_.least_ink - 1, limits.heaviest - 1),
     )
-    faults = GHOSTED * (single < 0.5) | FAINT * (density < 0.5)
-    allowance = min(roughness(measures), limits.roughness)
-    glare = 0.0
+    faults, glare = GHOSTED * (single < 0.5) | FAINT * (density < 0.5), 0.0
     for i in range(count):
-        certainty = _mark(measures[DOUBT, i], MAX_DOUBT)
-        added = _mark(measures[ADDED, i], limits.added + allowance)
-        lost = _mark(measures[LOST, i], limits.lost + allowance)
+        certainty, visible = _mark(measures[DOUBT, i], MAX_DOUBT), _mark(measures[HIDDEN, i], _MOST_HIDDEN)
+        added, lost = _mark(measures[ADDED, i], limits.added), _mark(measures[LOST, i], limits.lost)
         stray, streak = _mark(measures[STRAY, i], limits.stray), _mark(measures[STREAK, i], limits.streak)
         ink = max(measures[DEPTH, i] / limits.usual_depth, measures[CONTRAST, i] / limits.usual_contrast)
         fade = _mark(1 - ink, 1 - _LOCAL_FADE * limits.faintest)
-        marks[0, i] = min(certainty, added, lost)
+        marks[0, i] = min(certainty, visible, added, lost)
         marks[1, i] = min(added, lost, stray, streak, fade, single, density)
-        faults |= STRAY_INK * (stray < 0.5) | STREAKED * (streak < 0.5) | IN_DOUBT * (marks[0, i] < 0.5)
+        faults |= STRAY_INK * (stray < 0.5) | STREAKED * (streak < 0.5) | DAZZLED * (visible < 0.5)
         if fits[i] > _MISSING_FIT and measures[DOUBT, i] < _OTHER_CHARACTER:
             faults |= BLOT * (added < 0.5) | VOID * (lost < 0.5) | FAINT * (fade < 0.5)
-        faults |= IN_DOUBT * (fade < 0.5)
+        faults |= IN_DOUBT * (min(marks[0, i], fade) < 0.5)
         glare += measures[GLARE, i] / count
-    return marks, faults, median(measures[FOCUS]), contrast, glare
+    faults |= DAZZLED * (faults & FAINT > 0 and glare > _WASHED_OUT)
+    return marks, faults, print_.focus, print_.contrast, glare

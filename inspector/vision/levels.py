@@ -1,13 +1,17 @@
 """From grey levels to ink, by fitting the print that should be there to the strip."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from inspector.jit import loop, step
 from inspector.vision.compiled import compiled
-from inspector.vision.maths import ONE, TINY, ZERO, add_scaled, floats, median
+from inspector.vision.ground import credence, follow_ground, subtract
+from inspector.vision.lanes import load, reals, store
+from inspector.vision.maths import ONE, TINY, ZERO, floats, median
 from inspector.vision.model import (
-    GLYPH,
-    PATCH,
+    CELL_WIDTH,
+    GLYPH_WIDTH,
     SPILL,
     STRIP_HEIGHT,
     Floats,
@@ -18,136 +22,96 @@ from inspector.vision.model import (
     Layout,
 )
 
-GROUND, GAIN = range(2)  # the rows of the levels, which have a column for each character
-_NEIGHBOURS = 2  # on each side. Light changes slowly along a row, and a defect does not.
-_FULL_INK = np.float32(0.3)  # where a drawing is this dark, no ground shows
-_BLOCK = 4 * STRIP_HEIGHT  # the ground is measured in blocks of four columns, three blocks at a time
-_LOWER = np.tile(np.clip(np.linspace(-0.4, 1.4, STRIP_HEIGHT), 0, 1), 4).astype(np.float32)
-_ACROSS = np.repeat(np.linspace(-0.375, 0.375, 4), STRIP_HEIGHT).astype(np.float32)
+_GROUND, _GAIN = range(2)
+_NEIGHBOURS = 3  # on each side. The gain changes slowly along a row, and a defect does not.
+
+
+class Levels(NamedTuple):
+    """A strip's grey levels are ground + gain × (ink + artwork), as far as the camera's range goes."""
+
+    gains: Floats  # (columns,)
+    even_ground: Floats2  # (columns, 16) one level for each character
+    ground: Floats2  # the same with the glare and the shifted artwork that show between the strokes
 
 
 @loop
-def _add_shapes(shapes: Floats3, classes: Ints, columns: Ints, drawn: Floats) -> None:
-    for i, column in enumerate(columns):
-        add_scaled(drawn[(column - SPILL) * STRIP_HEIGHT :], shapes[classes[i], 0], 1.0, GLYPH)
+def _add_shapes(shapes: Floats3, classes: Ints, columns: Ints, drawn: Floats2) -> None:
+    for i, first in enumerate(columns):
+        for x in range(GLYPH_WIDTH):
+            c = first - SPILL + x
+            store(drawn, c, load(drawn, c) + load(shapes, (classes[i], 0, x * STRIP_HEIGHT)))
 
 
 @step
-def draw(shapes: Floats3, classes: Ints, layout: Layout, size: int) -> Floats:
-    """The flat strip that these characters make, from the first mode of each shape."""
-    drawn = floats(size)
+def draw(shapes: Floats3, classes: Ints, layout: Layout) -> Floats2:
+    """The strip that these characters make, from the first mode of each shape."""
+    drawn = np.zeros((len(layout.owners), STRIP_HEIGHT), np.float32)
     _add_shapes(shapes, classes, layout.first_columns, drawn)
     return drawn
 
 
 @loop
-def _fit_levels(seen: Floats, drawn: Floats, artwork: Floats, trust: Floats) -> tuple[np.float32, np.float32]:
-    """The ground and gain with which a patch best follows its drawing."""
-    weight = sum_drawn = sum_seen = squares = products = ZERO
-    for k in range(PATCH):
-        expected = drawn[k] + artwork[k]
-        weight += trust[k]
-        sum_drawn += trust[k] * expected
-        sum_seen += trust[k] * seen[k]
-        squares += trust[k] * expected * expected
-        products += trust[k] * expected * seen[k]
-    gain = (weight * products - sum_drawn * sum_seen) / max(weight * squares - sum_drawn * sum_drawn, TINY)
-    return (sum_seen - gain * sum_drawn) / max(weight, TINY), gain
+def _fit_character(strip: Floats2, drawn: Floats2, glyphs: Glyphs, first: int) -> tuple[Any, Any, Any]:
+    """The gain with which a character follows its drawing best, and the means of the two."""
+    weights, sums_drawn, sums_seen, squares, products = reals(0), reals(0), reals(0), reals(0), reals(0)
+    for c in range(first, first + CELL_WIDTH):
+        seen, expected = load(strip, c), load(drawn, c) + load(glyphs.artwork, c)
+        weight = load(glyphs.trust, c) * credence(seen)
+        weights += weight
+        sums_drawn += weight * expected
+        sums_seen += weight * seen
+        squares += weight * expected * expected
+        products += weight * expected * seen
+    count = max(sum(weights), TINY)
+    mean_drawn, mean_seen = sum(sums_drawn) / count, sum(sums_seen) / count
+    spread = max(sum(squares) / count - mean_drawn * mean_drawn, TINY)
+    return max((sum(products) / count - mean_drawn * mean_seen) / spread, ONE), mean_seen, mean_drawn
 
 
 @loop
-def _smooth_levels(fitted: Floats2, row_starts: Ints, levels: Floats2) -> None:
+def _smooth(values: Floats, row_starts: Ints, smooth: Floats) -> None:
+    """The median of each character and its neighbours. At a row's ends it takes fewer, from further in."""
     for row in range(len(row_starts) - 1):
         start, end = row_starts[row], row_starts[row + 1]
         for i in range(start, end):
-            reach = max(min(_NEIGHBOURS, i - start, end - 1 - i), 1)
+            reach = max(min(_NEIGHBOURS, i - start, end - 1 - i), _NEIGHBOURS - 1)
             first = max(min(i - reach, end - 2 * reach - 1), start)
-            last = min(first + 2 * reach + 1, end)
-            levels[GROUND, i] = median(fitted[GROUND, first:last])
-            levels[GAIN, i] = max(median(fitted[GAIN, first:last]), 1.0)
-
-
-@loop
-def _apply_levels(strip: Floats2, levels: Floats2, layout: Layout, artwork: Floats2, ink: Floats2) -> None:
-    """Between two characters of a row, the levels go evenly from the one's to the other's."""
-    centres, last = layout.centres, len(layout.centres) - 1
-    for column, i in enumerate(layout.owners):
-        offset = layout.offsets[column]
-        other = min(max(i + (1 if offset > 0 else -1), 0), last)
-        run = centres[other, 0] - centres[i, 0]
-        share = offset / run if offset * run > 0 and centres[other, 1] == centres[i, 1] else ZERO
-        ground = levels[GROUND, i] + share * (levels[GROUND, other] - levels[GROUND, i])
-        scale = ONE / (levels[GAIN, i] + share * (levels[GAIN, other] - levels[GAIN, i]))
-        for row in range(strip.shape[1]):
-            ink[column, row] = (strip[column, row] - ground) * scale - artwork[column, row]
-
-
-@compiled
-def to_ink(strip: Floats2, shapes: Ints, layout: Layout, glyphs: Glyphs) -> tuple[Floats2, Floats2]:
-    """The strip in units of ink, less the artwork, and the levels, given the shapes that alignment found."""
-    seen, artwork, trust = strip.reshape(-1), glyphs.artwork.reshape(-1), glyphs.trust.reshape(-1)
-    drawn = draw(glyphs.shapes, shapes, layout, len(seen))
-    fitted, levels = np.empty((2, len(shapes)), np.float32), np.empty((2, len(shapes)), np.float32)
-    for i, column in enumerate(layout.first_columns):
-        at = column * STRIP_HEIGHT
-        fitted[GROUND, i], fitted[GAIN, i] = _fit_levels(seen[at:], drawn[at:], artwork[at:], trust[at:])
-    _smooth_levels(fitted, layout.row_starts, levels)
-    ink = np.empty(strip.shape, np.float32)
-    _apply_levels(strip, levels, layout, glyphs.artwork, ink)
-    return ink, levels
-
-
-@loop
-def _cover(drawn: np.float32) -> np.float32:
-    return min(max(drawn / _FULL_INK, ZERO), ONE)
-
-
-@loop
-def _sum_ground(difference: Floats, drawn: Floats, trust: Floats, size: int, sums: Floats) -> None:
-    """A block's bare ground: its difference and its weight, in the upper half and in the lower."""
-    total = lower_total = weight = lower_weight = ZERO
-    for k in range(size):
-        bare = np.float32(1.05) - _cover(drawn[k])
-        total, lower_total = total + bare * difference[k], lower_total + _LOWER[k] * bare * difference[k]
-        weight, lower_weight = weight + bare * trust[k], lower_weight + _LOWER[k] * bare * trust[k]
-    sums[0], sums[1], sums[2], sums[3] = total - lower_total, lower_total, weight - lower_weight, lower_weight
-
-
-@loop
-def _remove_ground(
-    difference: Floats, drawn: Floats, trust: Floats, size: int, near: Floats2, missing: Floats
-) -> None:
-    """`near` has the upper and lower ground of the block before, this one and the next."""
-    upper, lower = near[1, 0], near[1, 1]
-    rise = (near[2, 0] + near[2, 1] - near[0, 0] - near[0, 1]) / np.float32(4)
-    for k in range(size):
-        difference[k] -= (upper + (lower - upper) * _LOWER[k] + rise * _ACROSS[k]) * trust[k]
-        missing[k] = -difference[k] * _cover(drawn[k])
+            smooth[i] = median(values[first : min(first + 2 * reach + 1, end)])
 
 
 @step
-def flatten_ground(difference: Floats, drawn: Floats, trust: Floats, missing: Floats) -> None:
-    """Take glare and shifted artwork, as seen between the strokes, out of a difference from the drawing.
+def _fit_levels(strip: Floats2, drawn: Floats2, layout: Layout, glyphs: Glyphs) -> Floats2:
+    """Each character's ground and gain."""
+    count = len(layout.first_columns)
+    gains, seen, inked, levels = floats(count), floats(count), floats(count), np.empty((2, count), np.float32)
+    for i, first in enumerate(layout.first_columns):
+        gains[i], seen[i], inked[i] = _fit_character(strip, drawn, glyphs, first)
+    _smooth(gains, layout.row_starts, levels[_GAIN])
+    for i in range(count):
+        levels[_GROUND, i] = seen[i] - levels[_GAIN, i] * inked[i]
+    return levels
 
-    `missing` gets the ink that is lacking where the drawing has some.
-    """
-    blocks = -(-len(difference) // _BLOCK)
-    sums, grounds = np.zeros((blocks + 2, 4), np.float32), np.zeros((blocks + 2, 2), np.float32)
-    for block in range(blocks):
-        at = block * _BLOCK
-        _sum_ground(difference[at:], drawn[at:], trust[at:], min(_BLOCK, len(drawn) - at), sums[block + 1])
-    for block in range(1, blocks + 1):
-        for half in range(2):
-            total = sums[block - 1, half] + sums[block, half] + sums[block + 1, half]
-            weight = sums[block - 1, 2 + half] + sums[block, 2 + half] + sums[block + 1, 2 + half]
-            grounds[block, half] = total / max(weight, ONE)
-    for block in range(blocks):
-        at = block * _BLOCK
-        _remove_ground(
-            difference[at:],
-            drawn[at:],
-            trust[at:],
-            min(_BLOCK, len(drawn) - at),
-            grounds[block:],
-            missing[at:],
-        )
+
+@loop
+def _spread_levels(smooth: Floats2, layout: Layout, gains: Floats, ground: Floats2) -> None:
+    """Between two characters of a row, the levels go evenly from the one's to the other's."""
+    centres, last = layout.centres, len(layout.centres) - 1
+    for c, i in enumerate(layout.owners):
+        offset = layout.offsets[c]
+        other = min(max(i + (1 if offset > 0 else -1), 0), last)
+        run = centres[other, 0] - centres[i, 0]
+        share = offset / run if offset * run > 0 and centres[other, 1] == centres[i, 1] else ZERO
+        store(ground, c, smooth[_GROUND, i] + share * (smooth[_GROUND, other] - smooth[_GROUND, i]))
+        gains[c] = smooth[_GAIN, i] + share * (smooth[_GAIN, other] - smooth[_GAIN, i])
+
+
+@compiled
+def to_ink(strip: Floats2, shapes: Ints, layout: Layout, glyphs: Glyphs) -> tuple[Floats2, Levels]:
+    """The strip in units of ink, less the artwork, and its levels, given the shapes that alignment found."""
+    drawn = draw(glyphs.shapes, shapes, layout)
+    gains, even_ground = floats(len(strip)), np.empty(strip.shape, np.float32)
+    _spread_levels(_fit_levels(strip, drawn, layout, glyphs), layout, gains, even_ground)
+    ground = follow_ground(strip, drawn, gains, even_ground, glyphs, np.inf)
+    for c in range(len(strip)):
+        store(drawn, c, load(drawn, c) + subtract(strip, drawn, gains, ground, glyphs, c) / gains[c])
+    return drawn, Levels(gains, even_ground, ground)

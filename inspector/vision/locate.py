@@ -26,15 +26,15 @@ from inspector.vision.model import (
     Y,
 )
 from inspector.vision.register import NEAR, register
+from inspector.vision.sampler import MIN_SIDE_PX
 from inspector.vision.search import find_lines
-from inspector.vision.strip import MIN_SIDE_PX, cut_strip
+from inspector.vision.strip import cut_strip
 
 _MAX_PASSES = 5
-_FIRST_PASS_ERROR = (
-    0.4  # cell pixels, in one character's place: less play than this waits for the second pass
-)
 _SAME_PLACE = 2.5  # cell pixels
 _SETTLED = 0.35  # cell pixels; a pass that moves nothing further is the last
+# Of the usual fit, and of the middling character's. Below them it may be on its way, so smaller moves count.
+_SOUND_FIT, _SOUND_LEAST = 0.97, 0.87
 # Shares of the usual fit: after the first pass, of a number however damaged, and of a sound one.
 _PROMISING, _FOUND, _CLEAR = 0.62, 0.78, 0.92
 # Shares of the usual likeness: of a number however damaged, and of a sound one.
@@ -66,8 +66,10 @@ def align(frame: Frame, poses: Floats2, search: Search, layout: Layout, glyphs: 
         done += 1
         if fit < _PROMISING * search.usual_fit:
             break
-        moved = move_rows(poses, own, errors, layout, max(layout.play - _FIRST_PASS_ERROR * (done == 1), 0.0))
-        if (done > 1 and moved < _SETTLED) or done == _MAX_PASSES:
+        moved = move_rows(poses, own, errors, layout, done)
+        sound = fit > _SOUND_FIT * search.usual_fit and fits.min() > _SOUND_LEAST * fit
+        settled = _SETTLED if sound else _SETTLED / 3
+        if (done > 1 and moved < settled) or done == _MAX_PASSES:
             strip = nudge(strip, errors, layout)
             break
         reach = int(moved > 2 or layout.play > 1)
@@ -123,9 +125,8 @@ def _covers(sighting: Sighting, x: float, y: float, layout: Layout) -> bool:
 @loop
 def _middle(poses: Floats2, layout: Layout) -> tuple[float, float]:
     pose, along, down = poses[0], layout.centres[0, 0], layout.centres[0, 1]
-    return pose[X] - along * pose[ALONG_X] - down * pose[DOWN_X], pose[Y] - along * pose[
-        ALONG_Y
-    ] - down * pose[DOWN_Y]
+    x = pose[X] - along * pose[ALONG_X] - down * pose[DOWN_X]
+    return x, pose[Y] - along * pose[ALONG_Y] - down * pose[DOWN_Y]
 
 
 @loop
@@ -146,6 +147,39 @@ def _is_whole(sighting: Sighting, search: Search) -> bool:
     return whole
 
 
+@loop
+def _plan_look(
+    best: Sighting, lines: Floats2, best_line: int, k: int, afar: bool, search: Search, layout: Layout
+) -> tuple[int, float]:
+    """How many columns to look along line `k`, 0 if it is not worth it, and the least likeness to go on."""
+    if best.fit > 0 and lines[k, 3] < _TWIN_SCORE * lines[best_line, 3]:
+        return 0, 0.0
+    if _is_whole(best, search):
+        # Only a second number is left to find. Lines before the number's own were not followed far enough.
+        new = (k < best_line or not afar) and not _covers(best, lines[k, 0], lines[k, 1], layout)
+        return _TWIN_REACH * new, _VERY_ALIKE
+    if not afar:
+        return NEAR, _VERY_ALIKE
+    # A damaged number may fit better further along its own line.
+    return len(search.profile) * (best.fit == 0 or k == best_line), _ALIKE
+
+
+@loop
+def _displaces(
+    other: Sighting, best: Sighting, frame: Frame, search: Search, layout: Layout, twin: Floats
+) -> bool:
+    """Whether the other is the number. If they are two numbers, `twin` gets the way from it to the second."""
+    better = _total_fit(other, *frame.shape) > _total_fit(best, *frame.shape)
+    both_sound = min(best.fit, other.fit) >= _CLEAR * search.usual_fit
+    if both_sound and not _covers(best, *_middle(other.poses, layout), layout):
+        way_x, way_y = other.poses[0, X] - best.poses[0, X], other.poses[0, Y] - best.poses[0, Y]
+        # Where the scans show two, the number is the one that has the second on the taught side.
+        side = way_x * search.twin[0] + way_y * search.twin[1]
+        better = better if side == 0 else side < 0
+        twin[0], twin[1] = (-way_x, -way_y) if better else (way_x, way_y)
+    return better
+
+
 @compiled
 def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tuple[Sighting, Floats]:
     """The number, and the way in the frame to a second one: zeros if there is none."""
@@ -158,34 +192,15 @@ def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tupl
     # What is very like the number, and just where the coarse search says, is tried before the rest.
     for afar in (False, True):
         for k in range(len(lines)):
-            x, y, tilt, score = lines[k, 0], lines[k, 1], lines[k, 2], lines[k, 3]
-            whole = _is_whole(best, search)
-            # Once the number is found, what is left is to fit a damaged one better, or to find a second one.
-            if whole:
-                # A line before the number's own has not yet been looked along as far as a second one needs.
-                worth_a_look = (k < best_line or not afar) and not _covers(best, x, y, layout)
-            else:
-                worth_a_look = best.fit == 0 or k == best_line or not afar
-            if not worth_a_look or (best.fit > 0 and score < _TWIN_SCORE * lines[best_line, 3]):
+            reach, least = _plan_look(best, lines, best_line, k, afar, search, layout)
+            if not reach:
                 continue
-            reach = _TWIN_REACH if whole else len(search.profile) if afar else NEAR
-            least = _ALIKE if afar and not whole else _VERY_ALIKE
-            likeness = register(frame, x, y, tilt, search, layout, poses, reach)
+            likeness = register(frame, lines[k, 0], lines[k, 1], lines[k, 2], search, layout, poses, reach)
             if likeness <= least * search.usual_likeness or _is_at(best, poses):
                 continue
-            sighting = _sight(frame, poses.copy(), search, layout, glyphs)
-            if sighting.fit < _FOUND * search.usual_fit:
-                continue
-            better = _total_fit(sighting, *frame.shape) > _total_fit(best, *frame.shape)
-            clear = min(best.fit, sighting.fit) >= _CLEAR * search.usual_fit
-            if clear and not _covers(best, *_middle(sighting.poses, layout), layout):
-                way_x, way_y = (
-                    sighting.poses[0, X] - best.poses[0, X],
-                    sighting.poses[0, Y] - best.poses[0, Y],
-                )
-                side = way_x * search.twin[0] + way_y * search.twin[1]
-                better = better if side == 0 else side < 0
-                twin[0], twin[1] = (-way_x, -way_y) if better else (way_x, way_y)
-            if better:
-                best, best_line = sighting, k
+            other = _sight(frame, poses.copy(), search, layout, glyphs)
+            if other.fit >= _FOUND * search.usual_fit and _displaces(
+                other, best, frame, search, layout, twin
+            ):
+                best, best_line = other, k
     return best, twin

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.jit import loop, step
+from inspector.vision.lanes import FLOATS, Lanes, load, reals, store
 from inspector.vision.model import Floats, Floats2
 
 ZERO = np.float32(0)
@@ -18,27 +19,25 @@ def floats(size: int) -> Floats:
 
 
 @loop
+def whole(count: int, unit: int) -> int:
+    """Rounded up to a multiple of the unit."""
+    return -(-count // unit) * unit
+
+
+@loop
 def dot(a: Floats, b: Floats, size: int) -> np.float32:
-    total = ZERO
-    for i in range(size):
-        total += a[i] * b[i]
-    return total
+    """Over the first `size` values, which are whole vectors."""
+    total = reals(0)
+    for i in range(0, size, FLOATS):
+        total += load(a, i) * load(b, i)
+    return np.float32(sum(total))
 
 
 @loop
 def add_scaled(total: Floats, part: Floats, scale: float, size: int) -> None:
-    factor = np.float32(scale)
-    for i in range(size):
-        total[i] += factor * part[i]
-
-
-@loop
-def highest(values: Floats) -> np.float32:
-    """The highest value, or zero. Positive floats sort as their bits do, and integers vectorise."""
-    top = np.int32(0)
-    for i in range(len(values)):
-        top = max(top, np.float32(values[i]).view(np.int32))
-    return np.int32(top).view(np.float32)
+    """Over the first `size` values, which are whole vectors."""
+    for i in range(0, size, FLOATS):
+        store(total, i, load(total, i) + scale * load(part, i))
 
 
 @loop
@@ -56,16 +55,27 @@ def clamp(value: float, reach: float) -> float:
 
 
 @loop
-def median(values: Floats) -> float:
-    """The middle value, by counting ranks: for a few dozen values that beats sorting."""
+def clip(lanes: Lanes, low: Lanes, high: Lanes) -> Lanes:
+    """NaN becomes `low`."""
+    return min(max(low, lanes), high)
+
+
+@loop
+def quantile(values: Floats, share: float) -> float:
+    """The value with this share of them below it, by counting ranks: for a few dozen that beats sorting."""
+    rank = int(share * len(values))
     for value in values:
-        below = same = 0
+        below = same = np.int32(0)
         for j in range(len(values)):
-            below += values[j] < value
-            same += values[j] == value
-        if below <= len(values) // 2 < below + same:
+            below, same = np.int32(below + (values[j] < value)), np.int32(same + (values[j] == value))
+        if below <= rank < below + same:
             return float(value)
     return 0.0
+
+
+@loop
+def median(values: Floats) -> float:
+    return quantile(values, 0.5)
 
 
 @loop

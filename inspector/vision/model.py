@@ -27,10 +27,11 @@ PATCH = CELL_WIDTH * STRIP_HEIGHT  # a character's columns of the strip, flat
 SPILL = 2  # columns on each side of its own into which a blurred character reaches
 GLYPH_WIDTH = CELL_WIDTH + 2 * SPILL
 GLYPH = GLYPH_WIDTH * STRIP_HEIGHT
+# A shape's modes: itself, blur along, down and diagonally, its haze, its stroke weight, and its dark core.
+MODES, DIAGONAL_BLUR, STROKE_WEIGHT = 7, 3, 5
 SURROUND = 2 * CELL_WIDTH  # columns of the search profile beyond each end of its row
 INK_HEIGHT = 9.0  # of a character in its cell, in cell pixels
 
-MIN_LENGTH, MAX_LENGTH = 4, 64
 MAX_ROWS = 4
 
 # The columns of a pose: a cell's centre in the frame, and the frame steps of one cell pixel along and down.
@@ -72,8 +73,8 @@ class Layout(NamedTuple):
 class Glyphs(NamedTuple):
     """How good print looks. Ink is 1 and ground 0."""
 
-    shapes: Floats3  # (classes, modes, GLYPH): the mean shape, then how focus and stroke weight change it
-    products: Floats3  # (classes, modes + 1, modes + 1) of those and a constant, over a patch
+    shapes: Floats3  # (classes, MODES, GLYPH): the mean shape, then how focus and stroke weight change it
+    products: Floats3  # (classes, MODES + 1, MODES + 1) of those and a constant, over a patch
     matchers: Floats2  # (classes, PATCH) unit, zero-mean shapes
     probes: Floats3  # (classes, 5, PATCH) measure a patch's gain, shift along and down, stretch and slant
     unusual: Floats2  # (characters, classes) 1 for a letter where the scans had only digits, or the reverse
@@ -103,15 +104,15 @@ class Classifiers(NamedTuple):
 class Limits(NamedTuple):
     """Where good print ends, and what is usual."""
 
-    added: float  # ink in one place, as a share of the character's
+    added: float  # the size of a spot of ink, against the character's
     lost: float
     stray: float  # the darkness of a stroke beside the characters
-    ghost: float  # the darkness of a shifted copy
+    ghost: float  # the trace of a shifted copy
     streak: float  # ink gained or lost along one line, as a share of the row's
     faintest: float  # share of the usual ink
     heaviest: float
     smear: float  # heavy, soft and doubled together, as a ghost is; 1 is usual print
-    roughness: float  # the most that a card's own roughness may raise its limits on ink added and lost
+    roughness: float  # the most of a card's own that is allowed for in ink added and lost
     usual_depth: float  # grey levels between ink and ground
     usual_contrast: float  # the same, as a share of the ground
     clearance: float  # cell pixels beyond a row's ends that must be in the frame

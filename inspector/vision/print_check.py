@@ -5,16 +5,18 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.levels import GAIN, GROUND, draw, flatten_ground
-from inspector.vision.maths import ONE, TINY, ZERO, add_scaled, dot, floats, highest, solve
+from inspector.vision.ground import as_seen, cover, follow_ground, subtract
+from inspector.vision.lanes import Lanes, load, reals, store
+from inspector.vision.levels import Levels, draw
+from inspector.vision.maths import TINY, ZERO, clip, dot, floats, median
 from inspector.vision.model import (
     CELL_HEIGHT,
     CELL_TOP,
     CELL_WIDTH,
-    GLYPH,
+    DIAGONAL_BLUR,
     PATCH,
-    SPILL,
     STRIP_HEIGHT,
+    STROKE_WEIGHT,
     Floats,
     Floats2,
     Floats3,
@@ -22,217 +24,204 @@ from inspector.vision.model import (
     Ints,
     Layout,
 )
+from inspector.vision.shapes import OWN, adapt_shapes, distances, mass_and_sharpness
 
 # The rows of the measures, which have a column for each character.
-ADDED, LOST, STRAY, DOUBT, GHOST, STREAK, DEPTH, CONTRAST, FOCUS, GLARE = range(10)
-_OWN = SPILL * STRIP_HEIGHT  # where a glyph's own patch starts
-_STIFFNESS = 0.002  # keeps modes that a short number cannot tell apart near zero
-_WINDOW = 4  # cell pixels on a side: about a quarter of a character's ink, blurred
-_WINDOW_INK = (
-    25.0  # a usual character's, in cell pixels. The window takes in more of a lighter one's quarter.
-)
-_STROKE_REACHES = (
-    3 * STRIP_HEIGHT,
-    5 * STRIP_HEIGHT,
-)  # a stroke stands out from one of these columns on each side
-_STRAY_TRUST = np.float32(3)  # a character stands out from artwork that would hide a blot
-_WHOLE_CELL = 0.45  # weight of ink lost all over a cell, which on a slim character no window takes in
-_GHOST_SHIFTS = (3 * STRIP_HEIGHT, 2 * STRIP_HEIGHT + 2, 3, -2 * STRIP_HEIGHT + 2)  # and their opposites
+ADDED, LOST, STRAY, DOUBT, GHOST, STREAK, ROUGH, DEPTH, CONTRAST, FOCUS, HIDDEN, GLARE, SKEW, BOLD = range(14)
+
+_USUAL_INK = 25.0  # of a character, in cell pixels
+# A defect is dark and local, and what artwork and noise leave is pale and wide. So only a difference beyond
+# this much ink counts, and beyond so many times the card's own roughness on top.
+_ADDED_FLOOR, _LOST_FLOOR, _FLOOR_PER_ROUGHNESS = 0.1, 0.06, 2.0
+_GROUND_PULL = 0.07  # of ink: a blot or a void must not pass for ground
+_LEAST_VISIBLE = 0.6  # of the ink's depth: what glare leaves of it is scaled up only so far
+_STROKE_REACHES = (3, 5)  # a stroke stands out from one of these columns on each side
+_STROKE_HEIGHT = 4
+_STRAY_TRUST = 3  # a character stands out from artwork that would hide a blot
+_STRAY_ROWS = np.pad(np.ones(CELL_HEIGHT + 1, np.float32), (CELL_TOP, CELL_TOP - 1))
+_GHOST_SHIFTS = ((3, 0), (2, 2), (0, 3), (-2, 2))  # along and down, and their opposites
 _UNUSUAL_DOUBT = 0.2
 _BLACK = 16  # grey levels; a ground is taken to be at least this bright
 _SATURATED = 250
 
 
 @loop
-def _weigh_modes(
-    difference: Floats, classes: Ints, columns: Ints, glyphs: Glyphs, sums: Floats2, system: Floats2
-) -> None:
-    """Solve for the amount of each mode, and of plain ground, that best explains the difference."""
-    modes = glyphs.shapes.shape[1]
-    for i, k in enumerate(classes):
-        add_scaled(sums[k], difference[columns[i] * STRIP_HEIGHT :], 1.0, PATCH)
-        for mode in range(modes + 1):
-            add_scaled(system[mode], glyphs.products[k, mode], 1.0, modes + 1)
-    for k in range(len(sums)):
-        for mode in range(modes):
-            system[mode, modes + 1] += dot(glyphs.shapes[k, mode, _OWN:], sums[k], PATCH)
-        system[modes, modes + 1] += _total(sums[k])
-    for mode in range(modes):
-        system[mode, mode] *= 1 + _STIFFNESS
-    solve(system)
-
-
-@loop
-def _subtract(ink: Floats, drawn: Floats, trust: Floats, difference: Floats) -> None:
-    for k in range(len(difference)):
-        difference[k] = (ink[k] - drawn[k]) * trust[k]
+def _visible(ground: Lanes, gain: float) -> Lanes:
+    """The grey levels that the camera's range leaves between ground and ink."""
+    return as_seen(ground + gain) - as_seen(ground)
 
 
 @step
-def _adapt_shapes(ink: Floats, classes: Ints, layout: Layout, glyphs: Glyphs) -> Floats3:
-    """Every class's shape with this card's focus and stroke weight, fitted over all its characters."""
-    count, modes = glyphs.shapes.shape[:2]
-    difference = np.empty(len(ink), np.float32)
-    _subtract(ink, draw(glyphs.shapes, classes, layout, len(ink)), glyphs.trust.reshape(-1), difference)
-    sums, system = np.zeros((count, PATCH), np.float32), np.zeros((modes + 1, modes + 2), np.float32)
-    _weigh_modes(difference, classes, layout.first_columns, glyphs, sums, system)
-    system[0, modes + 1] += 1
-    shapes = np.zeros((count, 1, GLYPH), np.float32)
-    for k in range(count):
-        for mode in range(modes):
-            add_scaled(shapes[k, 0], glyphs.shapes[k, mode], system[mode, modes + 1], GLYPH)
-    return shapes
+def _compare(strip: Floats2, drawn: Floats2, levels: Levels, glyphs: Glyphs) -> tuple[Floats2, Floats2]:
+    """The strip less the drawing, in ink, and the ink that is lacking where the drawing has some."""
+    gains = levels.gains
+    ground = follow_ground(strip, drawn, gains, levels.ground, glyphs, _GROUND_PULL)
+    difference, missing = np.empty(strip.shape, np.float32), np.empty(strip.shape, np.float32)
+    for c in range(len(strip)):
+        depth = max(_visible(load(ground, c), gains[c]), _LEAST_VISIBLE * gains[c])
+        more = subtract(strip, drawn, gains, ground, glyphs, c) * load(glyphs.trust, c) / depth
+        store(difference, c, more)
+        store(missing, c, 0 - more * cover(load(drawn, c)))
+    return difference, missing
 
 
 @loop
-def _sum_windows(values: Floats, stride: int, sums: Floats) -> None:
-    """Sum four values, `stride` apart, around each place of a flat strip."""
-    into, second, third, fourth = (
-        sums[_WINDOW // 2 * stride :],
-        values[stride:],
-        values[2 * stride :],
-        values[3 * stride :],
-    )
-    for k in range(len(fourth)):
-        into[k] = values[k] + second[k] + third[k] + fourth[k]
+def _soften_down(values: Floats2, c: int) -> Lanes:
+    return load(values, (c, -1)) + 2 * load(values, c) + load(values, (c, 1))
+
+
+@step
+def _soften(values: Floats2, columns: Ints) -> Floats2:
+    """Each character's patch of the values, smoothed over 3×3 pixels."""
+    patches = np.empty((len(columns), PATCH), np.float32)
+    for i, first in enumerate(columns):
+        before, here = _soften_down(values, first - 1), _soften_down(values, first)
+        for x in range(CELL_WIDTH):
+            after = _soften_down(values, first + x + 1)
+            store(patches, (i, x * STRIP_HEIGHT), (before + 2 * here + after) / 16)
+            before, here = here, after
+    return patches
 
 
 @loop
-def _measure_windows(
-    tall: Floats, sums: Floats, columns: Ints, areas: Floats, classes: Ints, shares: Floats
+def _spot(patch: Floats, floor: float, mass: float) -> float:
+    """How wide a spot the ink beyond the floor would make, against the character's size.
+
+    The floor takes relatively more from a light character's spot, so sizes are drawn towards the usual.
+    """
+    beyond = reals(0)
+    for at in range(0, PATCH, STRIP_HEIGHT):
+        beyond += max(load(patch, at) - floor, 0)
+    return math.sqrt(sum(beyond) / math.sqrt(mass * _USUAL_INK))
+
+
+@step
+def _measure_strays(
+    strip: Floats2, drawn: Floats2, levels: Levels, layout: Layout, glyphs: Glyphs, strays: Floats
 ) -> None:
-    _sum_windows(tall, STRIP_HEIGHT, sums)
-    for i, column in enumerate(columns):
-        shares[i] = highest(sums[column * STRIP_HEIGHT : column * STRIP_HEIGHT + PATCH]) / areas[classes[i]]
-
-
-@loop
-def _measure_strays(tall: Floats, strokes: Floats, layout: Layout, strays: Floats) -> None:
     """The darkest stroke in the gaps and beyond the ends. An edge in the artwork has only one side."""
+    more, tall = np.empty(strip.shape, np.float32), np.zeros(strip.shape, np.float32)
+    for c in range(len(strip)):
+        # The followed ground would have taken in much of an extra character.
+        difference = subtract(strip, drawn, levels.gains, levels.even_ground, glyphs, c) / levels.gains[c]
+        store(more, c, difference * min(_STRAY_TRUST * load(glyphs.trust, c), 1))
+    for c in range(1, len(strip) - 1):
+        total = reals(0)
+        for row in range(-_STROKE_HEIGHT // 2, _STROKE_HEIGHT // 2):
+            total += load(more, (c, row))
+        store(tall, c, total / _STROKE_HEIGHT)
     near, far = _STROKE_REACHES
-    before, here, after, beyond = tall[far - near :], tall[far:], tall[far + near :], tall[2 * far :]
-    into = strokes[far:]
-    for k in range(len(beyond)):
-        into[k] = (here[k] - max(min(tall[k], before[k]), min(after[k], beyond[k]))) / np.float32(_WINDOW)
-    for column, i in enumerate(layout.owners):
-        if not 0 <= column - layout.first_columns[i] < CELL_WIDTH:
-            start = column * STRIP_HEIGHT + CELL_TOP
-            strays[i] = max(strays[i], highest(strokes[start : start + CELL_HEIGHT + 1]))
+    for c in range(far, len(strip) - far):
+        i = layout.owners[c]
+        if not 0 <= c - layout.first_columns[i] < CELL_WIDTH:
+            before = min(load(tall, c - near), load(tall, c - far))
+            after = min(load(tall, c + near), load(tall, c + far))
+            strays[i] = max(strays[i], max((load(tall, c) - max(before, after)) * load(_STRAY_ROWS, 0)))
 
 
 @loop
 def _doubt(difference: Floats, shapes: Floats3, apart: Floats, read: int, unusual: Floats) -> float:
     """How far a patch has gone from the shape read towards another: at 0.5 it is halfway."""
-    own, worst = dot(shapes[read, 0, _OWN:], difference, PATCH), 0.0
+    own, worst = dot(shapes[read, 0, OWN:], difference, PATCH), 0.0
     for k in range(len(shapes)):
         if k != read:
-            towards = dot(shapes[k, 0, _OWN:], difference, PATCH) - own
+            towards = dot(shapes[k, 0, OWN:], difference, PATCH) - own
             worst = max(worst, towards / apart[k] - _UNUSUAL_DOUBT * (unusual[k] - unusual[read]))
     return worst
 
 
 @loop
-def _measure_distances(shapes: Floats3, apart: Floats2) -> None:
-    for k in range(len(shapes)):
-        for other in range(k):
-            first, second, total = shapes[k, 0, _OWN:], shapes[other, 0, _OWN:], TINY
-            for at in range(PATCH):
-                total += (first[at] - second[at]) * (first[at] - second[at])
-            apart[k, other] = apart[other, k] = total
+def _lines(difference: Floats2, columns: Ints) -> Lanes:
+    """The mean of these characters' columns: what runs all along them."""
+    total = reals(0)
+    for first in columns:
+        for c in range(first, first + CELL_WIDTH):
+            total += load(difference, c)
+    return total / (len(columns) * CELL_WIDTH)
 
 
 @loop
-def _ghost(difference: Floats, drawn: Floats) -> float:
-    """The strongest shifted copy of the drawing in the difference. Blur adds as much on the opposite side."""
-    margin = 3 * STRIP_HEIGHT
-    size, middle, worst = len(drawn) - 2 * margin, difference[margin:], ZERO
-    for shift in _GHOST_SHIFTS:
-        ahead, behind = dot(middle, drawn[margin + shift :], size), dot(middle, drawn[margin - shift :], size)
-        worst = max(worst, max(ahead, behind) + abs(ahead - behind) / np.float32(2))
-    return float(worst / max(dot(drawn, drawn, len(drawn)), TINY))
+def _ghost(difference: Floats2, drawn: Floats2, columns: Ints) -> float:
+    """How unevenly the difference follows shifted copies of the drawing.
+
+    Alignment and the ground take in part of a ghost, so it shows as much by a lack as by an excess.
+    """
+    # Lines along the number are left out: a label's edge makes them too.
+    lines, least, most = _lines(difference, columns), np.inf, -np.inf
+    for x, y in _GHOST_SHIFTS:
+        ahead, behind = reals(0), reals(0)
+        for first in columns:
+            for c in range(first, first + CELL_WIDTH):
+                more = load(difference, c) - lines
+                ahead += more * load(drawn, (c + x, y))
+                behind += more * load(drawn, (c - x, -y))
+        least, most = min(least, sum(ahead), sum(behind)), max(most, sum(ahead), sum(behind))
+    return float(most - least)
 
 
-@loop
-def _streak(difference: Floats, columns: Ints, sums: Floats) -> float:
+@step
+def _streak(difference: Floats2, columns: Ints) -> float:
     """The most ink that a line two pixels wide has gained or lost along a row, against its sides."""
-    sums[:] = 0
-    for column in columns:
-        add_scaled(sums, difference[column * STRIP_HEIGHT :], 1.0, PATCH)
-    worst = ZERO
-    for line in range(2, STRIP_HEIGHT - 3):
-        total = ZERO
-        for at in range(line, PATCH, STRIP_HEIGHT):
-            total += sums[at] + sums[at + 1] - sums[at - 2] - sums[at + 3]
-        worst = max(worst, abs(total))
+    lines, worst = floats(STRIP_HEIGHT), ZERO
+    store(lines, 0, _lines(difference, columns))
+    for y in range(2, STRIP_HEIGHT - 3):
+        worst = max(worst, abs(lines[y] + lines[y + 1] - lines[y - 2] - lines[y + 3]))
     # A few characters give a noisy figure, so it counts for a little less.
-    return float(worst) / ((len(columns) + 2) * _WINDOW_INK)
+    return float(worst) * CELL_WIDTH / _USUAL_INK * len(columns) / (len(columns) + 2)
 
 
 @loop
-def _mass_and_sharpness(shape: Floats) -> tuple[np.float32, np.float32]:
-    mass = edges = ZERO
-    for k in range(GLYPH - STRIP_HEIGHT):
-        along, down = shape[k + STRIP_HEIGHT] - shape[k], shape[k + 1] - shape[k]
-        mass, edges = mass + shape[k], edges + along * along + down * down
-    return max(mass, ONE), np.float32(math.sqrt(edges / max(dot(shape, shape, GLYPH), TINY)))
-
-
-@loop
-def _total(patch: Floats) -> np.float32:
-    total = ZERO
-    for k in range(PATCH):
-        total += patch[k]
-    return total
-
-
-@loop
-def _saturated(patch: Floats) -> float:
-    count = ZERO
-    for k in range(PATCH):
-        count += ONE if abs(patch[k]) >= np.float32(_SATURATED) else ZERO
-    return float(count / PATCH)
+def _light(strip: Floats2, levels: Levels, first: int) -> tuple[float, float, float, float]:
+    """A character's gain, its ground's brightness, the share of its depth lost to glare, and of its area."""
+    middle, saturated = first + CELL_WIDTH // 2, reals(0)
+    for c in range(first, first + CELL_WIDTH):
+        saturated += clip(abs(load(strip, c)) - (_SATURATED - 1), 0, 1)
+    gain, ground = levels.gains[middle], load(levels.ground, middle)
+    hidden = 1 - sum(_visible(ground, gain)) / STRIP_HEIGHT / gain
+    return gain, max(abs(sum(ground)) / STRIP_HEIGHT, _BLACK), hidden, sum(saturated) / PATCH
 
 
 @step
 def measure_print(
-    strip: Floats2, ink: Floats2, levels: Floats2, classes: Ints, layout: Layout, glyphs: Glyphs
+    strip: Floats2,
+    ink: Floats2,
+    levels: Levels,
+    classes: Ints,
+    layout: Layout,
+    glyphs: Glyphs,
+    roughest: float,
 ) -> Floats2:
-    """The measures of a strip that is said to show `classes`, of shape (10, characters)."""
-    columns, seen, trust = layout.first_columns, ink.reshape(-1), glyphs.trust.reshape(-1)
-    shapes = _adapt_shapes(seen, classes, layout, glyphs)
-    size, count = len(seen), len(shapes)
-    drawn = draw(shapes, classes, layout, size)
-    difference, missing = np.empty(size, np.float32), np.empty(size, np.float32)
-    tall, sums = floats(size), floats(size)
-    for k in range(size):
-        difference[k] = (seen[k] - drawn[k]) * min(_STRAY_TRUST * trust[k], ONE)
-    measures = np.zeros((GLARE + 1, len(classes)), np.float32)
-    _sum_windows(difference, 1, tall)
-    _measure_strays(tall, sums, layout, measures[STRAY])
-    _subtract(seen, drawn, trust, difference)
+    """The measures of a strip that is said to show `classes`. Roughness up to `roughest` is allowed for."""
+    columns, measures = layout.first_columns, np.zeros((BOLD + 1, len(classes)), np.float32)
+    shapes, amounts = adapt_shapes(ink, classes, layout, glyphs)
+    measures[SKEW], measures[BOLD] = abs(amounts[DIAGONAL_BLUR]), amounts[STROKE_WEIGHT]
+    drawn = draw(shapes, classes, layout)
+    _measure_strays(strip, drawn, levels, layout, glyphs, measures[STRAY])
+    difference, missing = _compare(strip, drawn, levels, glyphs)
     for row in range(len(layout.row_starts) - 1):
         start, end = layout.row_starts[row], layout.row_starts[row + 1]
-        measures[STREAK, start:end] = _streak(difference, columns[start:end], sums[:PATCH])
-    flatten_ground(difference, drawn, trust, missing)
+        measures[STREAK, start:end] = _streak(difference, columns[start:end])
 
-    masses, areas, density, focus = floats(count), floats(count), floats(count), floats(count)
+    added, lost = _soften(difference, columns), _soften(missing, columns)
+    for i in range(len(classes)):
+        measures[ROUGH, i] = math.sqrt(dot(added[i], added[i], PATCH) / PATCH)
+    allowance = _FLOOR_PER_ROUGHNESS * min(median(measures[ROUGH]), roughest)
+
+    masses, density, focus = floats(len(shapes)), floats(len(shapes)), floats(len(shapes))
     for k in range(len(shapes)):
-        mass, sharpness = _mass_and_sharpness(shapes[k, 0])
-        taught_mass, taught_sharpness = _mass_and_sharpness(glyphs.shapes[k, 0])
-        areas[k], density[k] = math.sqrt(mass * _WINDOW_INK), mass / taught_mass
-        masses[k], focus[k] = mass, sharpness / taught_sharpness
-    for values, measure in ((difference, ADDED), (missing, LOST)):
-        _sum_windows(values, 1, tall)
-        _measure_windows(tall, sums, columns, areas, classes, measures[measure])
-
-    apart = np.ones((len(shapes), len(shapes)), np.float32)
-    _measure_distances(shapes, apart)
-    ghost, grey = _ghost(difference, drawn), strip.reshape(-1)
-    for i, read in enumerate(classes):
-        at = columns[i] * STRIP_HEIGHT
-        measures[DOUBT, i] = _doubt(difference[at:], shapes, apart[read], read, glyphs.unusual[i])
-        measures[LOST, i] = max(measures[LOST, i], _WHOLE_CELL * _total(missing[at:]) / masses[read])
-        measures[DEPTH, i] = levels[GAIN, i] * density[read]
-        measures[CONTRAST, i] = measures[DEPTH, i] / max(abs(levels[GROUND, i]), _BLACK)
-        measures[GHOST, i], measures[FOCUS, i], measures[GLARE, i] = ghost, focus[read], _saturated(grey[at:])
+        masses[k], sharpness = mass_and_sharpness(shapes[k, 0])
+        taught_mass, taught_sharpness = mass_and_sharpness(glyphs.shapes[k, 0])
+        density[k], focus[k] = masses[k] / taught_mass, sharpness / taught_sharpness
+    apart, flat, squares = distances(shapes), difference.reshape(-1), TINY
+    for i, k in enumerate(classes):
+        measures[ADDED, i], measures[LOST, i] = (
+            _spot(added[i], _ADDED_FLOOR + allowance, masses[k]),
+            _spot(lost[i], _LOST_FLOOR + allowance, masses[k]),
+        )
+        measures[DOUBT, i] = _doubt(flat[columns[i] * STRIP_HEIGHT :], shapes, apart[k], k, glyphs.unusual[i])
+        gain, brightness, measures[HIDDEN, i], measures[GLARE, i] = _light(strip, levels, columns[i])
+        measures[DEPTH, i], measures[CONTRAST, i] = gain * density[k], gain * density[k] / brightness
+        measures[FOCUS, i] = focus[k]
+        squares += apart[k, k]
+    measures[GHOST] = _ghost(difference, drawn, columns) / squares
     return measures

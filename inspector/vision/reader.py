@@ -1,6 +1,9 @@
 """One frame in, one reading out. The line, replay and teaching all come through here."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numba.typed import List
 
 from inspector.vision import grade as faults
 from inspector.vision.classify import classify_by_pixels, classify_by_projection, cut_cells
@@ -8,6 +11,7 @@ from inspector.vision.compiled import compiled
 from inspector.vision.grade import clearance, grade
 from inspector.vision.levels import to_ink
 from inspector.vision.locate import Sighting, locate
+from inspector.vision.memory import borrow
 from inspector.vision.model import Classifiers, Floats2, Frame, Glyphs, Ints, Layout, Limits, Model, Search
 from inspector.vision.print_check import measure_print
 from inspector.vision.reason import Reason
@@ -18,6 +22,7 @@ _FAULTS = (
     (faults.CROWDED, Reason.UNREADABLE, "Two numbers are in view."),
     (faults.ALONE, Reason.UNREADABLE, "The scans show two numbers, and this frame only one."),
     (faults.CUT_OFF, Reason.UNREADABLE, "The number runs to the edge of the frame."),
+    (faults.DAZZLED, Reason.UNREADABLE, "Glare hides part of the number."),
     (faults.FAINT, Reason.PRINT_DEFECT, "The print is faint."),
     (faults.GHOSTED, Reason.PRINT_DEFECT, "The print is doubled, smeared or too heavy."),
     (faults.STREAKED, Reason.PRINT_DEFECT, "A streak runs along the number."),
@@ -29,9 +34,22 @@ _FAULTS = (
 _MOSTLY = 0.5  # with this share of the characters unreadable, the print may be another product's
 
 
+class _Parts(NamedTuple):
+    search: Search
+    layout: Layout
+    glyphs: Glyphs
+    classifiers: Classifiers
+    limits: Limits
+
+
 @compiled
 def examine(
-    sighting: Sighting, labels: Ints, layout: Layout, glyphs: Glyphs, classifiers: Classifiers
+    sighting: Sighting,
+    labels: Ints,
+    layout: Layout,
+    glyphs: Glyphs,
+    classifiers: Classifiers,
+    roughest: float,
 ) -> tuple[Ints, Floats2]:
     """The classes read, and the measures of their print. Teaching may give `labels` to measure instead."""
     ink, levels = to_ink(sighting.strip, sighting.shapes, layout, glyphs)
@@ -40,21 +58,27 @@ def examine(
         classes = classify_by_pixels(cells, classifiers.pixels, glyphs.unusual)
     else:
         classes = classify_by_projection(cells, classifiers.projection, glyphs.unusual)
-    return classes, measure_print(
-        sighting.strip, ink, levels, labels if len(labels) else classes, layout, glyphs
-    )
+    measured = labels if len(labels) else classes
+    return classes, measure_print(sighting.strip, ink, levels, measured, layout, glyphs, roughest)
 
 
 @compiled
-def _read(
-    frame: Frame, search: Search, layout: Layout, glyphs: Glyphs, classifiers: Classifiers, limits: Limits
-) -> tuple[Floats2, Floats2, Ints, int, float, float, float]:
+def _pack(parts: _Parts) -> list[_Parts]:
+    """Numba takes a list of its own as it is, where it would unwrap each array of a tuple at every call."""
+    packed: list[_Parts] = List()
+    packed.append(parts)
+    return packed
+
+
+@compiled
+def _read(frame: Frame, packed: list[_Parts]) -> tuple[Floats2, Floats2, Ints, int, float, float, float]:
     """The poses, marks, classes, faults, focus, contrast and glare. One call, as each costs."""
-    sighting, twin = locate(frame, search, layout, glyphs)
+    search, layout, glyphs, classifiers, limits = borrow(packed[0])
+    sighting, twin = locate(borrow(frame), search, layout, glyphs)
     no_labels = np.empty(0, np.int64)
     if not sighting.fit:
         return sighting.poses, sighting.poses, no_labels, 0, 0.0, 0.0, 0.0
-    classes, measures = examine(sighting, no_labels, layout, glyphs, classifiers)
+    classes, measures = examine(sighting, no_labels, layout, glyphs, classifiers, limits.roughness)
     marks, found, focus, contrast, glare = grade(measures, sighting.fits, limits)
     if clearance(sighting.poses, layout, *frame.shape) < limits.clearance:
         found |= faults.CUT_OFF
@@ -63,29 +87,39 @@ def _read(
     return sighting.poses, marks, classes, found, focus, contrast, glare
 
 
-def read_frame(frame: Frame, model: Model) -> Reading:
-    """Read a grey, C-contiguous frame without knowing what it should say."""
-    poses, marks, classes, found, focus, contrast, glare = _read(
-        frame, model.search, model.layout, model.glyphs, model.classifiers, model.limits
-    )
-    if not len(classes):
-        return Reading(
-            Reason.NOT_FOUND, message="No number like the taught one." + _set_up_hint(frame, model)
+class Reader:
+    """Reads frames with one model, without knowing what they should say."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._packed = _pack(
+            _Parts(model.search, model.layout, model.glyphs, model.classifiers, model.limits)
         )
-    alphabet = model.alphabet
-    characters = [alphabet[k] for k in classes.tolist()]
-    reason, message = Reason.OK, ""
-    if found:
-        reason, message = next((reason, message) for bit, reason, message in _FAULTS if found & bit)
-        characters = [
-            "?" if mark < 0.5 else seen for seen, mark in zip(characters, marks[0].tolist(), strict=True)
-        ]
-        if characters.count("?") >= _MOSTLY * len(characters):
-            message += _set_up_hint(frame, model)
-    whole = not found & faults.CUT_OFF
-    return Reading(
-        reason, "".join(characters), message, marks, poses, model.layout.widths, focus, contrast, glare, whole
-    )
+        self._letters = np.frombuffer(model.alphabet.encode(), np.uint8)
+
+    def __reduce__(self) -> tuple[type["Reader"], tuple[Model]]:
+        """For pickle, which cannot take Numba's list."""
+        return Reader, (self._model,)
+
+    def read(self, frame: Frame) -> Reading:
+        """The frame is grey and C-contiguous."""
+        poses, marks, classes, found, focus, contrast, glare = _read(frame, self._packed)
+        if not len(classes):
+            hint = _set_up_hint(frame, self._model)
+            return Reading(Reason.NOT_FOUND, message="No number like the taught one." + hint)
+        letters, reason, message = self._letters[classes], Reason.OK, ""
+        if found:
+            reason, message = next((reason, message) for bit, reason, message in _FAULTS if found & bit)
+            unreadable = marks[0] < 0.5
+            letters[unreadable] = ord("?")
+            if np.count_nonzero(unreadable) >= _MOSTLY * len(letters):
+                message += _set_up_hint(frame, self._model)
+        text, widths, whole = (
+            letters.tobytes().decode(),
+            self._model.layout.widths,
+            not found & faults.CUT_OFF,
+        )
+        return Reading(reason, text, message, marks, poses, widths, focus, contrast, glare, whole)
 
 
 def _set_up_hint(frame: Frame, model: Model) -> str:

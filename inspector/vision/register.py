@@ -6,7 +6,8 @@ import numpy as np
 
 from inspector.jit import loop, step
 from inspector.vision.compiled import compiled
-from inspector.vision.maths import TINY, ZERO, add_scaled, dot, fit_curve, floats, highest, place_of
+from inspector.vision.lanes import FLOATS, Lanes, load, reals, store
+from inspector.vision.maths import TINY, dot, fit_curve, floats, place_of, whole
 from inspector.vision.model import (
     CELL_WIDTH,
     STRIP_HEIGHT,
@@ -14,10 +15,11 @@ from inspector.vision.model import (
     Floats,
     Floats2,
     Frame,
+    Ints,
     Layout,
     Search,
 )
-from inspector.vision.strip import add_samples
+from inspector.vision.sampler import sample
 
 _ROW_STEP = 1.5  # cell pixels between a survey's rows
 _SURVEY_COLUMNS = 120  # in all; they are spaced by the first of these steps that keeps to it
@@ -43,23 +45,21 @@ def _survey(
 ) -> Floats2:
     """`count` widely spaced columns across each row in turn, taller than a strip's."""
     ax, ay, dx, dy = _turned(search.axes, tilt)
-    columns = np.empty((len(search.row_offsets) * count, 4), np.float32)
+    columns = np.empty((1, len(search.row_offsets) * count, 4), np.float32)
     for row, down in enumerate(search.row_offsets):
         for c in range(count):
-            along, column = spacing * (c - (count - 1) / 2), columns[row * count + c]
+            along, column = spacing * (c - (count - 1) / 2), columns[0, row * count + c]
             column[0], column[1] = x + along * ax + down * dx, y + along * ay + down * dy
             column[2], column[3] = _ROW_STEP * dx, _ROW_STEP * dy
-    survey = np.zeros((len(columns), STRIP_HEIGHT), np.float32)
-    add_samples(frame, columns, 1.0, survey)
-    return survey
+    return sample(frame, columns, 1.0, math.hypot(dx, dy))
 
 
 @loop
-def _add_edges(survey: Floats2, start: int, end: int, edges: Floats) -> None:
+def _edges(survey: Floats2, start: int, end: int) -> Lanes:
+    edges = reals(0)
     for c in range(start, end):
-        here, after = survey[np.uint64(c)], survey[np.uint64(c + 1)]
-        for row in range(survey.shape[1]):
-            edges[row] += abs(after[row] - here[row])
+        edges += abs(load(survey, c + 1) - load(survey, c))
+    return edges
 
 
 @loop
@@ -89,9 +89,10 @@ def _follow_text(frame: Frame, x: float, y: float, tilt: float, search: Search) 
     places, offsets, weights = floats(parts), floats(parts), floats(parts)
     edges, bands = floats(STRIP_HEIGHT), floats(STRIP_HEIGHT)
     for part in range(parts):
-        edges[:] = 0
+        total = reals(0)
         for first in range(0, len(survey), steps + 1):
-            _add_edges(survey, first + part * steps // parts, first + (part + 1) * steps // parts, edges)
+            total += _edges(survey, first + part * steps // parts, first + (part + 1) * steps // parts)
+        store(edges, 0, total)
         places[part] = (2 * part + 1) / parts - 1
         offsets[part], weights[part] = _band_offset(edges, bands)
     offset, rise, _ = fit_curve(places, offsets, weights, 1, 0.4)
@@ -119,17 +120,16 @@ def _ink_profile(frame: Frame, x: float, y: float, tilt: float, search: Search, 
     ax, ay, dx, dy = _turned(search.axes, tilt)
     runs = (length + CELL_WIDTH) // STRIP_HEIGHT + 1  # a trace is cut as a strip's columns laid end to end
     first = (STRIP_HEIGHT - CELL_WIDTH - length) / 2
-    columns = np.empty((len(_TRACES) * runs, 4), np.float32)
+    columns = np.empty((1, len(_TRACES) * runs, 4), np.float32)
     profile, grounds = floats(length), floats(runs * STRIP_HEIGHT)
     for row_offset in search.row_offsets:
         for trace, down in enumerate(_TRACES):
             for run in range(runs):
-                along, column = first + run * STRIP_HEIGHT, columns[trace * runs + run]
+                along, column = first + run * STRIP_HEIGHT, columns[0, trace * runs + run]
                 column[0] = x + along * ax + (row_offset + down) * dx
                 column[1] = y + along * ay + (row_offset + down) * dy
                 column[2], column[3] = ax, ay
-        traces = np.zeros((len(columns), STRIP_HEIGHT), np.float32)
-        add_samples(frame, columns, search.polarity, traces)
+        traces = sample(frame, columns, search.polarity, math.hypot(dx, dy))
         _add_ink(traces.reshape(len(_TRACES), -1), CEILING * search.stroke_contrast, grounds, profile)
     return profile
 
@@ -141,41 +141,57 @@ def _stretched(place: float, half: float, zoom: float, bend: float) -> float:
 
 
 @loop
-def _slide(
-    profile: Floats, taught: Floats, max_zoom: float, matches: Floats2, totals: Floats
-) -> tuple[int, float, float, float]:
-    """The shift, zoom and bend that best lay the taught profile on this one, and their correlation."""
-    half, slack, reach = len(taught) / 2, matches.shape[1] // 2, len(totals) // 2
+def _match_pieces(profile: Floats, taught: Floats, matches: Floats2) -> None:
+    """Each piece of the taught profile times this one, at every shift."""
     for piece in range(len(matches)):
-        seen, wanted = profile[piece * _PIECE :], taught[piece * _PIECE :]
-        for shift in range(matches.shape[1]):
-            total = ZERO
+        for shift in range(0, matches.shape[1], FLOATS):
+            total, seen, wanted = reals(0), profile[piece * _PIECE + shift :], taught[piece * _PIECE :]
             for c in range(_PIECE):
-                total += seen[shift + c] * wanted[c]
-            matches[piece, shift] = total
+                total += wanted[c] * load(seen, c)
+            store(matches, (piece, shift), total)
 
-    best, best_shift, best_zoom, best_bend = ZERO, 0, 0.0, 0.0
+
+@loop
+def _sum_pieces(matches: Floats2, starts: Ints, totals: Floats) -> float:
+    """The match of the whole at every shift, when each piece has its own start, and the best of those."""
+    top = reals(0)
+    for shift in range(0, len(totals), FLOATS):
+        total = reals(0)
+        for piece, start in enumerate(starts):
+            total += load(matches, (piece, start + shift))
+        store(totals, shift, total)
+        top = max(top, total)
+    return float(max(top))
+
+
+@step
+def _slide(matches: Floats2, half: float, max_zoom: float, reach: int) -> tuple[int, float, float, float]:
+    """The shift, zoom and bend that best lay the taught profile on this one, and their match."""
+    best, best_shift, best_zoom, best_bend = 0.0, 0, 0.0, 0.0
+    starts, totals = np.empty(len(matches), np.int64), floats(2 * reach)
+    unmoved = matches.shape[1] // 2 - reach + 0.5
     zooms, bends = int(max_zoom * half / 2) + 1, int(_MAX_BEND * half)
     for trial in range(2 * (zooms + bends) + 1):  # every zoom, and then the bends at the best one
         zoom, bend = max_zoom * (trial / zooms - 1), 0.0
         if trial > 2 * zooms:
             zoom, bend = best_zoom, 2.0 * ((trial - 2 * zooms + 1) // 2) * (1 - trial % 2 * 2)
-        totals[:] = 0
-        for piece in range(len(matches)):
-            start = slack - reach + 0.5 + _stretched((piece + 0.5) * _PIECE - half, half, zoom, bend)
-            add_scaled(totals, matches[piece, int(start) :], 1.0, len(totals))
-        top = highest(totals)
+        for piece in range(len(starts)):
+            starts[piece] = unmoved + _stretched((piece + 0.5) * _PIECE - half, half, zoom, bend)
+        top = _sum_pieces(matches, starts, totals)
         if top > best:
-            best_shift = place_of(top, totals) - reach
+            best_shift = place_of(np.float32(top), totals) - reach
             best, best_zoom, best_bend = top, zoom, bend
+    return best_shift, best_zoom, best_bend, best
 
-    seen, total = profile[slack + best_shift :], ZERO
-    for c in range(len(taught)):
-        total += seen[c]
-    variation = (dot(seen, seen, len(taught)) - total * total / len(taught)) * dot(
-        taught, taught, len(taught)
-    )
-    return best_shift, best_zoom, best_bend, float(best) / math.sqrt(max(float(variation), 1.0))
+
+@loop
+def _best_possible(seen: Floats, taught: Floats) -> float:
+    """The match that these would have if they were alike. The taught profile's mean is zero."""
+    size, totals = len(taught) // _PIECE * _PIECE, reals(0)
+    for c in range(0, size, FLOATS):
+        totals += load(seen, c)
+    variation = (dot(seen, seen, size) - sum(totals) * sum(totals) / size) * dot(taught, taught, size)
+    return math.sqrt(max(float(variation), 1.0))
 
 
 @compiled
@@ -187,12 +203,13 @@ def register(
     It looks `reach` columns either way along the line.
     """
     half = len(search.profile) / 2
-    slack = (reach + int((search.max_zoom + 2 * _MAX_BEND) * half) + 9) // 8 * 8
+    reach = whole(reach, FLOATS // 2)
+    slack = whole(reach + int((search.max_zoom + 2 * _MAX_BEND) * half) + 2, FLOATS // 2)
     x, y, tilt = _follow_text(frame, x, y, tilt, search)
     profile = _ink_profile(frame, x, y, tilt, search, len(search.profile) + 2 * slack)
     matches = np.empty((len(search.profile) // _PIECE, 2 * slack), np.float32)
-    totals = np.empty(2 * reach, np.float32)
-    shift, zoom, bend, likeness = _slide(profile, search.profile, search.max_zoom, matches, totals)
+    _match_pieces(profile, search.profile, matches)
+    shift, zoom, bend, match = _slide(matches, half, search.max_zoom, reach)
 
     ax, ay, dx, dy = _turned(search.axes, tilt)
     scale = 1 + zoom
@@ -211,4 +228,4 @@ def register(
         )
         for k in range(6):
             poses[i, k] = pose[k]
-    return likeness
+    return match / _best_possible(profile[slack + shift :], search.profile)

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from inspector.jit import loop, step
 from inspector.vision.compiled import compiled
-from inspector.vision.maths import add_scaled, floats, place_of
+from inspector.vision.lanes import FLOATS, SHORTS, load, reals, store
+from inspector.vision.maths import place_of, whole
 from inspector.vision.model import CELL_WIDTH, INK_HEIGHT, Floats, Floats2, Frame, Search
-from inspector.vision.strokes import LANES, map_strokes, whole
+from inspector.vision.strokes import map_strokes
 
 Scores = NDArray[np.int16]
 
@@ -39,18 +40,21 @@ def _band_filter(row_offsets: Floats, lines_per_px: float) -> Floats:
 
 
 @loop
-def _filter_across(strokes: Floats2, weights: Floats, scale: float, filtered: Floats, bands: Scores) -> None:
+def _filter_across(strokes: Floats2, weights: Floats, scale: float, padded: Floats2, bands: Scores) -> None:
     """Put the filtered map in the middle of the larger `bands`."""
     blocks, lines = strokes.shape
     first_block, first_line = (len(bands) - blocks) // 2, (bands.shape[1] - lines) // 2
     for i in range(blocks):
-        filtered[:] = 0
-        for tap in range(len(weights)):
-            if weights[tap]:
-                add_scaled(filtered[len(weights) - 1 - tap :], strokes[i], scale * weights[tap], lines)
-        centred, band = filtered[len(weights) // 2 :], bands[first_block + i, first_line:]
-        for j in range(lines):
-            band[j] = np.int32(centred[j])
+        for j in range(0, lines, FLOATS):
+            store(padded, (i, j + len(weights) // 2), scale * load(strokes, (i, j)))
+    for i in range(blocks):
+        for j in range(0, lines, SHORTS):
+            first, second = reals(0), reals(0)
+            for tap, weight in enumerate(weights):
+                first += weight * load(padded, (i, j + tap))
+                second += weight * load(padded, (i, j + tap + FLOATS))
+            store(bands, (first_block + i, first_line + j), first)
+            store(bands, (first_block + i, first_line + j + FLOATS), second)
 
 
 @loop
@@ -59,31 +63,27 @@ def _sum_along(bands: Scores, slope: float, running: Scores) -> None:
     width = running.shape[1]
     for i in range(len(bands)):
         start = int((bands.shape[1] - width) // 2 + (i + 0.5 - len(bands) / 2) * slope + 0.5)
-        last, band, total = running[i], bands[i, start:], running[i + 1]
-        for j in range(width):
-            total[j] = last[j] + band[j]
+        for j in range(0, width, SHORTS):
+            store(running, (i + 1, j), load(running, (i, j)) + load(bands, (i, start + j)))
 
 
 @loop
 def _score_lines(running: Scores, slope: float, turn: int, length: int, scores: Scores) -> None:
     """Score every stretch of `length` blocks. Each place keeps its best, with the turn in the low bits."""
-    lines, middle, none, mark = scores.shape[1], (len(running) - 1) / 2, np.int16(0), np.int16(turn)
+    lines, middle = scores.shape[1], (len(running) - 1) / 2
     end = max(length // 4, 2) if length > 2 else 1
     for i in range(len(scores)):
-        start = int((running.shape[1] - lines) // 2 - (i + _END_BLOCKS + length / 2 - middle) * slope + 0.5)
-        before, first = running[i, start:], running[i + _END_BLOCKS, start:]
-        last, after = running[i + _END_BLOCKS + length, start:], running[i + 2 * _END_BLOCKS + length, start:]
-        early, late, best = (
-            running[i + _END_BLOCKS + end, start:],
-            running[i + _END_BLOCKS + length - end, start:],
-            scores[i],
-        )
-        for j in range(lines):
+        left, right = i + _END_BLOCKS, i + _END_BLOCKS + length
+        start = int((running.shape[1] - lines) // 2 - (left + length / 2 - middle) * slope + 0.5)
+        for j in range(0, lines, SHORTS):
+            at = start + j
+            first, last = load(running, (left, at)), load(running, (right, at))
             # Shorter text leaves one end weak, and longer text runs on beyond one.
-            weaker_end = min(np.int16(early[j] - first[j]), np.int16(last[j] - late[j]))
-            beyond = max(np.int16(first[j] - before[j]), none) + max(np.int16(after[j] - last[j]), none)
-            score = last[j] - first[j] + _WEAK_END_WEIGHT * weaker_end - _BEYOND_WEIGHT * beyond
-            best[j] = max(best[j], np.int16(score & ~_TURN_BITS | mark))
+            weaker_end = min(load(running, (left + end, at)) - first, last - load(running, (right - end, at)))
+            before, after = first - load(running, (i, at)), load(running, (right + _END_BLOCKS, at)) - last
+            beyond = max(before, 0) + max(after, 0)
+            score = last - first + _WEAK_END_WEIGHT * weaker_end - _BEYOND_WEIGHT * beyond
+            store(scores, (i, j), max(load(scores, (i, j)), score & ~_TURN_BITS | turn))
 
 
 @loop
@@ -91,10 +91,10 @@ def _take_peak(scores: Scores, length: int) -> tuple[int, int, np.int64]:
     """The best place left, which is then cleared together with the same text seen a little aside."""
     i, top = 0, np.int16(0)
     for block in range(len(scores)):
-        best = np.int16(0)
-        for j in range(scores.shape[1]):
-            best = max(best, scores[block, j])
-        i, top = (block, best) if best > top else (i, top)
+        best = load(scores, block)
+        for j in range(SHORTS, scores.shape[1], SHORTS):
+            best = max(best, load(scores, (block, j)))
+        i, top = (block, max(best)) if max(best) > top else (i, top)
     j = place_of(top, scores[i])
     for block in range(max(i - length // 2, 0), min(i + length // 2 + 1, len(scores))):
         scores[block, max(j - _LINES_PER_HEIGHT, 0) : j + _LINES_PER_HEIGHT + 1] = 0
@@ -117,12 +117,12 @@ def find_lines(frame: Frame, search: Search) -> Floats2:
     if blocks < length + 2 * _END_BLOCKS:
         return found[:0]
     usual_slope, slope_range = drift / along * block / spacing, math.tan(search.max_tilt) * block / spacing
-    slack = whole(int((abs(usual_slope) + slope_range) * blocks / 2) + 2, LANES // 2)
+    slack = whole(int((abs(usual_slope) + slope_range) * blocks / 2) + 2, SHORTS // 2)
     weights = _band_filter(search.row_offsets, down / spacing)
     # Sixteen-bit sums keep the search within the fastest cache. They may wrap; their differences do not.
     scale = _TOP_SCORE / (np.maximum(weights, 0).sum() * (3 * length + 2 * _BEYOND_WEIGHT))
     bands = np.zeros((blocks, lines + 4 * slack), np.int16)
-    _filter_across(strokes, weights, scale, floats(lines + len(weights)), bands)
+    _filter_across(strokes, weights, scale, np.zeros((len(strokes), lines + len(weights)), np.float32), bands)
     running = np.zeros((blocks + 1, lines + 2 * slack), np.int16)
     scores = np.zeros((blocks + 1 - length - 2 * _END_BLOCKS, lines), np.int16)
     # One turn moves the text's ends by two lines.

@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
 from inspector.vision.model import (
     CELL_PIXELS,
     CELL_WIDTH,
     GLYPH,
-    MAX_LENGTH,
     MAX_ROWS,
-    MIN_LENGTH,
+    MODES,
     PATCH,
-    SPILL,
     STRIP_HEIGHT,
     SURROUND,
     Model,
@@ -24,6 +23,7 @@ from inspector.vision.model import (
 MIN_PIXEL_PX, MAX_PIXEL_PX = 0.4, 64.0  # frame pixels to one cell pixel
 MAX_TILT, MAX_ZOOM = 0.35, 0.3
 _MAX_COLUMNS = 4096
+_MARGIN = CELL_WIDTH // 2  # columns beyond a cell that the kernels may read
 
 
 def is_sound(model: Model) -> bool:
@@ -67,26 +67,21 @@ def _layout_is_sound(model: Model) -> bool:
         and (np.diff(rows) > 0).all()
         and len(owners) < _MAX_COLUMNS
         and ((owners >= 0) & (owners < count)).all()
-        and ((firsts >= SPILL) & (firsts <= len(owners) - CELL_WIDTH - SPILL)).all()
+        and ((firsts >= _MARGIN) & (firsts <= len(owners) - CELL_WIDTH - _MARGIN)).all()
         and layout.play >= 0
     )
 
 
 def _shapes_agree(model: Model) -> bool:
     layout, glyphs, classifier = model.layout, model.glyphs, model.classifier
-    count, classes, columns, modes = (
-        model.length,
-        len(model.alphabet),
-        len(layout.owners),
-        glyphs.shapes.shape[1],
-    )
+    count, classes, columns = model.length, len(model.alphabet), len(layout.owners)
     wanted: list[tuple[NDArray[Any], tuple[int, ...]]] = [
         (layout.centres, (count, 2)),
         (layout.widths, (count,)),
         (layout.first_columns, (count,)),
         (layout.offsets, (columns,)),
-        (glyphs.shapes, (classes, max(modes, 1), GLYPH)),
-        (glyphs.products, (classes, modes + 1, modes + 1)),
+        (glyphs.shapes, (classes, MODES, GLYPH)),
+        (glyphs.products, (classes, MODES + 1, MODES + 1)),
         (glyphs.matchers, (classes, PATCH)),
         (glyphs.probes, (classes, 5, PATCH)),
         (glyphs.unusual, (count, classes)),

@@ -4,31 +4,24 @@ They are counted in blocks along a few scan lines, so the work follows the size 
 the frame. The map's first axis is the frame axis nearest to the text's direction.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from inspector.jit import loop, step
+from inspector.vision.lanes import SHORTS, load, store
+from inspector.vision.maths import whole
+from inspector.vision.memory import CACHE_LINE, prefetch
 from inspector.vision.model import CELL_WIDTH, Floats, Floats2, Frame, Search
-from inspector.vision.prefetch import prefetch
 
 Pixels = NDArray[np.uint8]
 Counts = NDArray[np.uint16]
 
-LANES = 32  # sixteen-bit values in the widest vector
 _REACHES_PER_PITCH = 3.2  # a blurred stroke has ended this far to each side
 _NOISE, _FULL = 0.12, 0.5  # shares of the usual contrast: a stroke counts from the first up to the second
 _HALF_FULL = 0.1  # share of a block in full strokes at which it counts half
-_CACHE_LINE, _LINES_AHEAD = 64, 4
+_LINES_AHEAD = 4
 _ALTERNATE_BYTES = np.uint64(0x00FF00FF00FF00FF)
 _SUM_OF_QUARTERS = np.uint64(0x0001000100010001)
-
-
-@loop
-def whole(count: int, unit: int) -> int:
-    """Rounded up to whole vectors: a loop's remainder goes value by value, and can cost the most."""
-    return -(-count // unit) * unit
 
 
 @loop
@@ -52,13 +45,23 @@ def _sum_eights(words: NDArray[np.uint64], sums: Counts) -> None:
 
 
 @loop
+def _sum_runs(values: Counts, run: int, count: int) -> None:
+    """Each of the first `count` values becomes the sum of the `run` that start with it."""
+    for i in range(0, count, SHORTS):
+        total = load(values, i)
+        for ahead in range(1, run):
+            total += load(values, i + ahead)
+        store(values, i, total)
+
+
+@loop
 def _take_every(values: Counts, stride: int, count: int, taken: Floats) -> None:
     for i in range(count):
         taken[i] = values[np.uint64(i * stride)]
 
 
 @loop
-def _accumulate(totals: Counts, values: NDArray[Any]) -> None:
+def _accumulate(totals: Counts, values: Pixels) -> None:
     for i in range(min(len(totals), len(values))):
         totals[i] += values[i]
 
@@ -68,18 +71,17 @@ def _map_level_text(frame: Frame, search: Search, reach: int, block: int, spacin
     (height, width), pixels = frame.shape, frame.reshape(-1)
     blocks, lines, parts = max(width // block, 1), -(-height // spacing), block // 8
     words = np.zeros(whole(blocks * block, 128) // 8, np.uint64)
-    marks, eights = words.view(np.uint8), np.empty((lines, len(words)), np.uint16)
+    marks, eights = words.view(np.uint8), np.zeros(lines * len(words) + SHORTS + parts, np.uint16)
     for line in range(lines):
         start = max(line * spacing * width - reach, 0)
-        for x in range(0, width, _CACHE_LINE):
+        for x in range(0, width, CACHE_LINE):
             prefetch(pixels, start + _LINES_AHEAD * spacing * width + x)
         _mark_strokes(pixels[start:], reach, search.polarity, search.stroke_contrast, marks)
-        _sum_eights(words, eights[line])
-    sums, strokes = np.zeros(eights.size, np.uint16), np.zeros((blocks, whole(lines, LANES)), np.float32)
-    for part in range(parts):
-        _accumulate(sums, eights.reshape(-1)[part:])
+        _sum_eights(words, eights[line * len(words) :])
+    _sum_runs(eights, parts, lines * len(words))
+    strokes = np.zeros((blocks, whole(lines, SHORTS)), np.float32)
     for i in range(blocks):
-        _take_every(sums[i * parts :], len(words), lines, strokes[i])
+        _take_every(eights[i * parts :], len(words), lines, strokes[i])
     return strokes
 
 
@@ -93,7 +95,7 @@ def _row_step(reach: int) -> int:
 def _map_upright_text(frame: Frame, search: Search, reach: int, block: int, spacing: int) -> Floats2:
     (height, width), pixels = frame.shape, frame.reshape(-1)
     lines = -(-width // spacing)
-    strokes = np.zeros((-(-height // block), whole(lines, LANES)), np.float32)
+    strokes = np.zeros((-(-height // block), whole(lines, SHORTS)), np.float32)
     marks, sums = np.zeros(whole(width, 128), np.uint8), np.empty(whole(width, 128), np.uint16)
     for i in range(len(strokes)):
         sums[:] = 0

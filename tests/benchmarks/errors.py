@@ -126,8 +126,9 @@ def main():
     parser.add_argument("--pool", choices=("held-back", "tuning"), default="held-back")
     parser.add_argument("--setups", type=int, default=20)
     parser.add_argument("--cards", type=int, default=10_000, help="good, and as many bad, in each condition")
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED, help="for tuning on other set-ups")
     options = parser.parse_args()
-    jobs = product(range(FIRST_SEED, FIRST_SEED + options.setups), CONDITIONS)
+    jobs = product(range(options.first_seed, options.first_seed + options.setups), CONDITIONS)
     with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as workers:
         done = list(workers.map(partial(run_job, options.pool, -(-options.cards // options.setups)), jobs))
     outcomes = [outcome for some, _ in done for outcome in some]

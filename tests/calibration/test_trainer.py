@@ -4,6 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from calibration import trainer
 from calibration.scans import Scan
 from calibration.trainer import train
 from inspector.api import Inspector
@@ -58,6 +59,20 @@ def test_damaged_corrupt_and_foreign_scans_are_named_and_left_out():
     assert f"position {blotted.positions[0]} " in training.left_out["blot"]
     assert "31 characters" in training.left_out["short"]
     assert model_hash(training.model) == model_hash(train(good_scans()[:20]).model)
+
+
+def test_a_slightly_blemished_scan_widens_no_limit():
+    blemished = [as_scan(defect, card(Setup(), 0, 3, defect, share=0.12)) for defect in ("blot", "void")]
+    limits, clean = (train(some + good_scans()[:15]).model.limits for some in (blemished, []))
+    assert (limits.added, limits.lost) == (clean.added, clean.lost)
+
+
+def test_a_letter_that_goes_with_the_last_bad_scan_leaves_the_alphabet(monkeypatch):
+    monkeypatch.setattr(trainer, "_MOST_ROUNDS", 1)
+    setup = Setup(letters="A")
+    rare = relabelled(as_scan("rare", card(setup, expected="K" + card(setup).expected[1:])), 9)
+    training = train([rare, *(as_scan(str(i), made) for i, made in enumerate(scans(setup, 9)))])
+    assert (set(training.left_out), training.model.alphabet) == ({"rare"}, "0123456789A")
 
 
 def test_too_many_wrong_labels_stop_the_training():

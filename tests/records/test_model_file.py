@@ -74,6 +74,7 @@ def test_another_kind_of_file_is_not_a_model(data):
     ("change", "message"),
     [
         ({"version": VERSION + 1}, "later release"),
+        ({"version": 1}, "before the first release"),
         ({"limits.added": 9.0}, "damaged"),
         ({"alphabet": np.array([{}])}, "damaged"),
     ],

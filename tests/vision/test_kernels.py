@@ -9,6 +9,7 @@ from scipy.ndimage import map_coordinates
 from inspector.records.model_file import read_model
 from inspector.vision import maths
 from inspector.vision.classify import UNDECIDED, classify_by_pixels, classify_by_projection, cut_cells
+from inspector.vision.lanes import FLOATS
 from inspector.vision.model import CELL_TOP, STRIP_HEIGHT, PixelClassifier, ProjectionClassifier
 from inspector.vision.strip import cut_strip
 from tests.support import DEMO_MODEL
@@ -24,22 +25,32 @@ def normal(rng, *shape):
     return rng.standard_normal(shape, np.float32)
 
 
-def slow_strip(frame, poses):
+def slow_strip(frame, poses, order=1):
     centres, along, down = poses[LAYOUT.owners].astype(float).reshape(-1, 3, 2, 1).swapaxes(0, 1)
     rows = np.arange(STRIP_HEIGHT) - (STRIP_HEIGHT - 1) / 2
     points = centres + LAYOUT.offsets[:, None, None] * along + rows * down
-    return map_coordinates(frame.astype(float), [points[:, 1], points[:, 0]], order=1, mode="nearest")
+    return map_coordinates(frame.astype(float), [points[:, 1], points[:, 0]], order=order, mode="nearest")
 
 
 @given(generators, st.integers(2, 90), st.integers(2, 90), st.sampled_from([-1.0, 1.0]))
 def test_a_rough_strip_is_bilinear_samples_and_the_frames_edge_repeats(rng, height, width, polarity):
     frame = rng.integers(0, 256, (height, width), np.uint8)
     poses = normal(rng, len(LAYOUT.centres), 6) * np.float32([50, 50, 2, 2, 2, 2])
+    poses[0, 2:] = 1, 0, 0, 1  # the size of a cell pixel is taken from the first character
     strip = cut_strip(frame, poses, LAYOUT, polarity, True)
     assert np.allclose(strip, polarity * slow_strip(frame, poses), atol=0.05)
 
 
-@pytest.mark.parametrize("pixel_px", [1, 2, 3])
+@given(generators, st.integers(2, 90), st.integers(2, 90))
+def test_a_rough_strip_of_large_print_takes_the_nearest_pixels(rng, height, width):
+    frame = rng.integers(0, 256, (height, width), np.uint8)
+    poses = normal(rng, len(LAYOUT.centres), 6) * np.float32([50, 50, 2, 2, 2, 2])
+    poses[0, 2:] = 3, 0, 0, 3
+    differs = cut_strip(frame, poses, LAYOUT, 1.0, True) != slow_strip(frame, poses, order=0)
+    assert differs.mean() < 0.01  # rounding decides for a point halfway between two pixels
+
+
+@pytest.mark.parametrize("pixel_px", [1, 2, 3.5])
 def test_a_fine_strip_averages_evenly_around_the_same_points(pixel_px):
     slope = np.add.outer(np.arange(128), np.arange(128)).astype(np.uint8)
     poses = np.tile(np.float32([64.3, 63.6, pixel_px, 0.1, -0.1, pixel_px]), (len(LAYOUT.centres), 1))
@@ -81,10 +92,11 @@ def test_the_projection_takes_the_nearest_centre(rng, classes):
 
 @given(vectors)
 def test_the_small_sums_equal_numpys(values):
-    assert maths.highest(values) == max(values.max(), 0)
+    assert maths.quantile(values, 0.85) == np.sort(values)[int(0.85 * len(values))]
     assert maths.median(values) == np.sort(values)[len(values) // 2]
     assert maths.place_of(values[0], values) == np.flatnonzero(values == values[0])[-1]
     assert maths.clamp(float(values[0]), 3.0) == np.clip(values[0], -3, 3)
+    values = np.resize(values, maths.whole(len(values), FLOATS))
     assert maths.dot(values, values, len(values)) == pytest.approx(values @ values, rel=1e-4, abs=1e-6)
     total = np.ones_like(values)
     maths.add_scaled(total, values, 0.5, len(values))

@@ -1,0 +1,97 @@
+"""The ground behind the number: glare, and artwork that lies a little otherwise on every card."""
+
+import numpy as np
+
+from inspector.jit import loop, step
+from inspector.vision.lanes import Lanes, load, reals, store
+from inspector.vision.maths import TINY, clip
+from inspector.vision.model import STRIP_HEIGHT, Floats, Floats2, Glyphs
+
+_WHITE = 255  # the top of the camera's range
+_NEARLY = 8  # grey levels below that, from which noise reaches it
+_CLIPPED_WEIGHT = 0.005
+_FULL_INK = 0.3  # where a drawing is this dark, no ground shows
+_COVERED_WEIGHT = 0.05  # of a pixel that shows no ground, against 1 for a bare one
+_HIDDEN_BY_INK = 0.6  # of a change in the ground: ink hides artwork, and glare lies over it
+_BLOCK = 3  # columns. With the next blocks on each side, the ground is smoothed as far along as down.
+_SMOOTHING_PX = 3
+_DOWN = np.exp(-((np.subtract(*np.indices((STRIP_HEIGHT,) * 2)) / _SMOOTHING_PX) ** 2) / 2).astype(np.float32)
+
+
+@loop
+def as_seen(grey: Lanes) -> Lanes:
+    """Within the camera's range. Dark ink makes a strip's levels negative."""
+    return clip(grey, -_WHITE, _WHITE)
+
+
+@loop
+def credence(grey: Lanes) -> Lanes:
+    """1 within the camera's range, and next to nothing at its top, where the true level is unknown."""
+    return clip((_WHITE - abs(grey)) / _NEARLY, _CLIPPED_WEIGHT, 1)
+
+
+@loop
+def cover(drawn: Lanes) -> Lanes:
+    """1 on a stroke, and 0 on bare ground."""
+    return clip(drawn / _FULL_INK, 0, 1)
+
+
+@loop
+def _expected(drawn: Floats2, gains: Floats, ground: Floats2, glyphs: Glyphs, c: int) -> Lanes:
+    return load(ground, c) + gains[c] * (load(drawn, c) + load(glyphs.artwork, c))
+
+
+@loop
+def subtract(strip: Floats2, drawn: Floats2, gains: Floats, ground: Floats2, glyphs: Glyphs, c: int) -> Lanes:
+    """Column `c` of the strip, less what the camera would have seen of the drawing."""
+    return load(strip, c) - as_seen(_expected(drawn, gains, ground, glyphs, c))
+
+
+@loop
+def _smooth_blocks(sums: Floats2, weights: Floats2, means: Floats2) -> None:
+    """All three have an empty block at each end."""
+    for block in range(1, len(sums) - 1):
+        total, weight = reals(0), reals(0)
+        for row in range(STRIP_HEIGHT):
+            total += sums[block, row] * load(_DOWN, row)
+            weight += weights[block, row] * load(_DOWN, row)
+        store(sums, block, total)
+        store(weights, block, weight)
+    for block in range(1, len(sums) - 1):
+        total = load(sums, block - 1) + 2 * load(sums, block) + load(sums, block + 1)
+        weight = load(weights, block - 1) + 2 * load(weights, block) + load(weights, block + 1)
+        store(means, block, total / (weight + TINY))
+    store(means, 0, load(means, 1))
+    store(means, len(means) - 1, load(means, len(means) - 2))
+
+
+@step
+def follow_ground(
+    strip: Floats2, drawn: Floats2, gains: Floats, ground: Floats2, glyphs: Glyphs, most: float
+) -> Floats2:
+    """The ground, corrected by what shows between the strokes. No pixel pulls it by more than `most` ink."""
+    blocks = -(-len(strip) // _BLOCK)
+    shape = (blocks + 2, STRIP_HEIGHT)
+    sums, weights, means = (
+        np.zeros(shape, np.float32),
+        np.zeros(shape, np.float32),
+        np.empty(shape, np.float32),
+    )
+    for block in range(blocks):
+        total, weight = reals(0), reals(0)
+        for c in range(block * _BLOCK, min((block + 1) * _BLOCK, len(strip))):
+            # By what should be there: on ground that is clipped, a blot would be all that had any weight.
+            say = credence(_expected(drawn, gains, ground, glyphs, c)) * load(glyphs.trust, c)
+            say, reach = say * (1 + _COVERED_WEIGHT - cover(load(drawn, c))), most * gains[c]
+            total += say * clip(subtract(strip, drawn, gains, ground, glyphs, c), -reach, reach)
+            weight += say
+        store(sums, block + 1, total)
+        store(weights, block + 1, weight)
+    _smooth_blocks(sums, weights, means)
+    followed = np.empty(strip.shape, np.float32)
+    for c in range(len(strip)):
+        block, past = divmod(c + (_BLOCK + 1) // 2, _BLOCK)
+        before, after = load(means, block), load(means, block + 1)
+        change = before + (after - before) * (past / _BLOCK)
+        store(followed, c, load(ground, c) + change * (1 - _HIDDEN_BY_INK * load(drawn, c)))
+    return followed

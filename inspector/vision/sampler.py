@@ -1,0 +1,120 @@
+"""Reading a frame at given points. Beyond the frame its edge repeats.
+
+Points come in columns of 16, each given by its middle x, y and its step down.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
+
+from inspector.jit import loop, step
+from inspector.vision.lanes import Lanes, integers, load, reals, store
+from inspector.vision.maths import clip
+from inspector.vision.memory import CACHE_LINE, prefetch
+from inspector.vision.model import STRIP_HEIGHT, Floats, Floats2, Floats3, Frame
+
+MIN_SIDE_PX = 2
+BELOW_MIDDLE = np.arange(STRIP_HEIGHT, dtype=np.float32) - np.float32(STRIP_HEIGHT - 1) / 2
+_BATCH = 32  # columns
+_SPARE_ROWS, _MOST_PX = 4, 128  # prefetched beside a column, and along it
+_NEAREST_PX = 2.4  # frame pixels to a cell pixel, from which a rough look gains nothing by interpolating
+
+
+class _Work(NamedTuple):
+    """The frame, and room for one batch of samples."""
+
+    height: int
+    width: int
+    pixels: NDArray[np.uint8]
+    pairs: NDArray[np.uint16]  # each pixel with the next
+    words: NDArray[np.int32]  # a sample's place in the frame, and then what is there
+    right: Floats  # how far a sample lies beyond its top left pixel
+    below: Floats
+
+
+@loop
+def _ask_for(work: _Work, columns: Floats2) -> None:
+    """Prefetch the pixels under each column that has moved on from the last one asked for."""
+    last_x = last_y = np.inf
+    for c in range(len(columns)):
+        x, y = columns[c, 0], columns[c, 1]
+        if abs(x - last_x) > CACHE_LINE / 2 or abs(y - last_y) > _SPARE_ROWS:
+            last_x, last_y = x, y
+            wide = int(min(_MOST_PX, STRIP_HEIGHT * abs(columns[c, 2])))
+            tall = int(min(_MOST_PX, STRIP_HEIGHT * abs(columns[c, 3]))) + _SPARE_ROWS
+            first = (int(y) - tall // 2) * work.width + int(x) - wide // 2
+            for across in range(0, wide + 1, CACHE_LINE // 2):
+                for row in range(tall):
+                    prefetch(work.pixels, first + row * work.width + across)
+
+
+@loop
+def _points(work: _Work, columns: Floats2, c: int) -> tuple[Lanes, Lanes]:
+    down = load(BELOW_MIDDLE, 0)
+    x, y = columns[c, 0] + down * columns[c, 2], columns[c, 1] + down * columns[c, 3]
+    return clip(x, 0, work.width - 1), clip(y, 0, work.height - 1)
+
+
+@loop
+def _add_nearest(work: _Work, columns: Floats2, weight: float, strip: Floats2) -> None:
+    words = work.words
+    for c in range(len(columns)):
+        x, y = _points(work, columns, c)
+        store(words, c * STRIP_HEIGHT, integers(y + 0.5) * work.width + integers(x + 0.5))
+    for i in range(len(columns) * STRIP_HEIGHT):
+        words[i] = work.pixels[np.uint32(words[i])]
+    for c in range(len(columns)):
+        store(strip, c, load(strip, c) + weight * reals(load(words, c * STRIP_HEIGHT)))
+
+
+@loop
+def _add_bilinear(work: _Work, columns: Floats2, weight: float, strip: Floats2) -> None:
+    """Only the fetch goes sample by sample."""
+    words, pairs = work.words, work.pairs
+    for c in range(len(columns)):
+        x, y = _points(work, columns, c)
+        left, top = min(integers(x), work.width - 2), min(integers(y), work.height - 2)
+        store(words, c * STRIP_HEIGHT, top * work.width + left)
+        store(work.right, c * STRIP_HEIGHT, x - reals(left))
+        store(work.below, c * STRIP_HEIGHT, y - reals(top))
+    for i in range(len(columns) * STRIP_HEIGHT):
+        at = np.uint64(np.uint32(words[i]))
+        words[i] = np.uint32(pairs[at]) | np.uint32(pairs[at + np.uint64(work.width)]) << np.uint32(16)
+    for c in range(len(columns)):
+        four, right = load(words, c * STRIP_HEIGHT), load(work.right, c * STRIP_HEIGHT)
+        upper, lower = reals(four & 255), reals(four >> 16 & 255)
+        upper += (reals(four >> 8 & 255) - upper) * right
+        lower += (reals(four >> 24) - lower) * right
+        grey = upper + (lower - upper) * load(work.below, c * STRIP_HEIGHT)
+        store(strip, c, load(strip, c) + weight * grey)
+
+
+@loop
+def _add_batches(work: _Work, taps: Floats3, weight: float, nearest: bool, strip: Floats2) -> None:
+    """A batch stays in the fastest cache, while the next one's pixels arrive."""
+    _ask_for(work, taps[0, :_BATCH])
+    for start in range(0, len(strip), _BATCH):
+        end = start + _BATCH
+        _ask_for(work, taps[0, end : end + _BATCH])
+        for tap in range(len(taps)):
+            if nearest:
+                _add_nearest(work, taps[tap, start:end], weight, strip[start:end])
+            else:
+                _add_bilinear(work, taps[tap, start:end], weight, strip[start:end])
+
+
+@step
+def sample(frame: Frame, taps: Floats3, polarity: float, rough_px: float) -> Floats2:
+    """The mean of several sets of columns, of shape (sets, columns, 4), times the polarity.
+
+    `rough_px` is the size of a cell pixel in the frame if a rough look will do, and otherwise 0.
+    """
+    (height, width), pixels, room = frame.shape, frame.reshape(-1), _BATCH * STRIP_HEIGHT
+    pairs = as_strided(pixels[:2].view(np.uint16), shape=(len(pixels) - 1,), strides=(1,))
+    shares = np.empty((2, room), np.float32)
+    work = _Work(height, width, pixels, pairs, np.empty(room, np.int32), shares[0], shares[1])
+    strip = np.zeros((taps.shape[1], STRIP_HEIGHT), np.float32)
+    _add_batches(work, taps, polarity / len(taps), rough_px >= _NEAREST_PX, strip)
+    return strip

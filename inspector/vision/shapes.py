@@ -1,0 +1,95 @@
+"""The characters' shapes as this card shows them."""
+
+import math
+
+import numpy as np
+
+from inspector.jit import loop, step
+from inspector.vision.lanes import load, reals, store
+from inspector.vision.levels import draw
+from inspector.vision.maths import ONE, TINY, add_scaled, dot, solve
+from inspector.vision.model import (
+    CELL_WIDTH,
+    GLYPH,
+    MODES,
+    PATCH,
+    SPILL,
+    STRIP_HEIGHT,
+    Floats,
+    Floats2,
+    Floats3,
+    Glyphs,
+    Ints,
+    Layout,
+)
+
+OWN = SPILL * STRIP_HEIGHT  # where a glyph's own patch starts
+_STIFFNESS = 0.002  # keeps modes that a short number cannot tell apart near zero
+
+
+@loop
+def _weigh_modes(
+    ink: Floats2, drawn: Floats2, classes: Ints, columns: Ints, glyphs: Glyphs, sums: Floats2, system: Floats2
+) -> None:
+    """Solve for the amount of each mode, and of plain ground, that best explains ink less drawing."""
+    total = reals(0)
+    for i, k in enumerate(classes):
+        for x in range(CELL_WIDTH):
+            c, at = columns[i] + x, (k, x * STRIP_HEIGHT)
+            difference = (load(ink, c) - load(drawn, c)) * load(glyphs.trust, c)
+            store(sums, at, load(sums, at) + difference)
+            total += difference
+    system[MODES, MODES + 1] = sum(total)
+    for k in range(len(sums)):
+        count = np.float32(0)
+        for read in classes:
+            count += np.float32(read == k)
+        for mode in range(MODES + 1):
+            for other in range(MODES + 1):
+                system[mode, other] += count * glyphs.products[k, mode, other]
+        for mode in range(MODES):
+            system[mode, MODES + 1] += dot(glyphs.shapes[k, mode, OWN:], sums[k], PATCH)
+    for mode in range(MODES):
+        system[mode, mode] *= 1 + _STIFFNESS
+    solve(system)
+
+
+@step
+def adapt_shapes(ink: Floats2, classes: Ints, layout: Layout, glyphs: Glyphs) -> tuple[Floats3, Floats]:
+    """Every class's shape with this card's focus and stroke weight, and how much of each mode that took."""
+    count, drawn = len(glyphs.shapes), draw(glyphs.shapes, classes, layout)
+    sums, system = np.zeros((count, PATCH), np.float32), np.zeros((MODES + 1, MODES + 2), np.float32)
+    _weigh_modes(ink, drawn, classes, layout.first_columns, glyphs, sums, system)
+    amounts, shapes = system[:MODES, MODES + 1], np.zeros((count, 1, GLYPH), np.float32)
+    amounts[0] += 1
+    for k in range(count):
+        for mode in range(MODES):
+            add_scaled(shapes[k, 0], glyphs.shapes[k, mode], amounts[mode], GLYPH)
+    return shapes, amounts
+
+
+@loop
+def mass_and_sharpness(shape: Floats) -> tuple[np.float32, np.float32]:
+    mass, edges = reals(0), reals(0)
+    for at in range(0, GLYPH - STRIP_HEIGHT, STRIP_HEIGHT):
+        here = load(shape, at)
+        along, down = load(shape, at + STRIP_HEIGHT) - here, load(shape, at + 1) - here
+        mass, edges = mass + here, edges + along * along + down * down
+    return max(np.float32(sum(mass)), ONE), np.float32(
+        math.sqrt(sum(edges) / max(dot(shape, shape, GLYPH), TINY))
+    )
+
+
+@step
+def distances(shapes: Floats3) -> Floats2:
+    """Squared distances between the shapes' patches, and on the diagonal from bare ground."""
+    apart = np.empty((len(shapes), len(shapes)), np.float32)
+    for k in range(len(shapes)):
+        apart[k, k] = dot(shapes[k, 0, OWN:], shapes[k, 0, OWN:], PATCH)
+        for other in range(k):
+            total = reals(0)
+            for at in range(OWN, OWN + PATCH, STRIP_HEIGHT):
+                difference = load(shapes, (k, 0, at)) - load(shapes, (other, 0, at))
+                total += difference * difference
+            apart[k, other] = apart[other, k] = sum(total) + TINY
+    return apart

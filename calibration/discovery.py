@@ -100,6 +100,8 @@ def _refine(design: Design, scans: Sequence[Scan]) -> Design:
     play = _WIDE_PLAY
     for done in range(_ROUNDS):
         seen = [one for one in _look(_widened(design), scans) if one.agreement >= _USABLE]
+        if not seen:
+            raise InputError("the scans agree on no layout. Check that each label belongs to its scan")
         if done == _ROUNDS - 2:
             own = np.concatenate([abs(one.sighting.own[one.agrees]).max(axis=1) for one in seen])
             play = float(np.clip(1.5 * np.percentile(own, 95), _LEAST_PLAY, _MOST_PLAY))

@@ -19,9 +19,9 @@ from inspector.vision.model import (
     Glyphs,
     Layout,
 )
+from inspector.vision.sampler import BELOW_MIDDLE
 
 OWN = slice(SPILL, SPILL + CELL_WIDTH)  # a glyph's own columns
-_ROWS = np.arange(STRIP_HEIGHT) - (STRIP_HEIGHT - 1) / 2
 _MATCHED_ROWS = MATCHED[:STRIP_HEIGHT]
 _SPILL_PRIOR = 2.0  # as many cells with no spill as are added to the evidence
 _MAX_ARTWORK = 0.3  # of ink, inside a cell: more would let a label that is always wrong hide its character
@@ -98,7 +98,7 @@ def _solve_shapes(design: Any, ink: NDArray[Any]) -> NDArray[Any]:
 
 def _surroundings(residual: NDArray[Any], in_cell: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The artwork, and how far each place can be trusted to show only that."""
-    core = in_cell[:, None] & (abs(_ROWS) < STRIP_HEIGHT / 2 - CELL_TOP)
+    core = in_cell[:, None] & (abs(BELOW_MIDDLE) < STRIP_HEIGHT / 2 - CELL_TOP)
     if len(residual) < _MIN_FOR_ARTWORK:
         return np.zeros(core.shape), np.broadcast_to(_MATCHED_ROWS, core.shape)
     artwork = ndimage.gaussian_filter(np.median(residual, axis=0), 0.7)
@@ -154,7 +154,16 @@ def _derive(
     # Plain differences understate a sharp stroke's slope, and every correction would overshoot.
     along, down = slopes(seen - sum(bends(seen)) / 4)
     flat = np.ones_like(seen)
-    effects = [seen, -along, -down, -_ROWS * down, -_ROWS * along, flat, flat * _ROWS, *bends(seen)]
+    effects = [
+        seen,
+        -along,
+        -down,
+        -BELOW_MIDDLE * down,
+        -BELOW_MIDDLE * along,
+        flat,
+        flat * BELOW_MIDDLE,
+        *bends(seen),
+    ]
     basis = np.stack([effect[:, OWN].reshape(-1, PATCH) for effect in effects], axis=2)
     probes = np.linalg.pinv(basis * MATCHED[:, None], rtol=1e-4)[:, :5]
     arrays = (modes.reshape(len(shapes), -1, GLYPH), products, matchers, probes, unusual, artwork, trust)

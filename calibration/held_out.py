@@ -19,7 +19,7 @@ from inspector.vision.reader import examine
 METHODS = ("pixels", "qr")
 _FOLDS = 4
 _BATCHES, _TRIAL_BATCHES = 15, 4  # a trial model is taught more quickly, which makes it slightly worse
-_NO_LIMITS = Limits(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0)
+_NO_LIMITS = Limits(*[1.0] * len(Limits._fields))
 
 
 class Located(NamedTuple):

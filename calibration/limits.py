@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.held_out import METHODS, Trial
-from inspector.vision.grade import Overall, overall
+from inspector.vision.grade import Overall, overall, unevenness
 from inspector.vision.model import CELL_WIDTH, Limits
-from inspector.vision.print_check import ADDED, DOUBT, GHOST, LOST, ROUGH, STRAY, STREAK
+from inspector.vision.print_check import ADDED, DOUBT, GHOST, LOST, ROUGH, SMUDGE, STRAY, STREAK
 
 
 class _Rule(NamedTuple):
@@ -23,19 +23,24 @@ class _Rule(NamedTuple):
 
 _RULES = {
     "faint": _Rule(1 / 0.69, 1.05, "its print is faint"),
-    "heavy": _Rule(1.33, 1.1, "its print is doubled or too heavy"),
-    "smear": _Rule(1.46, 1.04, "its print is doubled or smeared"),
+    "heavy": _Rule(0.2, 2.0, "its print is doubled or too heavy"),
+    "smear": _Rule(1.5, 1.04, "its print is doubled or smeared"),
     "ghost": _Rule(0.05, 1.25, "its print is doubled or smeared"),
     "streak": _Rule(0.07, 1.2, "a streak runs along it"),
     "roughness": _Rule(0.045, 1.25, "its print is rough", 0.08),
     "added": _Rule(0.095, 1.1, "has extra ink", 0.18),
-    "lost": _Rule(0.112, 1.1, "lacks ink", 0.18),
+    "lost": _Rule(0.125, 1.1, "lacks ink", 0.18),
+    "paler": _Rule(0.33, 1.8, "part of its print is faint"),
+    "darker": _Rule(0.22, 1.8, "part of its print is too heavy"),
+    "smudge": _Rule(0.18, 1.7, "is smudged", 0.4),
     "stray": _Rule(0.4, 1.1, "has ink beside it"),
 }
-_PER_CHARACTER = {"added": ADDED, "lost": LOST, "stray": STRAY}
+_PER_CHARACTER = {"added": ADDED, "lost": LOST, "smudge": SMUDGE, "stray": STRAY}
 _OUTLYING = 3.5  # spreads above the median, on a log scale, from which a scan does not belong with the others
 _LEAST_SPREAD = 0.1
+_NEAR_USUAL = 1.4  # times the usual limit, from which a scan may be outlying however wide its margin
 _NEGLIGIBLE = 0.5  # of the usual limit: figures near zero would make that spread huge
+_CLEARANCE_PLAY = 3  # cell pixels less than three quarters of the scans leave
 _MISLABELLED_DOUBT = 0.6
 
 
@@ -52,14 +57,19 @@ def _usual_ink(trials: Sequence[Trial]) -> tuple[float, float]:
 def _figures(trials: Sequence[Trial]) -> dict[str, NDArray[Any]]:
     """For each rule, each scan's figure."""
     measures = np.array([trial.measures for trial in trials])
-    sure = np.where(np.array([trial.thin for trial in trials])[:, None], 0, measures)
     whole = _overall(trials, *_usual_ink(trials))
-    return {name: sure[:, measure].max(axis=1) for name, measure in _PER_CHARACTER.items()} | {
+    thin = np.array([trial.thin for trial in trials])[:, None]
+    paler, darker = np.where(thin, 0, [unevenness(trial.measures) for trial in trials]).max(axis=2).T
+    return {
+        name: np.where(thin, 0, measures)[:, measure].max(axis=1) for name, measure in _PER_CHARACTER.items()
+    } | {
         "roughness": np.median(measures[:, ROUGH], axis=1),
         "ghost": measures[:, GHOST, 0],
         "streak": measures[:, STREAK].max(axis=1),
         "faint": 1 / np.maximum(whole["most_ink"], 1e-3),
-        "heavy": whole["least_ink"],
+        "paler": paler,
+        "darker": darker,
+        "heavy": whole["least_ink"] - 1,
         "smear": whole["smear"],
     }
 
@@ -67,7 +77,8 @@ def _figures(trials: Sequence[Trial]) -> dict[str, NDArray[Any]]:
 def _fence(figures: NDArray[Any], rule: _Rule) -> float:
     """From the better half of the scans, so that it holds even if a third of them are bad."""
     low, middle = np.log(np.maximum(np.percentile(figures, [15, 50]), _NEGLIGIBLE * rule.usual))
-    return max(float(np.exp(middle + _OUTLYING * max(middle - low, _LEAST_SPREAD))), rule.usual * rule.margin)
+    spread = max(middle - low, _LEAST_SPREAD)
+    return max(float(np.exp(middle + _OUTLYING * spread)), rule.usual * min(rule.margin, _NEAR_USUAL))
 
 
 def _limit(figures: NDArray[Any], rule: _Rule) -> float:
@@ -80,10 +91,12 @@ def fit_limits(trials: Sequence[Trial]) -> Limits:
     limit = {name: _limit(figures[name], rule) for name, rule in _RULES.items()}
     return Limits(
         faintest=1 / limit.pop("faint"),
-        heaviest=limit.pop("heavy"),
+        heaviest=1 + limit.pop("heavy"),
         usual_depth=depth,
         usual_contrast=contrast,
-        clearance=float(min(CELL_WIDTH, min(trial.clearance for trial in trials) - 2)),
+        clearance=float(
+            min(CELL_WIDTH, np.percentile([trial.clearance for trial in trials], 25) - _CLEARANCE_PLAY)
+        ),
         **limit,
     )
 
@@ -92,7 +105,8 @@ def faults_in(trials: Sequence[Trial]) -> dict[str, str]:
     """The scans that are mislabelled or damaged, by name, and what is wrong with each."""
     figures = _figures(trials)
     beyond = {
-        name: figures[name] > max(_fence(figures[name], rule), rule.damaged) for name, rule in _RULES.items()
+        name: figures[name] > max(_fence(figures[name], rule), rule.usual * rule.margin, rule.damaged)
+        for name, rule in _RULES.items()
     }
     faults = {}
     for i, trial in enumerate(trials):

@@ -16,7 +16,7 @@ DEFECTS = ("a wrong character", "a missing character", "a half-printed character
 _MOST_SCANS = 40
 _FINE = 4  # a patch has this many pixels to a cell pixel
 _SIZE = np.array([CELL_WIDTH, CELL_HEIGHT + 1]) * _FINE
-_BLOT_SHARE = 0.35
+_BLOT_SHARE = 0.27  # just over the quarter that must fail
 _FAINT = 0.3
 
 

@@ -24,7 +24,8 @@ from calibration.scans import (
 )
 from inspector.errors import InputError
 from inspector.vision.locate import locate
-from inspector.vision.model import CELL_PIXELS, CELL_WIDTH, Model
+from inspector.vision.model import CELL_PIXELS, CELL_WIDTH, Limits, Model
+from inspector.vision.print_check import GLARE
 
 Progress = Callable[[str, int, int], None]
 
@@ -33,6 +34,7 @@ _MOST_LEFT_OUT = 0.3  # share of the scans; beyond it the labels or the set-up a
 _MOST_ROUNDS = 4
 _MOST_NAMED = 12
 _SAME_SHAPE = 0.97  # correlation; a real O and 0, or B and 8, stay under 0.93
+_CLIPPED_INK = 0.02  # share of the middling character's area
 _MANY_REJECTS = 0.1  # share of the held-out scans
 
 
@@ -80,7 +82,12 @@ def train(
         scores = score(trials, limits)
         progress("Teaching", 2, 2)
     chosen, why = _choose(method, scores)
-    notes = [why, *_thinly_taught([one.scan for one in used]), *_weaknesses(scores[chosen])]
+    notes = [
+        why,
+        *_thinly_taught([one.scan for one in used]),
+        *_weaknesses(scores[chosen]),
+        *_blind_spots(trials, limits),
+    ]
     return Training(
         taught.using(chosen, limits), taught.classifiers, threshold, used, left_out, scores, notes
     )
@@ -89,7 +96,10 @@ def train(
 def _vet(
     scans: Sequence[Scan], threshold: float, region: Region | None, progress: Progress
 ) -> tuple[Design, list[Trial], dict[str, str]]:
-    """Start again without the bad scans until none is left, so that they leave no trace in the model."""
+    """Start again without the bad scans until none is left, so that they leave no trace in the model.
+
+    After a few rounds the layout is kept, which a scan that is found only then has barely moved.
+    """
     left_out, rounds = of_another_length(scans), 0
     while True:
         rounds += 1
@@ -210,3 +220,15 @@ def _weaknesses(result: Score) -> Iterator[str]:
             f"{count} of {result.planted[defect]} held-out scans passed with {defect} planted:"
             " the scans' own print varies about as much."
         )
+
+
+def _blind_spots(trials: Sequence[Trial], limits: Limits) -> Iterator[str]:
+    """What the camera does not show, no limit can catch."""
+    if limits.clearance < CELL_WIDTH:
+        yield (
+            "The scans leave little room beside the number, so an extra character may be out of view:"
+            " widen the view by two characters at each end."
+        )
+    light_ink = trials[0].taught.model.search.polarity > 0
+    if light_ink and np.median([trial.measures[GLARE] for trial in trials]) > _CLIPPED_INK:
+        yield "The ink saturates the camera, which hides pale print and small blots: shorten the exposure."

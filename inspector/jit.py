@@ -20,8 +20,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 
-# NaN and infinity keep their meaning. Sums keep their order too: freshly compiled and cached code would each
-# take another, and the same scans would give two models.
+# NaN and infinity keep their meaning. A loop's sums keep their order too: freshly compiled and cached code
+# would each take another, and the same scans would give two models.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
 _INNER = {"no_cfunc_wrapper": True}
 

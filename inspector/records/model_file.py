@@ -139,8 +139,8 @@ def _model(arrays: _Arrays, digest: str) -> Model:
 
 
 def _as_declared(array: NDArray[Any], hint: Any) -> Any:
-    if hint in (float, bool):
-        return hint(array.item())
+    if hint is float:
+        return float(array.item())
     dtype, dimensions = hint.__metadata__
     if array.ndim != dimensions:
         raise ValueError("wrong number of dimensions")

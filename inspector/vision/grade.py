@@ -20,6 +20,7 @@ from inspector.vision.print_check import (
     HIDDEN,
     LOST,
     SKEW,
+    SMUDGE,
     STRAY,
     STREAK,
 )
@@ -36,7 +37,8 @@ _MOST_HIDDEN = 0.35  # of the ink's depth; with more of it beyond the camera's r
 _WASHED_OUT = 0.25  # of the number's area: with so much of it saturated, glare is why the print looks faint
 _UNGLARED = 0.85  # glare is local, so the contrast that this share of the characters stay under is free of it
 _BRIGHT = 0.9  # of the depth: strong light must not make up for faint ink
-_LOCAL_FADE = 0.62  # glare may take one stretch of the number this far below the limit for all of it
+_PALED_BY_GLARE = 0.5  # a character looks this much paler for the share of it that is saturated
+_WELL_PRINTED = 0.7  # quantile of a card's characters, so that half of them may be pale
 
 
 @loop
@@ -85,15 +87,29 @@ def overall(measures: Floats2, usual_depth: float, usual_contrast: float) -> Ove
     # The weights are a logistic regression's, on simulated cards of twelve typefaces.
     ghost, skew, bold = measures[GHOST, 0], measures[SKEW, 0], measures[BOLD, 0]
     more_ink = max(contrast - 1, -0.1)  # glare must not make up for a ghost
-    smear = 1 + 13 * ghost + 0.5 * more_ink + 1.35 * (1 - focus) + 1.2 * skew + 1.5 * bold
+    smear = 1 + 12.5 * ghost + 0.5 * more_ink + 1.35 * (1 - focus) + 1.1 * skew + 2.3 * abs(bold)
     return Overall(depth, contrast, focus, min(depth, contrast), max(_BRIGHT * depth, contrast), smear)
+
+
+@compiled
+def unevenness(measures: Floats2) -> Floats2:
+    """How much paler each character is than the card's well-printed ones, and darker than its median."""
+    depths, contrasts = measures[DEPTH], measures[CONTRAST]
+    full_depth, full_contrast = quantile(depths, _WELL_PRINTED), quantile(contrasts, _WELL_PRINTED)
+    middling_depth, middling_contrast = median(depths), median(contrasts)
+    uneven = np.empty((2, len(depths)), np.float32)
+    for i in range(len(depths)):
+        uneven[0, i] = 1 / max(depths[i] / full_depth, contrasts[i] / full_contrast, 1e-3) - 1
+        uneven[0, i] -= _PALED_BY_GLARE * measures[GLARE, i]
+        uneven[1, i] = min(depths[i] / middling_depth, contrasts[i] / middling_contrast) - 1
+    return uneven
 
 
 @step
 def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int, float, float, float]:
     """Each character's confidence and quality, the faults found, and the focus, contrast and glare."""
     count, print_ = len(fits), overall(measures, limits.usual_depth, limits.usual_contrast)
-    marks = np.empty((2, count), np.float32)
+    marks, uneven = np.empty((2, count), np.float32), unevenness(measures)
     density = _mark(1 - print_.most_ink, 1 - limits.faintest)
     single = min(
         _mark(measures[GHOST, 0], limits.ghost),
@@ -105,14 +121,14 @@ def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int
         certainty, visible = _mark(measures[DOUBT, i], MAX_DOUBT), _mark(measures[HIDDEN, i], _MOST_HIDDEN)
         added, lost = _mark(measures[ADDED, i], limits.added), _mark(measures[LOST, i], limits.lost)
         stray, streak = _mark(measures[STRAY, i], limits.stray), _mark(measures[STREAK, i], limits.streak)
-        ink = max(measures[DEPTH, i] / limits.usual_depth, measures[CONTRAST, i] / limits.usual_contrast)
-        fade = _mark(1 - ink, 1 - _LOCAL_FADE * limits.faintest)
+        fade = _mark(uneven[0, i], limits.paler)
+        heavy = min(_mark(uneven[1, i], limits.darker), _mark(measures[SMUDGE, i], limits.smudge))
         marks[0, i] = min(certainty, visible, added, lost)
-        marks[1, i] = min(added, lost, stray, streak, fade, single, density)
+        marks[1, i] = min(added, lost, stray, streak, fade, heavy, single, density)
         faults |= STRAY_INK * (stray < 0.5) | STREAKED * (streak < 0.5) | DAZZLED * (visible < 0.5)
         if fits[i] > _MISSING_FIT and measures[DOUBT, i] < _OTHER_CHARACTER:
-            faults |= BLOT * (added < 0.5) | VOID * (lost < 0.5) | FAINT * (fade < 0.5)
-        faults |= IN_DOUBT * (min(marks[0, i], fade) < 0.5)
+            faults |= BLOT * (min(added, heavy) < 0.5) | VOID * (min(lost, fade) < 0.5)
+        faults |= IN_DOUBT * (min(marks[0, i], fade, heavy) < 0.5)
         glare += measures[GLARE, i] / count
     faults |= DAZZLED * (faults & FAINT > 0 and glare > _WASHED_OUT)
     return marks, faults, print_.focus, print_.contrast, glare

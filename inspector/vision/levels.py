@@ -88,7 +88,11 @@ def _fit_levels(strip: Floats2, drawn: Floats2, layout: Layout, glyphs: Glyphs) 
         gains[i], seen[i], inked[i] = _fit_character(strip, drawn, glyphs, first)
     _smooth(gains, layout.row_starts, levels[_GAIN])
     for i in range(count):
-        levels[_GROUND, i] = seen[i] - levels[_GAIN, i] * inked[i]
+        seen[i] -= levels[_GAIN, i] * inked[i]
+    # A blot must not pass for ground. At a row's ends, glare would make any neighbour's ground the wrong one.
+    for i in range(count):
+        within = 0 < i < count - 1 and layout.centres[i - 1, 1] == layout.centres[i + 1, 1]
+        levels[_GROUND, i] = median(seen[i - 1 : i + 2]) if within else seen[i]
     return levels
 
 

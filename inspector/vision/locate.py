@@ -30,6 +30,8 @@ from inspector.vision.sampler import MIN_SIDE_PX
 from inspector.vision.search import find_lines
 from inspector.vision.strip import cut_strip
 
+# The stages: just where the coarse search says, anywhere along its lines, and the look for a second number.
+_NEARBY, _AFAR, _SECOND = range(3)
 _MAX_PASSES = 5
 _SAME_PLACE = 2.5  # cell pixels
 _SETTLED = 0.35  # cell pixels; a pass that moves nothing further is the last
@@ -149,19 +151,19 @@ def _is_whole(sighting: Sighting, search: Search) -> bool:
 
 @loop
 def _plan_look(
-    best: Sighting, lines: Floats2, best_line: int, k: int, afar: bool, search: Search, layout: Layout
+    stage: int, best: Sighting, best_stage: int, line: Floats, own_line: bool, search: Search, layout: Layout
 ) -> tuple[int, float]:
-    """How many columns to look along line `k`, 0 if it is not worth it, and the least likeness to go on."""
-    if best.fit > 0 and lines[k, 3] < _TWIN_SCORE * lines[best_line, 3]:
-        return 0, 0.0
+    """How many columns to look along a line, 0 if it is not worth it, and the least likeness to go on."""
+    if stage == _SECOND:
+        # What drew the coarse search aside from the number does the same to a second one.
+        reach = len(search.profile) if best_stage == _AFAR else _TWIN_REACH
+        return reach * (best.fit > 0 and not _covers(best, line[0], line[1], layout)), _VERY_ALIKE
     if _is_whole(best, search):
-        # Only a second number is left to find. Lines before the number's own were not followed far enough.
-        new = (k < best_line or not afar) and not _covers(best, lines[k, 0], lines[k, 1], layout)
-        return _TWIN_REACH * new, _VERY_ALIKE
-    if not afar:
+        return 0, 0.0
+    if stage == _NEARBY:
         return NEAR, _VERY_ALIKE
     # A damaged number may fit better further along its own line.
-    return len(search.profile) * (best.fit == 0 or k == best_line), _ALIKE
+    return len(search.profile) * (best.fit == 0 or own_line), _ALIKE
 
 
 @loop
@@ -185,14 +187,15 @@ def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tupl
     """The number, and the way in the frame to a second one: zeros if there is none."""
     nothing = np.empty((0, 0), np.float32)
     best = Sighting(nothing, nothing, nothing, np.empty(0, np.int64), np.empty(0, np.float32), 0.0)
-    best_line, twin = 0, floats(2)
+    best_line, best_stage, twin = 0, _NEARBY, floats(2)
     if min(frame.shape) < MIN_SIDE_PX:
         return best, twin
     lines, poses = find_lines(frame, search), np.empty((len(layout.centres), 6), np.float32)
-    # What is very like the number, and just where the coarse search says, is tried before the rest.
-    for afar in (False, True):
+    for stage in (_NEARBY, _AFAR, _SECOND):
         for k in range(len(lines)):
-            reach, least = _plan_look(best, lines, best_line, k, afar, search, layout)
+            if best.fit > 0 and lines[k, 3] < _TWIN_SCORE * lines[best_line, 3]:
+                break
+            reach, least = _plan_look(stage, best, best_stage, lines[k], k == best_line, search, layout)
             if not reach:
                 continue
             likeness = register(frame, lines[k, 0], lines[k, 1], lines[k, 2], search, layout, poses, reach)
@@ -202,5 +205,5 @@ def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tupl
             if other.fit >= _FOUND * search.usual_fit and _displaces(
                 other, best, frame, search, layout, twin
             ):
-                best, best_line = other, k
+                best, best_line, best_stage = other, k, stage
     return best, twin

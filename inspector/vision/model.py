@@ -113,6 +113,9 @@ class Limits(NamedTuple):
     heaviest: float
     smear: float  # heavy, soft and doubled together, as a ghost is; 1 is usual print
     roughness: float  # the most of a card's own that is allowed for in ink added and lost
+    paler: float  # how much more ink the rest of the card may have than one character, as a share
+    darker: float  # and that character than the rest
+    smudge: float  # the darkness of the ground in a character, against both sides
     usual_depth: float  # grey levels between ink and ground
     usual_contrast: float  # the same, as a share of the ground
     clearance: float  # cell pixels beyond a row's ends that must be in the frame

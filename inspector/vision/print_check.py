@@ -24,10 +24,11 @@ from inspector.vision.model import (
     Ints,
     Layout,
 )
-from inspector.vision.shapes import OWN, adapt_shapes, distances, mass_and_sharpness
+from inspector.vision.shapes import PATCH_START, adapt_shapes, distances, mass_and_sharpness
 
 # The rows of the measures, which have a column for each character.
-ADDED, LOST, STRAY, DOUBT, GHOST, STREAK, ROUGH, DEPTH, CONTRAST, FOCUS, HIDDEN, GLARE, SKEW, BOLD = range(14)
+ADDED, LOST, STRAY, DOUBT, GHOST, STREAK, SMUDGE, ROUGH, SKEW, BOLD = range(10)
+DEPTH, CONTRAST, FOCUS, HIDDEN, GLARE = range(10, 15)
 
 _USUAL_INK = 25.0  # of a character, in cell pixels
 # A defect is dark and local, and what artwork and noise leave is pale and wide. So only a difference beyond
@@ -38,8 +39,9 @@ _LEAST_VISIBLE = 0.6  # of the ink's depth: what glare leaves of it is scaled up
 _STROKE_REACHES = (3, 5)  # a stroke stands out from one of these columns on each side
 _STROKE_HEIGHT = 4
 _STRAY_TRUST = 3  # a character stands out from artwork that would hide a blot
-_STRAY_ROWS = np.pad(np.ones(CELL_HEIGHT + 1, np.float32), (CELL_TOP, CELL_TOP - 1))
+_CELL_ROWS = np.pad(np.ones(CELL_HEIGHT + 1, np.float32), (CELL_TOP, CELL_TOP - 1))
 _GHOST_SHIFTS = ((3, 0), (2, 2), (0, 3), (-2, 2))  # along and down, and their opposites
+_SMUDGE_REACH = 11  # columns
 _UNUSUAL_DOUBT = 0.2
 _BLACK = 16  # grey levels; a ground is taken to be at least this bright
 _SATURATED = 250
@@ -116,16 +118,16 @@ def _measure_strays(
         if not 0 <= c - layout.first_columns[i] < CELL_WIDTH:
             before = min(load(tall, c - near), load(tall, c - far))
             after = min(load(tall, c + near), load(tall, c + far))
-            strays[i] = max(strays[i], max((load(tall, c) - max(before, after)) * load(_STRAY_ROWS, 0)))
+            strays[i] = max(strays[i], max((load(tall, c) - max(before, after)) * load(_CELL_ROWS, 0)))
 
 
 @loop
 def _doubt(difference: Floats, shapes: Floats3, apart: Floats, read: int, unusual: Floats) -> float:
     """How far a patch has gone from the shape read towards another: at 0.5 it is halfway."""
-    own, worst = dot(shapes[read, 0, OWN:], difference, PATCH), 0.0
+    own, worst = dot(shapes[read, 0, PATCH_START:], difference, PATCH), 0.0
     for k in range(len(shapes)):
         if k != read:
-            towards = dot(shapes[k, 0, OWN:], difference, PATCH) - own
+            towards = dot(shapes[k, 0, PATCH_START:], difference, PATCH) - own
             worst = max(worst, towards / apart[k] - _UNUSUAL_DOUBT * (unusual[k] - unusual[read]))
     return worst
 
@@ -171,6 +173,16 @@ def _streak(difference: Floats2, columns: Ints) -> float:
 
 
 @loop
+def _smudge(levels: Levels, first: int) -> float:
+    """How much darker the ground is in a character than on both sides of it. An edge has only one side."""
+    ground, last, darker = levels.ground, len(levels.ground) - 1, reals(0)
+    for c in (first + 2, first + CELL_WIDTH - 2):
+        sides = max(load(ground, max(c - _SMUDGE_REACH, 0)), load(ground, min(c + _SMUDGE_REACH, last)))
+        darker = max(darker, (load(ground, c) - sides) * load(_CELL_ROWS, 0))
+    return float(max(darker) / levels.gains[first])
+
+
+@loop
 def _light(strip: Floats2, levels: Levels, first: int) -> tuple[float, float, float, float]:
     """A character's gain, its ground's brightness, the share of its depth lost to glare, and of its area."""
     middle, saturated = first + CELL_WIDTH // 2, reals(0)
@@ -192,7 +204,7 @@ def measure_print(
     roughest: float,
 ) -> Floats2:
     """The measures of a strip that is said to show `classes`. Roughness up to `roughest` is allowed for."""
-    columns, measures = layout.first_columns, np.zeros((BOLD + 1, len(classes)), np.float32)
+    columns, measures = layout.first_columns, np.zeros((GLARE + 1, len(classes)), np.float32)
     shapes, amounts = adapt_shapes(ink, classes, layout, glyphs)
     measures[SKEW], measures[BOLD] = abs(amounts[DIAGONAL_BLUR]), amounts[STROKE_WEIGHT]
     drawn = draw(shapes, classes, layout)
@@ -220,7 +232,12 @@ def measure_print(
         )
         measures[DOUBT, i] = _doubt(flat[columns[i] * STRIP_HEIGHT :], shapes, apart[k], k, glyphs.unusual[i])
         gain, brightness, measures[HIDDEN, i], measures[GLARE, i] = _light(strip, levels, columns[i])
-        measures[DEPTH, i], measures[CONTRAST, i] = gain * density[k], gain * density[k] / brightness
+        own = dot(shapes[k, 0, PATCH_START:], flat[columns[i] * STRIP_HEIGHT :], PATCH) / (apart[k, k] + TINY)
+        measures[DEPTH, i] = gain * density[k] * (1 + own)
+        measures[CONTRAST, i], measures[SMUDGE, i] = (
+            measures[DEPTH, i] / brightness,
+            _smudge(levels, columns[i]),
+        )
         measures[FOCUS, i] = focus[k]
         squares += apart[k, k]
     measures[GHOST] = _ghost(difference, drawn, columns) / squares

@@ -185,13 +185,17 @@ def _slide(matches: Floats2, half: float, max_zoom: float, reach: int) -> tuple[
 
 
 @loop
-def _best_possible(seen: Floats, taught: Floats) -> float:
-    """The match that these would have if they were alike. The taught profile's mean is zero."""
-    size, totals = len(taught) // _PIECE * _PIECE, reals(0)
+def _correlation(match: float, seen: Floats, taught: Floats) -> float:
+    """Of two profiles with this match, over the pieces that it was taken from."""
+    size, seen_sums, taught_sums = len(taught) // _PIECE * _PIECE, reals(0), reals(0)
     for c in range(0, size, FLOATS):
-        totals += load(seen, c)
-    variation = (dot(seen, seen, size) - sum(totals) * sum(totals) / size) * dot(taught, taught, size)
-    return math.sqrt(max(float(variation), 1.0))
+        seen_sums, taught_sums = seen_sums + load(seen, c), taught_sums + load(taught, c)
+    seen_mean, taught_mean = sum(seen_sums) / size, sum(taught_sums) / size
+    seen_variance = dot(seen, seen, size) / size - seen_mean * seen_mean
+    taught_variance = dot(taught, taught, size) / size - taught_mean * taught_mean
+    return float(match / size - seen_mean * taught_mean) / math.sqrt(
+        max(float(seen_variance * taught_variance), 1e-3)
+    )
 
 
 @compiled
@@ -228,4 +232,4 @@ def register(
         )
         for k in range(6):
             poses[i, k] = pose[k]
-    return match / _best_possible(profile[slack + shift :], search.profile)
+    return _correlation(match, profile[slack + shift :], search.profile)

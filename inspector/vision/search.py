@@ -14,7 +14,7 @@ from inspector.vision.strokes import map_strokes
 
 Scores = NDArray[np.int16]
 
-MAX_LINES = 5
+_MOST_LINES = 5  # and two for each further row, as the number also matches a row higher and a row lower
 _LINES_PER_HEIGHT = 3
 _RIVAL_SHARE = 0.3  # of the best line's score, below which a line is not offered
 _END_BLOCKS = 1  # beyond each end of the text, where strokes count against it
@@ -113,7 +113,7 @@ def find_lines(frame: Frame, search: Search) -> Floats2:
     length = int(length_px / block) + 1
     overhang = _END_BLOCKS + 1 + int(length * search.max_zoom)
     blocks, lines = len(strokes) + 2 * overhang, strokes.shape[1]
-    found = np.zeros((MAX_LINES, 4), np.float32)
+    found = np.zeros((_MOST_LINES + 2 * (len(search.row_offsets) - 1), 4), np.float32)
     if blocks < length + 2 * _END_BLOCKS:
         return found[:0]
     usual_slope, slope_range = drift / along * block / spacing, math.tan(search.max_tilt) * block / spacing
@@ -133,7 +133,7 @@ def find_lines(frame: Frame, search: Search) -> Floats2:
         _score_lines(running, slope, turn, length, scores)
 
     best = np.int64(0)
-    for count in range(MAX_LINES):
+    for count in range(len(found)):
         i, j, peak = _take_peak(scores, length)
         score, best_turn = peak & ~_TURN_BITS, peak & _TURN_BITS
         best = max(best, score)

@@ -23,7 +23,7 @@ from inspector.vision.model import (
     Layout,
 )
 
-OWN = SPILL * STRIP_HEIGHT  # where a glyph's own patch starts
+PATCH_START = SPILL * STRIP_HEIGHT  # where a glyph's own patch starts
 _STIFFNESS = 0.002  # keeps modes that a short number cannot tell apart near zero
 
 
@@ -48,7 +48,7 @@ def _weigh_modes(
             for other in range(MODES + 1):
                 system[mode, other] += count * glyphs.products[k, mode, other]
         for mode in range(MODES):
-            system[mode, MODES + 1] += dot(glyphs.shapes[k, mode, OWN:], sums[k], PATCH)
+            system[mode, MODES + 1] += dot(glyphs.shapes[k, mode, PATCH_START:], sums[k], PATCH)
     for mode in range(MODES):
         system[mode, mode] *= 1 + _STIFFNESS
     solve(system)
@@ -85,10 +85,10 @@ def distances(shapes: Floats3) -> Floats2:
     """Squared distances between the shapes' patches, and on the diagonal from bare ground."""
     apart = np.empty((len(shapes), len(shapes)), np.float32)
     for k in range(len(shapes)):
-        apart[k, k] = dot(shapes[k, 0, OWN:], shapes[k, 0, OWN:], PATCH)
+        apart[k, k] = dot(shapes[k, 0, PATCH_START:], shapes[k, 0, PATCH_START:], PATCH)
         for other in range(k):
             total = reals(0)
-            for at in range(OWN, OWN + PATCH, STRIP_HEIGHT):
+            for at in range(PATCH_START, PATCH_START + PATCH, STRIP_HEIGHT):
                 difference = load(shapes, (k, 0, at)) - load(shapes, (other, 0, at))
                 total += difference * difference
             apart[k, other] = apart[other, k] = sum(total) + TINY

@@ -35,7 +35,7 @@ def is_sound(model: Model) -> bool:
         and _search_is_sound(model)
         and _layout_is_sound(model)
         and _shapes_agree(model)
-        and min(model.limits[:-1]) > 0
+        and min(model.limits._replace(clearance=1)) > 0
     )
 
 

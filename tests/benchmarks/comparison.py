@@ -27,6 +27,7 @@ from tests.support import SHARED_DATA, inspector
 SIMULATED = ("cards-ocrb", "cards-ocrb-hard", "cards-two-rows", "cards-inkjet")
 REAL = ("tickets", "cheques")
 METHODS = ("pixels", "qr")
+TURNS = 4
 LARGE = (2448, 2048)
 
 
@@ -114,20 +115,23 @@ def beside_peers(name, taught, seconds):
         if (result := find(scan.frame)).read == scan.expected
     ]
 
-    ours, measured = {}, {}
+    timed, passed = {}, {}
     for method, reader in taught.items():
-        times = times_ms(partial(passes, reader), found, seconds)
-        ours[method] = np.median(times)
-        measured[f"ours, {method}"] = times, [passes(reader, card) for card in cards]
+        timed[f"ours, {method}"] = partial(passes, reader), found
+        passed[f"ours, {method}"] = [passes(reader, card) for card in cards]
     for kind in PEERS:
         peer = kind(scans)
-        passed = [peer.read(cut) == card.expected for card, cut in zip(cards, rows, strict=True)]
-        measured[peer.name] = times_ms(peer.read, list(filter(None, rows)), seconds), passed
+        timed[peer.name] = peer.read, list(filter(None, rows))
+        passed[peer.name] = [peer.read(cut) == card.expected for card, cut in zip(cards, rows, strict=True)]
+    # The readers take turns, so that a slow spell of the machine falls on all of them.
+    turns = [{name: times_ms(*task, seconds / TURNS) for name, task in timed.items()} for _ in range(TURNS)]
+    measured = {name: np.concatenate([turn[name] for turn in turns]) for name in timed}
+    ours = {method: np.median(measured[f"ours, {method}"]) for method in taught}
 
-    for reader, (times, passed) in measured.items():
+    for reader, times in measured.items():
         ratios = {f"× {method}": f"{np.median(times) / median:.1f}" for method, median in ours.items()}
         label = f"{name}, {size(cards[0].frame)}, rows found in {len(found)} of {len(cards)}"
-        yield {"set": label, "reader": reader, **speed(times), **ratios, **errors(cards, passed)}
+        yield {"set": label, "reader": reader, **speed(times), **ratios, **errors(cards, passed[reader])}
 
 
 def real_prints(name, taught, seconds):
@@ -183,7 +187,7 @@ def large_frames(name, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", nargs="+", choices=SIMULATED + REAL, default=SIMULATED + REAL)
-    parser.add_argument("--seconds", type=float, default=0.5, help="the least that each timing lasts")
+    parser.add_argument("--seconds", type=float, default=1.5, help="the least that each timing lasts")
     options = parser.parse_args()
     taught = {name: teach(SHARED_DATA / name / "scans") for name in options.sets}
     simulated, real = ([name for name in names if name in taught] for names in (SIMULATED, REAL))

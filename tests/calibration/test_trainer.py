@@ -62,7 +62,7 @@ def test_damaged_corrupt_and_foreign_scans_are_named_and_left_out():
 
 
 def test_a_slightly_blemished_scan_widens_no_limit():
-    blemished = [as_scan(defect, card(Setup(), 0, 3, defect, share=0.12)) for defect in ("blot", "void")]
+    blemished = [as_scan(defect, card(Setup(), 0, 3, defect, share=0.15)) for defect in ("blot", "void")]
     limits, clean = (train(some + good_scans()[:15]).model.limits for some in (blemished, []))
     assert (limits.added, limits.lost) == (clean.added, clean.lost)
 
@@ -73,6 +73,24 @@ def test_a_letter_that_goes_with_the_last_bad_scan_leaves_the_alphabet(monkeypat
     rare = relabelled(as_scan("rare", card(setup, expected="K" + card(setup).expected[1:])), 9)
     training = train([rare, *(as_scan(str(i), made) for i, made in enumerate(scans(setup, 9)))])
     assert (set(training.left_out), training.model.alphabet) == ({"rare"}, "0123456789A")
+
+
+def cropped(made):
+    right = int(made.boxes[..., 0].max()) + 2
+    return Scan(made.expected, made.expected, lambda: np.ascontiguousarray(made.frame[:, :right]))
+
+
+def test_one_tight_scan_leaves_the_room_for_an_extra_character_and_many_give_a_note():
+    tight = [cropped(made) for made in scans(Setup(), 12)]
+    one, many = train(tight[:1] + good_scans()[1:12]), train(tight)
+    assert (one.model.limits.clearance, "out of view" in str(one.notes)) == (8, False)
+    assert (many.model.limits.clearance < 8, "out of view" in str(many.notes)) == (True, True)
+
+
+def test_light_ink_that_saturates_the_camera_gives_a_note():
+    made = scans(Setup(light_on_dark=True), 12)
+    bright = [replace(one, frame=np.minimum(1.8 * one.frame, 255).astype(np.uint8)) for one in made]
+    assert "shorten the exposure" in str(train([as_scan(one.expected, one) for one in bright]).notes)
 
 
 def test_too_many_wrong_labels_stop_the_training():

@@ -2,6 +2,7 @@
 
 from functools import cache, partial
 
+import cv2
 import numpy as np
 import pytest
 
@@ -9,7 +10,9 @@ from calibration.scans import Scan
 from calibration.trainer import train
 from inspector import Inspector
 from inspector.records.images import to_grey8
-from inspector.simulator.cards import card, scans
+from inspector.simulator.camera import illuminate, photograph, random_pose
+from inspector.simulator.cards import card, number, scans
+from inspector.simulator.printer import Print
 from inspector.simulator.setup import Setup
 from tests.support import DEMO_MODEL
 
@@ -19,9 +22,10 @@ ARTFUL = Setup(typeface="ocr-a", length=20, rows=4, group=0, artwork="swoosh", c
 
 
 @cache
-def taught(setup):
+def taught(setup, count=20, seed=0):
     labelled = [
-        Scan(str(i), one.printed, partial(to_grey8, one.frame)) for i, one in enumerate(scans(setup, 20))
+        Scan(str(i), one.printed, partial(to_grey8, one.frame))
+        for i, one in enumerate(scans(setup, count, seed))
     ]
     return Inspector(train(labelled).model)
 
@@ -62,3 +66,43 @@ def test_shifting_artwork_rejects_no_good_card_and_hides_no_defect():
 
     assert all(passes(index, defect) for index in range(40) for defect in ("", "speck"))
     assert not any(passes(index, *defect) for index in range(20) for defect in LEAST_DEFECTS)
+
+
+def test_a_second_number_is_seen_when_the_coarse_search_is_far_off_for_both():
+    setup = Setup(typeface="times", group=8, artwork="swoosh", char_px=16.8, frame_size=(800, 600))
+    made = card(setup, 8012, 566, "two-cards")
+    assert "Two numbers" in taught(setup, 30, 8012).inspect(made.frame, made.expected).message
+
+
+def paler(ink):
+    return ink * 0.65
+
+
+def bolder(ink):
+    return cv2.dilate(ink, np.ones((5, 5)))
+
+
+def smudged(ink):
+    return np.maximum(ink, 110)
+
+
+@pytest.mark.parametrize(
+    ("change", "run"),
+    [
+        (paler, slice(9, 13)),
+        (paler, slice(29, 32)),
+        (paler, slice(16, 32)),
+        (bolder, slice(4, 8)),
+        (bolder, slice(32)),
+        (smudged, slice(13, 14)),
+    ],
+)
+def test_a_run_of_characters_that_are_all_alike_in_their_fault_fails(change, run):
+    inspector, setup = Inspector.load(DEMO_MODEL), Setup()
+    for index in range(10):
+        rng, expected = np.random.default_rng(index), number(setup, 5, index)
+        printed = Print(setup, expected, rng)
+        for cell in printed.cells[run]:
+            printed.ink[cell] = change(printed.ink[cell])
+        frame = photograph(setup, [(illuminate(setup, printed.on_card(), rng), random_pose(setup, rng))], rng)
+        assert set(inspector.inspect(frame, expected).positions) & {i + 1 for i in range(32)[run]}

@@ -30,8 +30,10 @@ from inspector.vision.sampler import MIN_SIDE_PX
 from inspector.vision.search import find_lines
 from inspector.vision.strip import cut_strip
 
-# The stages: just where the coarse search says, anywhere along its lines, and the look for a second number.
-_NEARBY, _AFAR, _SECOND = range(3)
+# The stages: just where the coarse search says, anywhere along its lines, and the look for a second number,
+# along each line and then parallel to the number through either end of it.
+_NEARBY, _AFAR, _SECOND, _BY_START, _BY_END = range(5)
+_SAME_TILT = 0.1  # radians, which registering makes up for
 _MAX_PASSES = 5
 _SAME_PLACE = 2.5  # cell pixels
 _SETTLED = 0.35  # cell pixels; a pass that moves nothing further is the last
@@ -151,19 +153,33 @@ def _is_whole(sighting: Sighting, search: Search) -> bool:
 
 @loop
 def _plan_look(
-    stage: int, best: Sighting, best_stage: int, line: Floats, own_line: bool, search: Search, layout: Layout
+    stage: int,
+    best: Sighting,
+    best_stage: int,
+    x: float,
+    y: float,
+    own_line: bool,
+    search: Search,
+    layout: Layout,
 ) -> tuple[int, float]:
     """How many columns to look along a line, 0 if it is not worth it, and the least likeness to go on."""
-    if stage == _SECOND:
+    if stage >= _SECOND:
         # What drew the coarse search aside from the number does the same to a second one.
         reach = len(search.profile) if best_stage == _AFAR else _TWIN_REACH
-        return reach * (best.fit > 0 and not _covers(best, line[0], line[1], layout)), _VERY_ALIKE
+        return reach * (best.fit > 0 and not _covers(best, x, y, layout)), _VERY_ALIKE
     if _is_whole(best, search):
         return 0, 0.0
     if stage == _NEARBY:
         return NEAR, _VERY_ALIKE
     # A damaged number may fit better further along its own line.
     return len(search.profile) * (best.fit == 0 or own_line), _ALIKE
+
+
+@loop
+def _level_with_end(line: Floats, turn: float, end: bool, search: Search) -> tuple[np.float32, np.float32]:
+    """A line's middle once it is turned about one end. A slanted line may run from one row into the next."""
+    across = turn * (search.text_end if end else search.text_start)
+    return np.float32(line[0] - across * search.axes[1]), np.float32(line[1] + across * search.axes[0])
 
 
 @loop
@@ -191,14 +207,20 @@ def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tupl
     if min(frame.shape) < MIN_SIDE_PX:
         return best, twin
     lines, poses = find_lines(frame, search), np.empty((len(layout.centres), 6), np.float32)
-    for stage in (_NEARBY, _AFAR, _SECOND):
+    for stage in range(_BY_END + 1):
         for k in range(len(lines)):
             if best.fit > 0 and lines[k, 3] < _TWIN_SCORE * lines[best_line, 3]:
                 break
-            reach, least = _plan_look(stage, best, best_stage, lines[k], k == best_line, search, layout)
+            x, y, tilt = lines[k, 0], lines[k, 1], lines[k, 2]
+            if stage > _SECOND:
+                if len(search.row_offsets) == 1 or abs(tilt - lines[best_line, 2]) < _SAME_TILT:
+                    continue
+                x, y = _level_with_end(lines[k], tilt - lines[best_line, 2], stage == _BY_END, search)
+                tilt = lines[best_line, 2]
+            reach, least = _plan_look(stage, best, best_stage, x, y, k == best_line, search, layout)
             if not reach:
                 continue
-            likeness = register(frame, lines[k, 0], lines[k, 1], lines[k, 2], search, layout, poses, reach)
+            likeness = register(frame, x, y, tilt, search, layout, poses, reach)
             if likeness <= least * search.usual_likeness or _is_at(best, poses):
                 continue
             other = _sight(frame, poses.copy(), search, layout, glyphs)

@@ -36,7 +36,11 @@ _USUAL_INK = 25.0  # of a character, in cell pixels
 _ADDED_FLOOR, _LOST_FLOOR, _FLOOR_PER_ROUGHNESS = 0.1, 0.06, 2.0
 _GROUND_PULL = 0.07  # of ink: a blot or a void must not pass for ground
 _LEAST_VISIBLE = 0.6  # of the ink's depth: what glare leaves of it is scaled up only so far
-_STROKE_REACHES = (3, 5)  # a stroke stands out from one of these columns on each side
+_STROKE_REACHES = (
+    3,
+    5,
+    7,
+)  # a stroke, or a whole blurred character, stands out from one of these columns on each side
 _STROKE_HEIGHT = 4
 _STRAY_TRUST = 3  # a character stands out from artwork that would hide a blot
 _CELL_ROWS = np.pad(np.ones(CELL_HEIGHT + 1, np.float32), (CELL_TOP, CELL_TOP - 1))
@@ -112,12 +116,12 @@ def _measure_strays(
         for row in range(-_STROKE_HEIGHT // 2, _STROKE_HEIGHT // 2):
             total += load(more, (c, row))
         store(tall, c, total / _STROKE_HEIGHT)
-    near, far = _STROKE_REACHES
-    for c in range(far, len(strip) - far):
-        i = layout.owners[c]
+    for c, i in enumerate(layout.owners):
         if not 0 <= c - layout.first_columns[i] < CELL_WIDTH:
-            before = min(load(tall, c - near), load(tall, c - far))
-            after = min(load(tall, c + near), load(tall, c + far))
+            before = after = load(tall, c)
+            for reach in _STROKE_REACHES:
+                before = min(before, load(tall, c - reach if c > reach else c))
+                after = min(after, load(tall, c + reach if c + reach < len(strip) - 1 else c))
             strays[i] = max(strays[i], max((load(tall, c) - max(before, after)) * load(_CELL_ROWS, 0)))
 
 

@@ -74,6 +74,12 @@ def test_a_second_number_is_seen_when_the_coarse_search_is_far_off_for_both():
     assert "Two numbers" in taught(setup, 30, 8012).inspect(made.frame, made.expected).message
 
 
+def test_a_second_number_is_seen_when_the_coarse_search_crosses_its_rows():
+    setup = Setup(typeface="dot-wide", length=24, rows=3, quarter_turns=1, artwork="bubbles", char_px=17.4)
+    made = card(setup, 4019, 606, "two-cards")
+    assert "Two numbers" in taught(setup, 30, 4019).inspect(made.frame, made.expected).message
+
+
 def paler(ink):
     return ink * 0.65
 

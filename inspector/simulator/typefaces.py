@@ -54,11 +54,16 @@ TYPEFACES = {
     "gothic": Typeface("cmss10.ttf", spread=0.005, smallest_px=11),
     "oblique": Typeface("DejaVuSansMono-Oblique.ttf", smallest_px=12),
     "dot-slanted": Typeface(spread=0.012, slant=0.12, smallest_px=14),
-    "roman": Typeface("cmr10.ttf", spread=0.02, smallest_px=13, held_back=True),
-    "bold-serif": Typeface("cmb10.ttf", spread=0.008, smallest_px=13, held_back=True),
-    "italic": Typeface("DejaVuSerif-Italic.ttf", spread=0.008, smallest_px=12, held_back=True),
-    "condensed-bold": Typeface("DejaVuSans-Bold.ttf", width=0.8, smallest_px=13, held_back=True),
-    "dot-wide": Typeface(width=1.15, spread=0.005, slant=-0.06, smallest_px=14, held_back=True),
+    "roman": Typeface("cmr10.ttf", spread=0.02, smallest_px=13),
+    "bold-serif": Typeface("cmb10.ttf", spread=0.008, smallest_px=13),
+    "italic": Typeface("DejaVuSerif-Italic.ttf", spread=0.008, smallest_px=12),
+    "condensed-bold": Typeface("DejaVuSans-Bold.ttf", width=0.8, smallest_px=13),
+    "dot-wide": Typeface(width=1.15, spread=0.005, slant=-0.06, smallest_px=14),
+    "times-bold": Typeface("STIXGeneralBol.ttf", spread=0.01, smallest_px=13, held_back=True),
+    "times-italic": Typeface("STIXGeneralItalic.ttf", spread=0.018, smallest_px=14, held_back=True),
+    "sans-oblique": Typeface("DejaVuSans-Oblique.ttf", spread=0.008, smallest_px=11, held_back=True),
+    "slab": Typeface("DejaVuSerif-Bold.ttf", width=0.85, smallest_px=13, held_back=True),
+    "dot-narrow": Typeface(width=0.85, spread=0.008, smallest_px=15, held_back=True),
 }
 
 

@@ -26,7 +26,7 @@ from inspector.simulator.cards import DEFECTS, card, scans
 from inspector.simulator.setup import random_setup
 from tests.benchmarks.tables import print_table
 
-FIRST_SEED, SCANS = 4000, 30
+FIRST_SEED, SCANS = 9000, 30
 CONDITIONS = ("ordinary", "hard")
 OTHER_DEFECTS = [defect for defect in DEFECTS if defect != "lookalike"]
 BAND = list(product(("blot", "void"), (0.05, 0.10, 0.15, 0.20)))

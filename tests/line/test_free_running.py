@@ -137,6 +137,7 @@ def views_of(*readings):
         (("print_defect", "5678????", 1.9), "ok"),  # fitted one group along
         (("unreadable", "12345679", 1.0), "ok"),  # two numbers are in view
         (("print_defect", "1234567?", 1.0), "print_defect"),
+        (("print_defect", "????????", 1.0), "print_defect"),  # damaged throughout
         (("ok", "12345679", 0.5), "mismatch"),  # blurred, and yet clearly another number
     ],
 )

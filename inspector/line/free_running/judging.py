@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 PASSES_NEEDED = 2
 SHARP = 0.8  # of the focus of the card's clean views
-ON_THE_NUMBER = 0.5  # of the characters; no flaw that spoils more could look clean in two other views
 
 
 def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) -> tuple[Result, Image]:
@@ -51,9 +50,9 @@ def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) ->
 
 
 def _is_in_doubt(result: Result, number: str) -> bool:
-    """A view that shows little of the `number` that others read cleanly has been fitted beside it."""
-    shared = sum(seen == clean for seen, clean in zip(result.read, number, strict=True))
-    return result.reason == Reason.UNREADABLE or shared < ON_THE_NUMBER * len(number)
+    """A view whose legible characters mostly differ from the clean `number` has been fitted beside it."""
+    agrees = [seen == clean for seen, clean in zip(result.read, number, strict=True) if seen != "?"]
+    return result.reason == Reason.UNREADABLE or agrees.count(False) > agrees.count(True)
 
 
 def _failed(result: Result, why: str) -> Result:

@@ -4,6 +4,9 @@ EXTRAS ?=
 # Arguments for pytest, such as TESTS=tests/jobs.
 TESTS ?=
 
+# Modules are compiled as they are first imported. Unless that is kept, every process starts seconds later.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := .venv/bin
 PINNED := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt
 comma := ,

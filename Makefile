@@ -13,7 +13,7 @@ comma := ,
 RUNS := .venv/installed-$(EXTRAS)
 DEVELOPS := .venv/installed-test,lint$(if $(EXTRAS),$(comma)$(EXTRAS))
 
-.PHONY: demo test lint style formatting types imports setup kernels model constraints
+.PHONY: demo test lint style formatting types imports setup kernels figures model constraints
 
 demo: $(RUNS)
 	$(BIN)/inspector demo
@@ -40,6 +40,11 @@ setup: $(DEVELOPS)
 # Compiled once here, and not by each of the parallel tests.
 kernels: setup
 	$(BIN)/python -c 'import inspector.api, calibration.trainer'
+
+figures:
+	$(MAKE) setup EXTRAS=bench
+	$(BIN)/python -m tests.benchmarks.comparison
+	$(BIN)/python -m tests.benchmarks.errors
 
 model: $(RUNS)
 	work=$$(mktemp -d) && trap 'rm -r "$$work"' EXIT && \

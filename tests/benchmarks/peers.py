@@ -7,6 +7,7 @@ Finding and deskewing the rows is done for it, and is not timed.
 import os
 from importlib.resources import files
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -18,6 +19,9 @@ import tesserocr
 
 DIGITS = "0123456789"
 TESSDATA = os.environ.get("TESSDATA_PREFIX", "/usr/share/tesseract-ocr/5/tessdata")
+if not Path(TESSDATA, "eng.traineddata").exists():
+    raise SystemExit(f"{TESSDATA} has no eng.traineddata: install tesseract-ocr-eng, or set TESSDATA_PREFIX.")
+
 END_ROOM = 2.0  # character widths beyond each end of a row: enough for an extra character
 ROOM = 0.25  # character heights above and below a row, as OCR engines want
 

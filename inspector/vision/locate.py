@@ -43,6 +43,7 @@ _SOUND_FIT, _SOUND_LEAST = 0.97, 0.87
 _PROMISING, _FOUND, _CLEAR = 0.62, 0.78, 0.92
 # Shares of the usual likeness: of a number however damaged, and of a sound one.
 _ALIKE, _VERY_ALIKE = 0.5, 0.72
+_ON_ITS_ROWS = 0.8  # with this share of each row in place, the rest is damage and no other line fits better
 _TWIN_SCORE = 0.5  # share of the number's score in the coarse search that a second number has at least
 _TWIN_REACH = 64  # columns: the upper card's edge lies along a second number, and hides its ends
 _OUT_OF_VIEW_FIT = 0.5  # a character that has left the frame explains an empty end better than bare card does
@@ -144,11 +145,17 @@ def _is_at(sighting: Sighting, poses: Floats2) -> bool:
 
 
 @loop
-def _is_whole(sighting: Sighting, search: Search) -> bool:
-    whole = sighting.fit > 0
-    for fit in sighting.fits:
-        whole &= fit >= _FOUND * search.usual_fit
-    return whole
+def _share_in_place(sighting: Sighting, search: Search, layout: Layout) -> float:
+    """The share of the characters that fit, in the row where it is least."""
+    if not sighting.fit:
+        return 0.0
+    least = 1.0
+    for row in range(len(layout.row_starts) - 1):
+        fits, count = sighting.fits[layout.row_starts[row] : layout.row_starts[row + 1]], 0
+        for fit in fits:
+            count += fit >= _FOUND * search.usual_fit
+        least = min(least, 1 - (len(fits) - count) / len(fits))
+    return least
 
 
 @loop
@@ -167,10 +174,11 @@ def _plan_look(
         # What drew the coarse search aside from the number does the same to a second one.
         reach = len(search.profile) if best_stage == _AFAR else _TWIN_REACH
         return reach * (best.fit > 0 and not _covers(best, x, y, layout)), _VERY_ALIKE
-    if _is_whole(best, search):
+    in_place = _share_in_place(best, search, layout)
+    if in_place == 1:
         return 0, 0.0
     if stage == _NEARBY:
-        return NEAR, _VERY_ALIKE
+        return NEAR * (in_place < _ON_ITS_ROWS), _VERY_ALIKE
     # A damaged number may fit better further along its own line.
     return len(search.profile) * (best.fit == 0 or own_line), _ALIKE
 

@@ -1,15 +1,19 @@
-"""Two hints about memory that Numba has no words for."""
+"""Hints about memory that Numba has no words for."""
 
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 CACHE_LINE = 64
 _INT = ir.IntType(32)
 _READ, _KEEP, _DATA = _INT(0), _INT(3), _INT(1)
+
+# With Numba's own 32 bytes, every vector in half of the kernels' arrays would straddle two cache lines.
+cpu_target.target_context.get_preferred_array_alignment = lambda _: CACHE_LINE
 
 
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:

@@ -1,9 +1,10 @@
 """One frame in, one reading out. The line, replay and teaching all come through here."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numba.typed import List
+from numpy.typing import NDArray
 
 from inspector.vision import grade as faults
 from inspector.vision.classify import classify_by_pixels, classify_by_projection, cut_cells
@@ -16,6 +17,8 @@ from inspector.vision.model import Classifiers, Floats2, Frame, Glyphs, Ints, La
 from inspector.vision.print_check import measure_print
 from inspector.vision.reason import Reason
 from inspector.vision.result import Reading
+
+Letters = Annotated[NDArray[np.uint8], "uint8", 1]
 
 # The first that applies gives the reason.
 _FAULTS = (
@@ -31,6 +34,7 @@ _FAULTS = (
     (faults.IN_DOUBT, Reason.UNREADABLE, "A character is missing or in doubt."),
     (faults.STRAY_INK, Reason.PRINT_DEFECT, "There is ink or an extra character beside the number."),
 )
+_UNREADABLE = ord("?")
 _MOSTLY = 0.5  # with this share of the characters unreadable, the print may be another product's
 
 
@@ -40,6 +44,7 @@ class _Parts(NamedTuple):
     glyphs: Glyphs
     classifiers: Classifiers
     limits: Limits
+    letters: Letters
 
 
 @compiled
@@ -65,26 +70,33 @@ def examine(
 @compiled
 def _pack(parts: _Parts) -> list[_Parts]:
     """Numba takes a list of its own as it is, where it would unwrap each array of a tuple at every call."""
+    shapes, products, matchers, probes, unusual, artwork, trust = parts.glyphs
+    # A kernel's copy starts on a cache line.
+    glyphs = Glyphs(
+        shapes.copy(), products, matchers.copy(), probes.copy(), unusual, artwork.copy(), trust.copy()
+    )
     packed: list[_Parts] = List()
-    packed.append(parts)
+    packed.append(_Parts(parts.search, parts.layout, glyphs, parts.classifiers, parts.limits, parts.letters))
     return packed
 
 
 @compiled
-def _read(frame: Frame, packed: list[_Parts]) -> tuple[Floats2, Floats2, Ints, int, float, float, float]:
-    """The poses, marks, classes, faults, focus, contrast and glare. One call, as each costs."""
-    search, layout, glyphs, classifiers, limits = borrow(packed[0])
+def _read(frame: Frame, packed: list[_Parts]) -> tuple[Floats2, Floats2, Letters, int, float, float, float]:
+    """The poses, marks, text, faults, focus, contrast and glare. One call, as each costs."""
+    search, layout, glyphs, classifiers, limits, letters = borrow(packed[0])
     sighting, twin = locate(borrow(frame), search, layout, glyphs)
-    no_labels = np.empty(0, np.int64)
+    text, no_labels = np.empty(len(sighting.poses), np.uint8), sighting.shapes[:0]
     if not sighting.fit:
-        return sighting.poses, sighting.poses, no_labels, 0, 0.0, 0.0, 0.0
+        return sighting.poses, sighting.poses, text, 0, 0.0, 0.0, 0.0
     classes, measures = examine(sighting, no_labels, layout, glyphs, classifiers, limits.roughness)
     marks, found, focus, contrast, glare = grade(measures, sighting.fits, limits)
     if clearance(sighting.poses, layout, *frame.shape) < limits.clearance:
         found |= faults.CUT_OFF
     if twin.any() != search.twin.any():
         found |= faults.CROWDED if twin.any() else faults.ALONE
-    return sighting.poses, marks, classes, found, focus, contrast, glare
+    for i, read in enumerate(classes):
+        text[i] = _UNREADABLE if marks[0, i] < 0.5 else letters[read]
+    return sighting.poses, marks, text, found, focus, contrast, glare
 
 
 class Reader:
@@ -92,10 +104,10 @@ class Reader:
 
     def __init__(self, model: Model) -> None:
         self._model = model
+        letters = np.frombuffer(model.alphabet.encode(), np.uint8)
         self._packed = _pack(
-            _Parts(model.search, model.layout, model.glyphs, model.classifiers, model.limits)
+            _Parts(model.search, model.layout, model.glyphs, model.classifiers, model.limits, letters)
         )
-        self._letters = np.frombuffer(model.alphabet.encode(), np.uint8)
 
     def __reduce__(self) -> tuple[type["Reader"], tuple[Model]]:
         """For pickle, which cannot take Numba's list."""
@@ -103,22 +115,16 @@ class Reader:
 
     def read(self, frame: Frame) -> Reading:
         """The frame is grey and C-contiguous."""
-        poses, marks, classes, found, focus, contrast, glare = _read(frame, self._packed)
-        if not len(classes):
+        poses, marks, letters, found, focus, contrast, glare = _read(frame, self._packed)
+        text, reason, message = letters.tobytes().decode(), Reason.OK, ""
+        if not text:
             hint = _set_up_hint(frame, self._model)
             return Reading(Reason.NOT_FOUND, message="No number like the taught one." + hint)
-        letters, reason, message = self._letters[classes], Reason.OK, ""
         if found:
             reason, message = next((reason, message) for bit, reason, message in _FAULTS if found & bit)
-            unreadable = marks[0] < 0.5
-            letters[unreadable] = ord("?")
-            if np.count_nonzero(unreadable) >= _MOSTLY * len(letters):
+            if text.count("?") >= _MOSTLY * len(text):
                 message += _set_up_hint(frame, self._model)
-        text, widths, whole = (
-            letters.tobytes().decode(),
-            self._model.layout.widths,
-            not found & faults.CUT_OFF,
-        )
+        widths, whole = self._model.layout.widths, not found & faults.CUT_OFF
         return Reading(reason, text, message, marks, poses, widths, focus, contrast, glare, whole)
 
 

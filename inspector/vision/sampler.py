@@ -94,10 +94,11 @@ def _add_bilinear(work: _Work, columns: Floats2, weight: float, strip: Floats2) 
 @loop
 def _add_batches(work: _Work, taps: Floats3, weight: float, nearest: bool, strip: Floats2) -> None:
     """A batch stays in the fastest cache, while the next one's pixels arrive."""
-    _ask_for(work, taps[0, :_BATCH])
+    ahead = taps[0, : len(strip) * (len(taps) == 1)]  # several taps follow a look that has fetched the pixels
+    _ask_for(work, ahead[:_BATCH])
     for start in range(0, len(strip), _BATCH):
         end = start + _BATCH
-        _ask_for(work, taps[0, end : end + _BATCH])
+        _ask_for(work, ahead[end : end + _BATCH])
         for tap in range(len(taps)):
             if nearest:
                 _add_nearest(work, taps[tap, start:end], weight, strip[start:end])

@@ -19,7 +19,7 @@ Counts = NDArray[np.uint16]
 _REACHES_PER_PITCH = 3.2  # a blurred stroke has ended this far to each side
 _NOISE, _FULL = 0.12, 0.5  # shares of the usual contrast: a stroke counts from the first up to the second
 _HALF_FULL = 0.1  # share of a block in full strokes at which it counts half
-_LINES_AHEAD = 4
+_LINES_AHEAD = 8
 _ALTERNATE_BYTES = np.uint64(0x00FF00FF00FF00FF)
 _SUM_OF_QUARTERS = np.uint64(0x0001000100010001)
 

@@ -18,8 +18,9 @@ DEVELOPS := .venv/installed-test,lint$(if $(EXTRAS),$(comma)$(EXTRAS))
 demo: $(RUNS)
 	$(BIN)/inspector demo
 
+# The tests of running lines often wait, so three workers fill two cores.
 test: kernels
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet -rfEs $(TESTS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal --quiet -rfEs $(TESTS)
 
 lint: style formatting types imports
 

@@ -7,6 +7,7 @@ from hypothesis import settings
 from tests.support import DEMO_MODEL, SHARED_DATA
 
 os.environ["SCIPY_ARRAY_API"] = "1"  # without it, one of scikit-learn's estimator checks skips
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads spin at the start of each of hundreds of processes
 
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("quick")

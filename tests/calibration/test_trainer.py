@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from calibration import trainer
+from calibration import classifiers, trainer
 from calibration.scans import Scan
 from calibration.trainer import train
 from inspector.api import Inspector
@@ -14,6 +14,12 @@ from inspector.records.model_file import model_hash
 from inspector.simulator.cards import card, scans
 from inspector.simulator.setup import Setup
 from tests.calibration.drawn import Drawn
+
+
+@pytest.fixture(autouse=True)
+def fewer_cells(monkeypatch):
+    """These tests are about which scans are used. Varying their cells would take most of the time."""
+    monkeypatch.setattr(classifiers, "_BATCH", 3000)
 
 
 def as_scan(name, made):

@@ -22,6 +22,7 @@ _RANKS = {"number": 0, "expected": 1, "expectednumber": 1, "cardnumber": 2, "icc
 _IMAGE = re.compile(r"\.(png|jpe?g|bmp|tiff?|pgm)\W*$", re.IGNORECASE)
 _DATE = re.compile(r"\s*((19|20)\d\d-\d\d-\d\d|\d\d?-\d\d?-(19|20)\d\d)(\s|T|$)")
 _WORD = re.compile(r"\b[^\W\d]{3}|[^\W\da-zA-Z]")
+_NO_VALUE = re.compile(r"#[^\s!?]+[!?]|#?n/a|#nv|null|nan|none", re.IGNORECASE)
 _RANGE_END = re.compile(r"(from|to|first|last|start|end|von|bis)(card)?(number|no|iccid)?")
 
 
@@ -81,7 +82,8 @@ def _by_content(rows: list[list[str]], name: str) -> Columns | None:
         text = cell(cells, number)
         wordy = _WORD.search(text) and len(bare(text)) != length
         numeric = any(map(str.isdigit, text)) and not wordy and not _DATE.match(text)
-        return numeric or (len(cells) > 1 and any(map(_IMAGE.search, cells)))
+        lost = _NO_VALUE.fullmatch(text.strip())
+        return numeric or bool(lost) or (len(cells) > 1 and any(map(_IMAGE.search, cells)))
 
     start = next((index for index, cells in enumerate(rows) if is_data(cells)), 0)
     body = rows[start:]

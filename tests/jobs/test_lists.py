@@ -311,6 +311,12 @@ def test_a_title_that_quotes_a_number_in_the_numbers_column_is_refused(text):
         parse(text)
 
 
+@pytest.mark.parametrize("lost", ["#DIV/0!", "#N/A", "#NAME?", "#WERT!", "n/a", "NULL", "nan"])
+def test_a_first_number_that_a_spreadsheet_lost_is_not_skipped_as_a_title(lost):
+    with pytest.raises(InputError, match="row 1: "):
+        parse(lines("{n}", lost))
+
+
 @pytest.mark.parametrize(
     "text",
     [

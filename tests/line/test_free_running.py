@@ -138,6 +138,7 @@ def views_of(*readings):
         (("unreadable", "12345679", 1.0), "ok"),  # two numbers are in view
         (("print_defect", "1234567?", 1.0), "print_defect"),
         (("print_defect", "????????", 1.0), "print_defect"),  # damaged throughout
+        (("print_defect", "??????9?", 1.0), "print_defect"),
         (("ok", "12345679", 0.5), "mismatch"),  # blurred, and yet clearly another number
     ],
 )

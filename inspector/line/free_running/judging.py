@@ -16,14 +16,15 @@ if TYPE_CHECKING:
 
 PASSES_NEEDED = 2
 SHARP = 0.8  # of the focus of the card's clean views
+MISFIT = 0.25  # of the characters; damage seldom makes so many look clearly like others
 
 
 def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) -> tuple[Result, Image]:
     """The card's result, and the view that decided it.
 
     The views are read blind. Two must give a clean reading, none may clearly show another number, and no
-    sharp one that shows the whole number may show a defect. Sharp views in doubt must be fewer than the
-    clean ones.
+    sharp one that shows the whole number may show a defect. Sharp views in doubt, or fitted beside the
+    number, must be fewer than the clean ones.
     """
     seen = sorted(((inspector.inspect(view), view) for view in views), key=lambda pair: -pair[0].focus)
     whole = [pair for pair in seen if pair[0].read and pair[0].whole]
@@ -52,7 +53,8 @@ def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) ->
 def _is_in_doubt(result: Result, number: str) -> bool:
     """A view whose legible characters mostly differ from the clean `number` has been fitted beside it."""
     agrees = [seen == clean for seen, clean in zip(result.read, number, strict=True) if seen != "?"]
-    return result.reason == Reason.UNREADABLE or agrees.count(False) > agrees.count(True)
+    misfitted = agrees.count(False) > max(agrees.count(True), MISFIT * len(number))
+    return result.reason == Reason.UNREADABLE or misfitted
 
 
 def _failed(result: Result, why: str) -> Result:

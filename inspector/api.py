@@ -39,18 +39,17 @@ class Inspector:
 
 
 def _grey(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8:
+    if not isinstance(frame, np.ndarray) or frame.dtype.type is not np.uint8:
         raise InputError(
             f"a frame must be a uint8 array, not {getattr(frame, 'dtype', type(frame).__name__)}"
         )
-    if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)) or not frame.size:
-        raise InputError(
-            f"a frame must have the shape (height, width) or (height, width, 3), not {frame.shape}"
-        )
-    if frame.shape[0] * frame.shape[1] > MAX_PIXELS:
+    shape = frame.shape
+    if len(shape) < 2 or shape[2:] not in ((), (1,), (3,), (4,)) or 0 in shape:
+        raise InputError(f"a frame must have the shape (height, width) or (height, width, 3), not {shape}")
+    if shape[0] * shape[1] > MAX_PIXELS:
         raise InputError(f"a frame may have at most {MAX_PIXELS:,} pixels")
-    if frame.ndim == 3:
-        channels = frame.shape[2]
+    if len(shape) == 3:
+        channels = shape[2]
         frame = (
             frame[..., 0] if channels == 1 else np.asarray(cv2.cvtColor(frame, _TO_GREY[channels]), np.uint8)
         )

@@ -9,6 +9,7 @@ from inspector.vision.ground import as_seen, cover, follow_ground, subtract
 from inspector.vision.lanes import Lanes, load, reals, store
 from inspector.vision.levels import Levels, draw
 from inspector.vision.maths import TINY, ZERO, clip, dot, floats, median
+from inspector.vision.memory import borrow
 from inspector.vision.model import (
     CELL_HEIGHT,
     CELL_TOP,
@@ -208,6 +209,7 @@ def measure_print(
     roughest: float,
 ) -> Floats2:
     """The measures of a strip that is said to show `classes`. Roughness up to `roughest` is allowed for."""
+    strip, ink, levels, classes = borrow((strip, ink, levels, classes))
     columns, measures = layout.first_columns, np.zeros((GLARE + 1, len(classes)), np.float32)
     shapes, amounts = adapt_shapes(ink, classes, layout, glyphs)
     measures[SKEW], measures[BOLD] = abs(amounts[DIAGONAL_BLUR]), amounts[STROKE_WEIGHT]

@@ -19,7 +19,7 @@ Counts = NDArray[np.uint16]
 _REACHES_PER_PITCH = 3.2  # a blurred stroke has ended this far to each side
 _NOISE, _FULL = 0.12, 0.5  # shares of the usual contrast: a stroke counts from the first up to the second
 _HALF_FULL = 0.1  # share of a block in full strokes at which it counts half
-_LINES_AHEAD = 8
+_LINES_AHEAD = 6
 _ALTERNATE_BYTES = np.uint64(0x00FF00FF00FF00FF)
 _SUM_OF_QUARTERS = np.uint64(0x0001000100010001)
 
@@ -74,7 +74,7 @@ def _map_level_text(frame: Frame, search: Search, reach: int, block: int, spacin
     marks, eights = words.view(np.uint8), np.zeros(lines * len(words) + SHORTS + parts, np.uint16)
     for line in range(lines):
         start = max(line * spacing * width - reach, 0)
-        for x in range(0, width, CACHE_LINE):
+        for x in range(0, width + CACHE_LINE, CACHE_LINE):
             prefetch(pixels, start + _LINES_AHEAD * spacing * width + x)
         _mark_strokes(pixels[start:], reach, search.polarity, search.stroke_contrast, marks)
         _sum_eights(words, eights[line * len(words) :])

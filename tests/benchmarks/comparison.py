@@ -27,7 +27,7 @@ from tests.support import SHARED_DATA, inspector
 SIMULATED = ("cards-ocrb", "cards-ocrb-hard", "cards-two-rows", "cards-inkjet")
 REAL = ("tickets", "cheques")
 METHODS = ("pixels", "qr")
-TURNS = 4
+TURN_S = 0.1
 LARGE = (2448, 2048)
 
 
@@ -73,16 +73,26 @@ def passes(reader, card):
     return reader.inspect(card.frame, card.expected).passed
 
 
-def times_ms(function, cases, seconds):
-    """Each call's duration, going round the cases for `seconds`, and at least once."""
-    function(cases[0])
-    times, end = [], time.perf_counter() + seconds
-    while not times or time.perf_counter() < end:
-        for case in cases:
-            start = time.perf_counter()
-            function(case)
-            times.append(time.perf_counter() - start)
-    return 1000 * np.array(times)
+def times_ms(tasks, seconds):
+    """The duration of each call, for named pairs of a function and its cases, which it goes round.
+
+    The functions take short turns, so that a slow spell of the machine falls on all of them alike.
+    """
+    rounds = {name: (function, cycle(cases)) for name, (function, cases) in tasks.items()}
+    times = {name: [] for name in tasks}
+    for _ in range(max(round(seconds / TURN_S), 1)):
+        for name, (function, cases) in rounds.items():
+            end = time.perf_counter() + TURN_S
+            for case in cases:
+                if (start := time.perf_counter()) > end:
+                    break
+                function(case)
+                times[name].append(time.perf_counter() - start)
+    return {name: 1000 * np.array(taken) for name, taken in times.items()}
+
+
+def our_times_ms(taught, cards, seconds):
+    return times_ms({method: (partial(passes, reader), cards) for method, reader in taught.items()}, seconds)
 
 
 def speed(times):
@@ -123,9 +133,7 @@ def beside_peers(name, taught, seconds):
         peer = kind(scans)
         timed[peer.name] = peer.read, list(filter(None, rows))
         passed[peer.name] = [peer.read(cut) == card.expected for card, cut in zip(cards, rows, strict=True)]
-    # The readers take turns, so that a slow spell of the machine falls on all of them.
-    turns = [{name: times_ms(*task, seconds / TURNS) for name, task in timed.items()} for _ in range(TURNS)]
-    measured = {name: np.concatenate([turn[name] for turn in turns]) for name in timed}
+    measured = times_ms(timed, seconds)
     ours = {method: np.median(measured[f"ours, {method}"]) for method in taught}
 
     for reader, times in measured.items():
@@ -136,12 +144,13 @@ def beside_peers(name, taught, seconds):
 
 def real_prints(name, taught, seconds):
     cards = line_cards(name)
+    times = our_times_ms(taught, cards, seconds)
     for method, reader in taught.items():
         results = [reader.inspect(card.frame, card.expected) for card in cards]
         yield {
             "set": name,
             "method": method,
-            **speed(times_ms(partial(passes, reader), cards, seconds)),
+            **speed(times[method]),
             "passed": f"{sum(result.passed for result in results)} of {len(cards)}",
             "read as another number": sum(
                 result.read not in ("", result.expected) and "?" not in result.read for result in results
@@ -160,10 +169,9 @@ def kinds_of_frame(label, cards, taught, seconds):
     }
     for kind, cases in kinds.items():
         row = {"set": f"{label}, {size(cards[0].frame)}", "frames": kind}
-        for method, reader in taught.items():
-            times = times_ms(partial(passes, reader), cases, seconds)
+        for method, times in our_times_ms(taught, cases, seconds).items():
             row |= {f"{method} {column}": value for column, value in speed(times).items()}
-            row[f"{method} passed"] = f"{sum(passes(reader, card) for card in cases)} of {len(cases)}"
+            row[f"{method} passed"] = f"{sum(passes(taught[method], card) for card in cases)} of {len(cases)}"
         yield row
 
 
@@ -187,18 +195,19 @@ def large_frames(name, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", nargs="+", choices=SIMULATED + REAL, default=SIMULATED + REAL)
-    parser.add_argument("--seconds", type=float, default=1.5, help="the least that each timing lasts")
+    parser.add_argument("--seconds", type=float, default=8, help="for each reader beside the peers")
     options = parser.parse_args()
     taught = {name: teach(SHARED_DATA / name / "scans") for name in options.sets}
     simulated, real = ([name for name in names if name in taught] for names in (SIMULATED, REAL))
+    alone = options.seconds / 8
     cv2.setNumThreads(1)
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
     def other_frames():
         for name in simulated:
-            yield from kinds_of_frame(name, line_cards(name), taught[name], options.seconds)
+            yield from kinds_of_frame(name, line_cards(name), taught[name], alone)
             if name == "cards-two-rows":
-                yield from large_frames(name, options.seconds)
+                yield from large_frames(name, alone)
 
     print_table(
         "Simulated cards: ours from the whole frame, the peers from rows already cut",
@@ -206,7 +215,7 @@ def main():
     )
     print_table(
         "Real prints, all good",
-        (row for name in real for row in real_prints(name, taught[name], options.seconds)),
+        (row for name in real for row in real_prints(name, taught[name], alone)),
     )
     print_table("Colour, large and empty frames (simulated)", other_frames())
 

@@ -18,7 +18,7 @@ from tests.calibration.drawn import Drawn
 
 @pytest.fixture(autouse=True)
 def fewer_cells(monkeypatch):
-    """These tests are about which scans are used. Varying their cells would take most of the time."""
+    """Most tests here are about which scans are used, and varying their cells would take most of the time."""
     monkeypatch.setattr(classifiers, "_BATCH", 3000)
 
 
@@ -121,7 +121,8 @@ def test_a_rare_character_is_thinly_taught_and_not_mislabelled():
     assert any(note.startswith("Thinly taught") and ": K;" in note for note in training.notes)
 
 
-def test_ten_sequential_scans_teach_every_digit_at_every_position():
+def test_ten_sequential_scans_teach_every_digit_at_every_position(monkeypatch):
+    monkeypatch.undo()  # this one is about reading, so it needs the classifier that users get
     cards, stages = Drawn(step=1), []
     training = train(cards.scans(10), progress=lambda stage, done, total: stages.append((stage, done, total)))
     inspector = Inspector(training.model)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.errors import InputError
-from inspector.records.images import load_image, usual_depth
+from inspector.records.images import load_grey, usual_depth
 from inspector.records.scans import labelled_scans
 from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
 from inspector.vision.model import Frame
@@ -36,7 +36,7 @@ def scans_in(folder: Path, labels: Path | None = None) -> list[Scan]:
     labelled = labelled_scans(folder, labels)
     bits = usual_depth([path for path, _ in labelled])
     return [
-        Scan(path.relative_to(folder).as_posix(), number, partial(load_image, path, bits))
+        Scan(path.relative_to(folder).as_posix(), number, partial(load_grey, path, bits))
         for path, number in labelled
     ]
 

@@ -36,6 +36,11 @@ def load_image(path: Path | str, usual_bits: int | None = None) -> NDArray[np.ui
     return decode_image(read_image_file(path), str(path), usual_bits)
 
 
+def load_grey(path: Path | str, usual_bits: int | None = None) -> NDArray[np.uint8]:
+    """The grey that an inspection makes of the image."""
+    return to_grey8(load_image(path, usual_bits))
+
+
 def decode_image(data: bytes, name: str, usual_bits: int | None = None) -> NDArray[np.uint8]:
     """As `load_image`, from a file's content. `name` is for messages."""
     pixels, bits = _decode(data, name)

@@ -121,17 +121,17 @@ def find(
 ) -> None:
     """Find a card by its number: its verdicts, model and picture."""
     from inspector.qa.history import MAX_FOUND, find_card, save_pictures
-    from inspector.qa.terminal import describe_sighting
+    from inspector.qa.terminal import describe_found
 
-    sightings = find_card(data, "".join(number))
-    saved = save_pictures(sightings, pictures) if pictures else []
+    cards = find_card(data, "".join(number))
+    saved = save_pictures(cards, pictures) if pictures else []
     if json:
-        _print_json([sighting.as_json() for sighting in sightings])
+        _print_json([card.as_json() for card in cards])
         return
-    _print(line for sighting in sightings for line in describe_sighting(sighting))
+    _print(line for card in cards for line in describe_found(card))
     _print(f"Wrote {path}" for path in saved)
-    if len(sightings) in (0, MAX_FOUND):
-        _print([f"These are the newest {MAX_FOUND}." if sightings else "No card has this number."])
+    if len(cards) in (0, MAX_FOUND):
+        _print([f"These are the newest {MAX_FOUND}." if cards else "No card has this number."])
 
 
 @app.command()

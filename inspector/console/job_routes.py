@@ -1,4 +1,4 @@
-"""The Job view: starting a job, and its papers."""
+"""The Job view: starting a job, and its documents."""
 
 import threading
 from pathlib import Path
@@ -8,7 +8,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
-from inspector.console import papers
+from inspector.console import job_documents
 from inspector.console.feed import Feed
 from inspector.console.reports import report_response
 from inspector.console.uploads import Uploads, plain_name
@@ -31,7 +31,7 @@ class JobOrder(BaseModel, extra="forbid"):
 
 def job_routes(feed: Feed, uploads: Uploads, data: Path) -> APIRouter:
     routes = APIRouter(prefix="/jobs")
-    one_at_a_time = threading.Lock()  # a large job's papers take much memory
+    one_at_a_time = threading.Lock()  # a large job's documents take much memory
 
     @routes.get("")
     def jobs() -> list[Job]:
@@ -48,20 +48,20 @@ def job_routes(feed: Feed, uploads: Uploads, data: Path) -> APIRouter:
     @routes.get("/{job_id}")
     def account(job_id: Seq) -> Reconciliation:
         with one_at_a_time:
-            return chore(papers.account, data, job_id)()
+            return chore(job_documents.account, data, job_id)()
 
     @routes.get("/{job_id}/report")
     def report(job_id: Seq) -> Response:
         with one_at_a_time:
-            return report_response(chore(papers.report, data, job_id)())
+            return report_response(chore(job_documents.report, data, job_id)())
 
-    @routes.get("/{job_id}/{paper}.{kind}")
+    @routes.get("/{job_id}/{document}.{kind}")
     def download(
-        job_id: Seq, paper: Literal["reconciliation", "reprint"], kind: Literal["csv", "xlsx"]
+        job_id: Seq, document: Literal["reconciliation", "reprint"], kind: Literal["csv", "xlsx"]
     ) -> Response:
         with JournalReader(data) as journal:
-            name = quote(f"{Path(journal.job(job_id).name).stem}-{paper}.{kind}", safe="")
-        write = papers.reprint if paper == "reprint" else papers.reconciliation
+            name = quote(f"{Path(journal.job(job_id).name).stem}-{document}.{kind}", safe="")
+        write = job_documents.reprint if document == "reprint" else job_documents.reconciliation
         with one_at_a_time:
             content = chore(write, data, job_id, f".{kind}")()
         headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}

@@ -20,7 +20,7 @@ COMPARED_CARDS = 500
 _LOWEST_PRIORITY = 19
 
 
-class Progress(BaseModel):
+class TrainingProgress(BaseModel):
     stage: str
     done: int = 0
     total: int = 0
@@ -45,7 +45,7 @@ class Training:
     def __init__(self, folder: Path, data: Path) -> None:
         self.model, self.report = folder / "candidate.model", folder / "candidate.model.html"
         self._record, self._data = folder / "candidate.json", data
-        self.progress: Progress | None = None
+        self.progress: TrainingProgress | None = None
         self.error = ""
         self.candidate: Candidate | None = None
         self._process: subprocess.Popen[str] | None = None
@@ -65,7 +65,7 @@ class Training:
     def start(self, scans: Path, numbers: dict[str, str], live: Path | None) -> None:
         """`live` is the station's copy of its model, which is named by its hash."""
         self._record.unlink(missing_ok=True)
-        self.progress, self.error, self.candidate = Progress(stage="Starting"), "", None
+        self.progress, self.error, self.candidate = TrainingProgress(stage="Starting"), "", None
         self._cancelled = False
         threading.Thread(target=self._train, args=(scans, numbers, live), daemon=True).start()
 
@@ -78,10 +78,10 @@ class Training:
         try:
             for line in self._run("train", scans, "--out", self.model):
                 if "stage" in line:
-                    self.progress = Progress(**line)
+                    self.progress = TrainingProgress(**line)
             candidate = Candidate(**line, numbers=numbers)
             if live:
-                self.progress = Progress(stage="Comparing with the live model")
+                self.progress = TrainingProgress(stage="Comparing with the live model")
                 candidate.against = live.stem
                 candidate.comparisons = {
                     "scans": self._compare(live, scans, "--expected", scans / "labels.csv"),

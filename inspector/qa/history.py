@@ -18,7 +18,7 @@ from inspector.records.recording import FOLDER, Entry, Recording
 MAX_FOUND = 200
 
 
-class Sighting(NamedTuple):
+class FoundCard(NamedTuple):
     verdict: Verdict
     voided: bool
     entry: Entry | None  # if the card was recorded
@@ -66,27 +66,27 @@ def job_report(data: Path, job: int | str | None = None) -> str:
     return html_report(findings)
 
 
-def find_card(data: Path, number: str) -> list[Sighting]:
+def find_card(data: Path, number: str) -> list[FoundCard]:
     """The newest cards expected or read as this number, or as one that ends with it, oldest first."""
     recording = Recording(data / FOLDER)
-    sightings = []
+    cards = []
     with JournalReader(data) as journal:
         for verdict in reversed(journal.search(number, MAX_FOUND)):
             copies = kept_model(data, verdict.model), recording.model_path(verdict.model)
             model = next(filter(Path.is_file, copies), None)
-            sightings.append(
-                Sighting(verdict, journal.is_voided(verdict.seq), recording.find(verdict.seq), model)
+            cards.append(
+                FoundCard(verdict, journal.is_voided(verdict.seq), recording.find(verdict.seq), model)
             )
-    return sightings
+    return cards
 
 
-def save_pictures(sightings: list[Sighting], folder: Path) -> list[Path]:
+def save_pictures(cards: list[FoundCard], folder: Path) -> list[Path]:
     """The whole frame of each card that was recorded, with its faulty characters marked."""
     folder.mkdir(parents=True, exist_ok=True)
     saved = []
-    for sighting in sightings:
-        if jpeg := marked_picture(sighting.entry, crop=False):
-            saved.append(folder / f"card_{sighting.verdict.seq}_marked.jpg")
+    for card in cards:
+        if jpeg := marked_picture(card.entry, crop=False):
+            saved.append(folder / f"card_{card.verdict.seq}_marked.jpg")
             write_atomically(saved[-1], jpeg)
     return saved
 

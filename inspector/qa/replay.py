@@ -7,15 +7,13 @@ from typing import Any
 
 from inspector.api import Inspector
 from inspector.errors import InputError
-from inspector.line.free_running.judging import judge
+from inspector.judging.judge import judge
 from inspector.protocol.text import printable
-from inspector.protocol.verdict import Verdict
 from inspector.qa.outcome import AS_RECORDED, Outcome
 from inspector.qa.parallel import map_ahead, usable_cores
 from inspector.qa.sources import Source, SourceCard, Views
-from inspector.vision.reason import Reason
 
-_KEPT_FIELDS = ("tag", "job", "job_id", "record", "time")
+_KEPT_MEMBERS = ("tag", "job", "job_id", "record", "time")
 _CARDS_PER_BATCH = 32  # makes handing work to a thread cost next to nothing
 
 
@@ -48,16 +46,8 @@ def replay(
 
 def _judge(inspector: Inspector, card: SourceCard, views: Views) -> Outcome:
     recorded = card.recorded
-    fields: dict[str, Any] = {"seq": card.seq, "frame": printable(card.frame), "model": inspector.model.hash}
+    members: dict[str, Any] = {"seq": card.seq, "frame": printable(card.frame), "model": inspector.model.hash}
     if recorded:
-        fields |= {name: getattr(recorded, name) for name in _KEPT_FIELDS}
-    if views.fault:
-        fields |= {"reason": Reason.BAD_FRAME, "expected": card.expected, "message": printable(views.fault)}
-        return Outcome(card, Verdict(verdict="fail", **fields), recorded, views.altered)
-
-    if card.free_running:
-        result, image = judge(inspector, views.images, card.expected)
-        shown = next(index for index, view in enumerate(views.images) if view is image)
-    else:
-        result, shown = inspector.inspect(views.images[0], card.expected), 0
-    return Outcome(card, Verdict.of(result, **fields), recorded, views.altered, result, shown)
+        members |= {name: getattr(recorded, name) for name in _KEPT_MEMBERS}
+    judged = judge(inspector, views.images, card.expected, views.fault, card.free_running)
+    return Outcome(card, judged.verdict(**members), recorded, views.altered, judged.result, judged.shown)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from inspector.qa.comparison import spans
 from inspector.qa.findings import Findings
-from inspector.qa.history import Sighting
+from inspector.qa.history import FoundCard
 from inspector.qa.scoring import CONFIDENCE, Score
 
 _LISTED = 20
@@ -25,9 +25,9 @@ def describe_findings(findings: Findings) -> Iterator[str]:
         yield from [f"Gate missed: {why}" for why in findings.missed] or ["All gates met."]
 
 
-def describe_sighting(sighting: Sighting) -> Iterator[str]:
-    verdict = sighting.verdict
-    outcome = "PASS, voided afterwards" if sighting.voided else verdict.verdict.upper()
+def describe_found(card: FoundCard) -> Iterator[str]:
+    verdict = card.verdict
+    outcome = "PASS, voided afterwards" if card.voided else verdict.verdict.upper()
     yield f"Card {verdict.seq}: {outcome} ({verdict.reason}) at {verdict.time:%Y-%m-%d %H:%M:%S} UTC"
     details = {
         "job": verdict.job and verdict.job + (f", record {verdict.record}" if verdict.record else ""),
@@ -35,8 +35,8 @@ def describe_sighting(sighting: Sighting) -> Iterator[str]:
         "read": verdict.read,
         "at fault": spans(verdict.positions),
         "message": verdict.message,
-        "model": verdict.model + (f" ({sighting.model})" if sighting.model else ""),
-        "picture": (sighting.entry and sighting.entry.image) or "not kept",
+        "model": verdict.model + (f" ({card.model})" if card.model else ""),
+        "picture": (card.entry and card.entry.image) or "not kept",
     }
     yield from (f"  {name:<10}{value}" for name, value in details.items() if value)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from inspector.api import Inspector
 from inspector.cameras.camera import Frame
-from inspector.line.free_running.judging import judge
+from inspector.judging.views import judge_views
 from inspector.line.free_running.tracker import cards_in
 from inspector.simulator.belt import Belt
 from inspector.simulator.cards import scans
@@ -57,7 +57,7 @@ def speed(folder, seconds):
     images, reader = list(belt), Inspector.load(folder / "large.model")
     began = time.process_time()
     for card in cards_in(Frame("", image) for image in images):
-        judge(reader, card.images, None)
+        judge_views(reader, card.images, None)
     yield {
         "path": "tracking and judging, one core",
         "frames/s": round(len(images) / (time.process_time() - began)),

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from inspector.api import Inspector
 from inspector.cameras.camera import Frame
-from inspector.line.free_running.judging import judge
+from inspector.judging.views import judge_views
 from inspector.line.free_running.tracker import MAX_VIEWS, TOUCHING, Tracker, cards_in
 from inspector.simulator.belt import Belt
 from inspector.simulator.cards import card
@@ -121,7 +121,7 @@ def test_a_pass_needs_two_views_and_no_sharp_one_against_it(inspector, views, re
         "streak": card(Setup(), defect="streak").frame,
         "blank": card(Setup(), defect="blank").frame,
     }
-    result, _ = judge(inspector, [images[name] for name in views.split()], good.expected)
+    result, _ = judge_views(inspector, [images[name] for name in views.split()], good.expected)
     assert (result.reason, result.passed) == (reason, reason == "ok")
 
 
@@ -144,8 +144,8 @@ def views_of(*readings):
 )
 def test_one_misfitted_view_neither_fails_a_card_nor_helps_it_pass(third, reason):
     good = ("ok", "12345678", 1.0)
-    assert judge(*views_of(good, third, good), "12345678")[0].reason == reason
-    assert not judge(*views_of(good, third), "12345678")[0].passed
+    assert judge_views(*views_of(good, third, good), "12345678")[0].reason == reason
+    assert not judge_views(*views_of(good, third), "12345678")[0].passed
 
 
 def test_a_card_is_not_judged_by_a_neighbour_whose_number_is_in_view(inspector):
@@ -157,7 +157,7 @@ def test_a_card_is_not_judged_by_a_neighbour_whose_number_is_in_view(inspector):
     places = range(0, strip.shape[1] - 3 * width, width // 5)
     frames = (Frame("", strip[:, place : place + 3 * width].copy()) for place in places)
     pairs = zip(cards_in(frames), cards, strict=True)
-    results = [judge(inspector, seen.images, truth.expected)[0] for seen, truth in pairs]
+    results = [judge_views(inspector, seen.images, truth.expected)[0] for seen, truth in pairs]
     assert [result.reason for result in results] == ["ok", "not_found", "ok", "ok"]
 
 

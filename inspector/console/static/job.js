@@ -1,4 +1,4 @@
-// The Job view: the open job, the next one, and the papers of those that are closed.
+// The Job view: the open job, the next one, and the documents of those that are closed.
 
 import { change, get, post, upload } from "./api.js";
 import { number, numberRows, voidPass } from "./card.js";
@@ -64,28 +64,28 @@ function close() {
 }
 
 function showAccount({ job: { id, name }, ordered, passed, rejected, never_seen: unseen, unlisted }) {
-  const link = (paper, kind, label) =>
+  const link = (name, kind, label) =>
     h(
       "a.button",
-      { href: `/api/jobs/${id}/${paper}.${kind}`, download: "", ariaLabel: `${label} as ${kind}` },
+      { href: `/api/jobs/${id}/${name}.${kind}`, download: "", ariaLabel: `${label} as ${kind}` },
       icon("download"),
       kind.toUpperCase(),
     );
-  const papers = (paper, label, note) =>
+  const downloads = (name, label, note) =>
     h(
       ".row",
       h("", h("b", label), h("p.quiet", note)),
       h(
         ".row.push",
-        ["xlsx", "csv"].map((kind) => link(paper, kind, label)),
+        ["xlsx", "csv"].map((kind) => link(name, kind, label)),
       ),
     );
   const body = [
     counts({ ordered, passed, rejected, "never seen": unseen }),
     unlisted > 0 &&
       notice("warn", `${several(unlisted, "card")} passed with a number that is not in the order.`),
-    papers("reprint", "Reprint list", several(rejected + unseen, "number")),
-    papers("reconciliation", "Reconciliation", "The counts above"),
+    downloads("reprint", "Reprint list", several(rejected + unseen, "number")),
+    downloads("reconciliation", "Reconciliation", "The counts above"),
   ];
   const report = ["Read the report", () => showReport(name, `/api/jobs/${id}/report`), ""];
   openDialog(name, body, [report], { dismiss: "Done" });

@@ -11,9 +11,9 @@ from statistics import median_high
 
 from inspector.cameras.camera import Frame, Image
 from inspector.errors import InputError
+from inspector.judging.views import PASSES_NEEDED
 from inspector.line.frames import Card
 from inspector.line.free_running.belt import BeltView, Span
-from inspector.line.free_running.judging import PASSES_NEEDED
 
 MIN_LENGTH = 0.1  # of the view; anything shorter is debris
 LEAVING_SLACK = 0.04  # of the view, so that an edge that trembles on the middle makes no second card

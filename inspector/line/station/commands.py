@@ -15,10 +15,11 @@ from inspector.line.config import LineConfig
 from inspector.line.frames import CameraLink
 from inspector.line.models import LoadedModel, load_model
 from inspector.line.process import chore
-from inspector.line.station.desk import Desk, Judged
+from inspector.line.station.decider import Decided, Decider
 from inspector.line.station.ledger import Ledger
 from inspector.line.station.pictures import card_picture, lossless
-from inspector.line.station.sockets import Asker
+from inspector.line.station.sockets import Requester
+from inspector.line.station.work_queue import WorkQueue
 from inspector.protocol import requests as ops
 from inspector.protocol.status import Listing
 
@@ -31,52 +32,59 @@ _MAX_UNDER_WAY = 16
 
 
 class Commands:
-    def __init__(self, config: LineConfig, ledger: Ledger, desk: Desk, link: CameraLink) -> None:
-        self.latest: Judged | None = None  # the last card that had a frame
-        self._config, self._ledger, self._desk, self._link = config, ledger, desk, link
+    def __init__(
+        self, config: LineConfig, ledger: Ledger, decider: Decider, queue: WorkQueue, link: CameraLink
+    ) -> None:
+        self.latest: Decided | None = None  # the last card that had a frame
+        self._config, self._ledger, self._link = config, ledger, link
+        self._decider, self._queue = decider, queue
         self._threads = ThreadPoolExecutor(_THREADS)
         self._lists = ThreadPoolExecutor(1)  # a list takes much memory, so they are read one at a time
-        self._under_way: dict[Future[Any], tuple[Asker, Callable[[Any], None]]] = {}
-        self._lookers: deque[Asker] = deque()
+        self._under_way: dict[Future[Any], tuple[Requester, Callable[[Any], None]]] = {}
+        self._look_requests: deque[Requester] = deque()
 
-    def obey(self, request: ops.Request, asker: Asker) -> None:
+    def handle(self, request: ops.Request, requester: Requester) -> None:
         match request:
             case ops.Since():
                 page = self._ledger.journal.page(request.seq, min(request.limit, ops.MAX_PAGE))
-                asker.answer_with("verdicts", f"[{','.join(page)}]", last=self._ledger.progress.seq)
+                requester.answer_with("verdicts", f"[{','.join(page)}]", last=self._ledger.progress.seq)
             case ops.Picture():
                 work = partial(card_picture, self.latest, request.view)
-                self._aside(asker, work, lambda picture: asker.answer(**picture))
+                self._in_background(requester, work, lambda picture: requester.answer(**picture))
             case ops.Look():
                 self._check_room()
-                self._lookers.append(asker)
+                self._look_requests.append(requester)
                 self._link.look()
             case ops.LoadJob():
-                self._load_job(request, asker)
+                self._load_job(request, requester)
             case ops.LoadModel():
                 load = partial(load_model, self._path(request.file), self._config.data)
-                self._aside(asker, load, lambda model: self._in_turn(asker, self._use, model, request.by))
+                self._in_background(
+                    requester,
+                    load,
+                    lambda model: self._between_cards(requester, self._use, model, request.by),
+                )
             case ops.CloseJob():
-                self._in_turn(asker, self._close_job, request, asker)
+                self._between_cards(requester, self._close_job, request, requester)
             case _:
-                self._in_turn(asker, self._change, request)
+                self._between_cards(requester, self._change, request)
 
     def step(self) -> None:
         """Go on with the requests whose slow part is over."""
-        while self._link.pictures and self._lookers:
-            self._show(self._lookers.popleft())
+        while self._link.pictures and self._look_requests:
+            self._show(self._look_requests.popleft())
         self._link.pictures.clear()
-        while self._lookers and self._link.problem:
-            self._lookers.popleft().refuse(self._link.problem)
+        while self._look_requests and self._link.problem:
+            self._look_requests.popleft().refuse(self._link.problem)
         for future in [future for future in self._under_way if future.done()]:
-            asker, then = self._under_way.pop(future)
+            requester, then = self._under_way.pop(future)
             try:
                 then(future.result())
             except (InputError, OSError) as error:
-                asker.refuse(error)
+                requester.refuse(error)
             except Exception as error:  # such as a list too large for the memory; the line goes on
                 log.exception("a request failed")
-                asker.refuse(repr(error))
+                requester.refuse(repr(error))
 
     def use_model(self, model: LoadedModel, by: str | None, configured: str | None = None) -> None:
         """`configured` is the hash of the config's model, at a start."""
@@ -91,19 +99,19 @@ class Commands:
             changes["configured_model"] = configured
         if changes:
             self._ledger.note("model", f"{model.hash} from {model.file}", by, **changes)
-        self._desk.model = model
+        self._decider.model = model
 
     def open_job(self, request: ops.LoadJob, numbers: StoredList | None) -> dict[str, Any]:
         if numbers:
             self._check_fit(request, numbers.listing)
         return {"job": self._ledger.load_job(request, numbers)}
 
-    def _load_job(self, request: ops.LoadJob, asker: Asker) -> None:
+    def _load_job(self, request: ops.LoadJob, requester: Requester) -> None:
         if request.file:
             request = request.model_copy(update={"file": str(self._path(request.file))})
         source, data = request.counter or (Path(request.file) if request.file else None), self._config.data
         if source is None:
-            self._in_turn(asker, self.open_job, request, None)
+            self._between_cards(requester, self.open_job, request, None)
             return
         order = self._ledger.continued_job().order if request.reprint else None
 
@@ -119,15 +127,17 @@ class Commands:
                 return {"listing": listing}
             return self.open_job(request, numbers)
 
-        self._aside(asker, prepare, lambda found: self._in_turn(asker, finish, *found), self._lists)
+        self._in_background(
+            requester, prepare, lambda found: self._between_cards(requester, finish, *found), self._lists
+        )
 
-    def _close_job(self, request: ops.CloseJob, asker: Asker) -> None:
+    def _close_job(self, request: ops.CloseJob, requester: Requester) -> None:
         self._check_room()
         job = self._ledger.close_job(request.by)
-        self._aside(
-            asker,
+        self._in_background(
+            requester,
             lambda: chore(settle_job, self._config.data, job.id)(),
-            lambda account: asker.answer(reconciliation=account),
+            lambda account: requester.answer(reconciliation=account),
             self._lists,
         )
 
@@ -150,45 +160,47 @@ class Commands:
         self.use_model(model, by)
         return {"model": model.hash}
 
-    def _show(self, asker: Asker) -> None:
+    def _show(self, requester: Requester) -> None:
         image = self._link.pictures.popleft()
         if image is None:
-            asker.refuse(self._link.problem or "the camera has no picture")
+            requester.refuse(self._link.problem or "the camera has no picture")
         else:
             future = self._threads.submit(lossless, image)
-            self._under_way[future] = asker, lambda text: asker.answer(image=text)
+            self._under_way[future] = requester, lambda text: requester.answer(image=text)
 
     def _check_fit(self, request: ops.LoadJob, listing: Listing) -> None:
-        if self._desk.model:
-            self._desk.model.check_fit(listing, request.file or "the counter")
+        if self._decider.model:
+            self._decider.model.check_fit(listing, request.file or "the counter")
 
-    def _in_turn(self, asker: Asker, change: Callable[..., dict[str, Any] | None], *arguments: Any) -> None:
+    def _between_cards(
+        self, requester: Requester, change: Callable[..., dict[str, Any] | None], *arguments: Any
+    ) -> None:
         """Make a change after the cards already triggered, and reply with what it returns, unless None."""
 
         def act() -> None:
             try:
                 reply = change(*arguments)
             except InputError as error:
-                asker.refuse(error)
+                requester.refuse(error)
             else:
                 if reply is not None:
-                    asker.answer(**reply)
+                    requester.answer(**reply)
 
-        self._desk.in_turn(act, asker)
+        self._queue.add_change(act, requester)
 
-    def _aside(
+    def _in_background(
         self,
-        asker: Asker,
+        requester: Requester,
         work: Callable[[], T],
         then: Callable[[T], None],
         threads: ThreadPoolExecutor | None = None,
     ) -> None:
         """Do `work` away from the cards, and `then` back among them."""
         self._check_room()
-        self._under_way[(threads or self._threads).submit(work)] = asker, then
+        self._under_way[(threads or self._threads).submit(work)] = requester, then
 
     def _check_room(self) -> None:
-        if len(self._under_way) + len(self._lookers) >= _MAX_UNDER_WAY:
+        if len(self._under_way) + len(self._look_requests) >= _MAX_UNDER_WAY:
             raise InputError("the station is busy with other requests; try again")
 
     def _path(self, file: str) -> Path:

@@ -18,11 +18,12 @@ from inspector.line.frames import CameraLink
 from inspector.line.models import LoadedModel, kept_model
 from inspector.line.process import chore
 from inspector.line.station.commands import Commands
-from inspector.line.station.desk import Desk, Judged
+from inspector.line.station.decider import Decided, Decider
 from inspector.line.station.drift import Drift
 from inspector.line.station.ledger import Ledger
 from inspector.line.station.opening import close_open_job, is_new_job, opening_model
-from inspector.line.station.sockets import Asker, Sockets
+from inspector.line.station.pairing import PAIRINGS
+from inspector.line.station.sockets import Requester, Sockets
 from inspector.protocol.requests import GetStatus, Picture, Request, Since, Trigger
 from inspector.protocol.status import State, Status
 from inspector.protocol.verdict import now
@@ -31,7 +32,7 @@ from inspector.records.recorder import Recorder
 log = logging.getLogger(__name__)
 
 HEARTBEAT_S = 0.25
-_NAP_S = 0.02  # the longest wait, after which work that was done aside is picked up
+_NAP_S = 0.02  # the longest wait, after which work that was done in the background is picked up
 _JOURNAL_RETRY_S = 1.0
 _ENDING_S = 1.0  # for the cards already triggered
 
@@ -71,15 +72,15 @@ class Station:
         self._identity = self._ledger.journal.identity()
         self._link = CameraLink(config.local("frames"), config.camera, self._ledger.progress.cursor)
         self._recorder = Recorder(config.data, config.recording)
-        self._desk = Desk(config, self._ledger, self._link, self._tell)
-        self.commands = Commands(config, self._ledger, self._desk, self._link)
+        self._decider = Decider(config, ledger, model)
+        self._pairing = PAIRINGS[config.camera.trigger](ledger, self._link, self._decider, self._publish)
+        self.commands = Commands(config, ledger, self._decider, self._pairing.queue, self._link)
         self._drift = Drift()
         self._trouble = ""  # what is wrong with the journal
         self._retry_at = self._beat_at = 0.0
         self._beaten: object = None
         self._end_by: float | None = None
-        self._desk.model = model
-        self._desk.resume()
+        self._pairing.resume()
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, self._end)
@@ -88,10 +89,10 @@ class Station:
         for socket in self._sockets.control, self._link.socket:
             poller.register(socket, zmq.POLLIN)
         busy = False
-        while self._end_by is None or (not self._desk.idle and time.monotonic() < self._end_by):
-            self._sockets.wait(poller, 0 if busy else min(_NAP_S, self._desk.patience_s()))
+        while self._end_by is None or (self._pairing.queue and time.monotonic() < self._end_by):
+            self._sockets.wait(poller, 0 if busy else min(_NAP_S, self._pairing.time_left_s()))
             try:
-                busy = self._turn()
+                busy = self._cycle()
             except sqlite3.Error as error:
                 busy = self._lose_journal(error)
             self._beat()
@@ -130,43 +131,43 @@ class Station:
             started_seq=self._started_seq,
         )
 
-    def _turn(self) -> bool:
+    def _cycle(self) -> bool:
         """Returns whether there may be more to do at once."""
         self._link.receive()
-        for request, asker, arrived in self._sockets.requests():
+        for request, requester, arrived in self._sockets.requests():
             try:
-                self._obey(request, asker, arrived)
+                self._handle(request, requester, arrived)
             except InputError as error:
-                asker.refuse(error)
+                requester.refuse(error)
             except sqlite3.Error as error:
                 self._lose_journal(error)
-                asker.refuse(self._trouble)
+                requester.refuse(self._trouble)
         self.commands.step()
         if self._trouble:
-            self._desk.give_up(self._trouble)
+            self._pairing.give_up(self._trouble)
             if time.monotonic() < self._retry_at:
                 return False
             self._ledger.resume(_source(self._config))
-            self._desk.resume()
+            self._pairing.resume()
             self._trouble = ""
-        busy = self._desk.step()
-        if self._desk.idle and not busy:
+        busy = self._pairing.step()
+        if not (self._pairing.queue or busy):
             self._ledger.journal.tidy()
         return busy
 
-    def _obey(self, request: Request, asker: Asker, arrived: float) -> None:
+    def _handle(self, request: Request, requester: Requester, arrived: float) -> None:
         if isinstance(request, GetStatus):
-            asker.answer(**dict(self.status()))
+            requester.answer(**dict(self.status()))
         elif (self._trouble or self._end_by) and not isinstance(request, Since | Picture):
-            asker.refuse(self._state()[1])
+            requester.refuse(self._state()[1])
         elif isinstance(request, Trigger):
-            self._desk.trigger(request, asker, arrived)
+            self._pairing.trigger(request, requester, arrived)
         else:
-            self.commands.obey(request, asker)
+            self.commands.handle(request, requester)
 
-    def _tell(self, card: Judged) -> None:
+    def _publish(self, card: Decided) -> None:
         self._sockets.publish(card.verdict.topic, card.text)
-        content = self._desk.model.content if self._desk.model else b""
+        content = self._decider.model.content if self._decider.model else b""
         wanted = not card.verdict.passed or self._config.recording.frames == "all"
         boxes = card.result.boxes if card.result and wanted else None
         self._recorder.record(card.verdict, content, card.image, boxes, card.views)
@@ -186,7 +187,7 @@ class Station:
             return "ending", "The station is shutting down."
         if self._trouble:
             return "no_journal", self._trouble
-        if halted := self._desk.halted:
+        if halted := self._decider.halted:
             return "stopped" if self._ledger.progress.stop else "no_model", halted
         return ("no_camera", self._link.problem) if self._link.problem else ("running", "")
 

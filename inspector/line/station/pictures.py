@@ -4,7 +4,7 @@ from base64 import b64encode
 from typing import Any
 
 from inspector.cameras.camera import Image
-from inspector.line.station.desk import Judged
+from inspector.line.station.decider import Decided
 from inspector.records.images import encode_image
 from inspector.vision.drawing import annotate
 
@@ -13,7 +13,7 @@ def lossless(image: Image) -> str:
     return b64encode(encode_image(image, ".png")).decode()
 
 
-def card_picture(card: Judged | None, view: str) -> dict[str, Any]:
+def card_picture(card: Decided | None, view: str) -> dict[str, Any]:
     if card is None or card.image is None:
         return {"verdict": None, "boxes": None, "image": None}
     if view == "raw":

@@ -22,7 +22,7 @@ _THAW_S = 0.01  # after which ZeroMQ's own thread needs a moment to deliver what
 
 
 @dataclass(frozen=True)
-class Asker:
+class Requester:
     """Whoever waits for a reply. A reply to one who has gone is dropped."""
 
     socket: zmq.Socket[bytes]
@@ -96,7 +96,7 @@ class Sockets:
         elif ended > self._thawing_until:
             self._quiet_at = ended
 
-    def requests(self) -> Iterator[tuple[Request, Asker, float]]:
+    def requests(self) -> Iterator[tuple[Request, Requester, float]]:
         """The well-formed requests that have come, each with the earliest time at which it may have."""
         for taken in range(_BURST):
             looked = time.monotonic()
@@ -106,15 +106,15 @@ class Sockets:
                 return
             parts = self.control.recv_multipart()
             start = parts.index(b"") + 1 if b"" in parts[:-1] else 1
-            asker = Asker(self.control, parts[:start])
+            requester = Requester(self.control, parts[:start])
             try:
                 if len(parts) != start + 1:
                     raise InputError("a request is one part of JSON")
                 request = parse_request(parts[start])
             except InputError as error:
-                asker.refuse(error)
+                requester.refuse(error)
             else:
-                yield request, asker, self._quiet_at
+                yield request, requester, self._quiet_at
 
     def close(self) -> None:
         self._publish.close()

@@ -1,4 +1,4 @@
-"""One result for a card, out of its views."""
+"""One result for a free-running card, out of its views."""
 
 from __future__ import annotations
 
@@ -7,26 +7,33 @@ from dataclasses import replace
 from statistics import median
 from typing import TYPE_CHECKING
 
-from inspector.cameras.camera import Image
+import numpy as np
+from numpy.typing import NDArray
+
 from inspector.vision.reason import Reason
 
 if TYPE_CHECKING:
     from inspector.api import Inspector
     from inspector.vision.result import Result
 
+Image = NDArray[np.uint8]
+
 PASSES_NEEDED = 2
 SHARP = 0.8  # of the focus of the card's clean views
 MISFIT = 0.25  # of the characters; damage seldom makes so many look clearly like others
 
 
-def judge(inspector: Inspector, views: Sequence[Image], expected: str | None) -> tuple[Result, Image]:
-    """The card's result, and the view that decided it.
+def judge_views(inspector: Inspector, views: Sequence[Image], expected: str | None) -> tuple[Result, int]:
+    """The card's result, and the index of the view that decided it.
 
     The views are read blind. Two must give a clean reading, none may clearly show another number, and no
     sharp one that shows the whole number may show a defect. Sharp views in doubt, or fitted beside the
     number, must be fewer than the clean ones.
     """
-    seen = sorted(((inspector.inspect(view), view) for view in views), key=lambda pair: -pair[0].focus)
+    seen = sorted(
+        ((inspector.inspect(view), index) for index, view in enumerate(views)),
+        key=lambda pair: -pair[0].focus,
+    )
     whole = [pair for pair in seen if pair[0].read and pair[0].whole]
     clean = [pair for pair in whole if pair[0].reason == Reason.NO_EXPECTED]
     if not clean:

@@ -10,8 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from calibration.discriminant import QRDiscriminant
 from calibration.glyphs import bends, slopes
 from calibration.selector import ContributionSelector
-from inspector.vision.classify import standardise
-from inspector.vision.model import CELL_PIXELS, CELL_TOP, Floats2, PixelClassifier, ProjectionClassifier
+from inspector.vision.kernels.arrays import Floats2
+from inspector.vision.print_model import CELL_PIXELS, CELL_TOP, PixelClassifier, ProjectionClassifier
+from inspector.vision.reading.classify import standardise
 
 # A few dozen scans separate the digits with five pixels, which then fail on the first card that differs.
 # So selection sees many more cells, each varied by these standard deviations, well beyond a line's worst.

@@ -12,19 +12,20 @@ from calibration.geometry import fit_layout, fit_search
 from calibration.glyphs import OWN, fit_glyphs, mean_shapes
 from calibration.scans import Scan, alphabet_of, classes_of, spread_sample
 from inspector.errors import InputError
-from inspector.vision.locate import Sighting, align, locate
-from inspector.vision.model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Floats, Glyphs, Layout, Search
-from inspector.vision.register import NEAR, register
-from inspector.vision.search import find_lines
+from inspector.vision.finding.locate import Detection, align, locate
+from inspector.vision.finding.register import NEAR, register
+from inspector.vision.finding.search import find_lines
+from inspector.vision.finding.strip import cut_strip
+from inspector.vision.kernels.arrays import Floats
+from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Glyphs, Layout, Search
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
-from inspector.vision.strip import cut_strip
 
 _SEED_SCANS, _DRAFTS_TRIED, _TRIAL_SCANS = 8, 10, 12
 _CONVINCING, _USABLE = 0.9, 0.6  # shares of the characters that agree with their labels
 _MAX_GAPS = (2.3, 2.3, 6.0)  # heights; every third seed allows for groups that stand far apart
 _ROUNDS = 5
-_WIDE_TILT, _WIDE_ZOOM, _WIDE_PLAY = 0.3, 0.25, 1.2  # while the scans' range is still unknown
-_LEAST_PLAY, _MOST_PLAY = 0.25, 2.0
+_WIDE_TILT, _WIDE_ZOOM, _WIDE_JITTER = 0.3, 0.25, 1.2  # while the scans' range is still unknown
+_LEAST_JITTER, _MOST_JITTER = 0.25, 2.0
 
 
 class Design(NamedTuple):
@@ -38,7 +39,7 @@ class Design(NamedTuple):
 
 class _Seen(NamedTuple):
     scan: Scan
-    sighting: Sighting
+    detection: Detection
     likeness: float
     agrees: NDArray[np.bool_]  # for each character: its shape is its label's, or that has not been taught yet
     agreement: float  # among the taught characters
@@ -60,7 +61,7 @@ def discover(scans: Sequence[Scan], region: Region | None, progress: Callable[[i
             if pixel_px.min() < 1.2 * MIN_PIXEL_PX or pixel_px.max() > MAX_PIXEL_PX / 1.2:
                 continue
             row_starts = np.cumsum([0, *draft.row_lengths])
-            design = _fit([seed], draft.poses[None], None, row_starts, draft.polarity, _WIDE_PLAY)
+            design = _fit([seed], draft.poses[None], None, row_starts, draft.polarity, _WIDE_JITTER)
             score, design = _try_out(design, trial)
             if best is None or score > best[0]:
                 best = score, design
@@ -90,40 +91,40 @@ def _try_out(design: Design, scans: Sequence[Scan]) -> tuple[float, Design]:
         convincing = [one for one in seen if one.agreement >= _USABLE]
         if len(convincing) < 2:
             return 0.0, design
-        design = _refit(design, convincing, _WIDE_PLAY)
+        design = _refit(design, convincing, _WIDE_JITTER)
     agreements = [one.agreement for one in _look(_widened(design), scans)] + [0.0] * len(scans)
     # The worst quarter may be mislabelled or foreign.
     return float(np.mean(sorted(agreements, reverse=True)[: -(-3 * len(scans) // 4)])), design
 
 
 def _refine(design: Design, scans: Sequence[Scan]) -> Design:
-    play = _WIDE_PLAY
+    jitter = _WIDE_JITTER
     for done in range(_ROUNDS):
         seen = [one for one in _look(_widened(design), scans) if one.agreement >= _USABLE]
         if not seen:
             raise InputError("the scans agree on no layout. Check that each label belongs to its scan")
         if done == _ROUNDS - 2:
-            own = np.concatenate([abs(one.sighting.own[one.agrees]).max(axis=1) for one in seen])
-            play = float(np.clip(1.5 * np.percentile(own, 95), _LEAST_PLAY, _MOST_PLAY))
-        design = _refit(design, seen, play)
+            own = np.concatenate([abs(one.detection.own[one.agrees]).max(axis=1) for one in seen])
+            jitter = float(np.clip(1.5 * np.percentile(own, 95), _LEAST_JITTER, _MOST_JITTER))
+        design = _refit(design, seen, jitter)
     search = design.search._replace(
         usual_likeness=float(np.percentile([one.likeness for one in seen], 10)),
-        usual_fit=float(np.median([one.sighting.fit for one in seen])),
+        usual_fit=float(np.median([one.detection.fit for one in seen])),
     )
     design = design._replace(search=search)
-    return design._replace(search=search._replace(twin=_twin(design, seen)))
+    return design._replace(search=search._replace(second_number=_second_number(design, seen)))
 
 
-def _twin(design: Design, seen: Sequence[_Seen]) -> Floats:
+def _second_number(design: Design, seen: Sequence[_Seen]) -> Floats:
     """The way from the labelled number to a second one of the same form, if most scans have one."""
     ways = []
     for one in seen:
-        sighting, way = locate(one.scan.load(), design.search, design.layout, design.glyphs)
+        detection, way = locate(one.scan.load(), design.search, design.layout, design.glyphs)
         if way.any():
-            apart = np.hypot(*(sighting.poses[0, :2] - one.sighting.poses[0, :2]))
+            apart = np.hypot(*(detection.poses[0, :2] - one.detection.poses[0, :2]))
             ways.append(way if apart < np.hypot(*way) / 2 else -way)
     if 2 * len(ways) <= len(seen):
-        return design.search.twin
+        return design.search.second_number
     # Where one number is printed twice, either may have been taken; the commoner choice stands.
     signs = np.sign(np.array(ways) @ ways[0])
     return np.array(np.median(signs[:, None] * ways, axis=0) * (1 if signs.sum() >= 0 else -1), np.float32)
@@ -144,18 +145,21 @@ def _look(design: Design, scans: Sequence[Scan]) -> list[_Seen]:
         ):
             poses = np.empty((len(classes), 6), np.float32)
             likeness = register(frame, x, y, tilt, search, layout, poses, reach)
-            sighting = align(frame, poses, search, layout, glyphs)
-            same = sighting.shapes == classes
+            detection = align(frame, poses, search, layout, glyphs)
+            same = detection.shapes == classes
             options.append(
-                _Seen(scan, sighting, likeness, same | ~taught, float(same.sum() / max(taught.sum(), 2)))
+                _Seen(scan, detection, likeness, same | ~taught, float(same.sum() / max(taught.sum(), 2)))
             )
         if options:
-            seen.append(max(options, key=lambda one: (one.agreement, one.sighting.fit)))
+            seen.append(max(options, key=lambda one: (one.agreement, one.detection.fit)))
     return seen
 
 
-def _refit(design: Design, seen: Sequence[_Seen], play: float) -> Design:
-    poses, own = np.array([one.sighting.poses for one in seen]), np.array([one.sighting.own for one in seen])
+def _refit(design: Design, seen: Sequence[_Seen], jitter: float) -> Design:
+    poses, own = (
+        np.array([one.detection.poses for one in seen]),
+        np.array([one.detection.own for one in seen]),
+    )
     # A shift that all of a character's cells share belongs in its shape. An untaught one stays with its row.
     classes = classes_of([one.scan for one in seen], design.alphabet)
     for k in np.unique(classes):
@@ -166,7 +170,7 @@ def _refit(design: Design, seen: Sequence[_Seen], play: float) -> Design:
     poses = _recentred(poses, design)
     agrees = np.array([one.agrees for one in seen])
     return _fit(
-        [one.scan for one in seen], poses, agrees, design.layout.row_starts, design.search.polarity, play
+        [one.scan for one in seen], poses, agrees, design.layout.row_starts, design.search.polarity, jitter
     )
 
 
@@ -176,13 +180,13 @@ def _fit(
     agrees: NDArray[Any] | None,
     row_starts: NDArray[np.int64],
     polarity: float,
-    play: float,
+    jitter: float,
 ) -> Design:
     alphabet = alphabet_of(scans)
     classes = classes_of(scans, alphabet)
     lettered = np.char.isalpha(np.array(list(alphabet)))[classes]
     only_letters = lettered.all(axis=0) & (lettered.any(axis=0) == lettered.all(axis=0)).all()
-    layout, poses = fit_layout(poses, row_starts, only_letters, play)
+    layout, poses = fit_layout(poses, row_starts, only_letters, jitter)
     frames = [scan.load() for scan in scans]
     strips = np.array(
         [cut_strip(frame, pose, layout, polarity, False) for frame, pose in zip(frames, poses, strict=True)]

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.text_lines import TextLine, find_text_lines
-from inspector.vision.model import CELL_HEIGHT, CELL_WIDTH, INK_HEIGHT, MAX_ROWS, Frame
+from inspector.vision.kernels.arrays import GreyImage
+from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH, INK_HEIGHT, MAX_ROWS
 
 Region = tuple[int, int, int, int]  # x, y, width, height
 
@@ -35,7 +36,7 @@ class _Row(NamedTuple):
     cells: NDArray[Any]  # (characters, 80), of unit length
 
 
-def drafts_in(frame: Frame, number: str, region: Region | None, max_gap: float) -> list[Draft]:
+def drafts_in(frame: GreyImage, number: str, region: Region | None, max_gap: float) -> list[Draft]:
     """Every way to lay the number on the frame's lines of text, the likeliest first."""
     x, y, width, height = region or (0, 0, frame.shape[1], frame.shape[0])
     drafts = []
@@ -54,7 +55,7 @@ def drafts_in(frame: Frame, number: str, region: Region | None, max_gap: float) 
 
 
 def _drafts_in_view(
-    view: Frame, number: str, max_gap: float
+    view: GreyImage, number: str, max_gap: float
 ) -> Iterator[tuple[float, NDArray[Any], tuple[int, ...]]]:
     lines = find_text_lines(view, max_gap)[:_MAX_LINES]
     straightened = [_Straightened(view, line) for line in lines]
@@ -139,7 +140,7 @@ def _likely_pitches(members: Sequence["_Straightened"]) -> list[float]:
 class _Straightened:
     """One line of text, level and at a standard height, with its ink in each column."""
 
-    def __init__(self, view: Frame, line: TextLine) -> None:
+    def __init__(self, view: GreyImage, line: TextLine) -> None:
         self.line, self.step_px = line, line.height / _HEIGHT
         along = (line.end - line.start) / line.length * self.step_px
         self.axes = np.array([along, [-along[1], along[0]]])

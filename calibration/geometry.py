@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from inspector.vision.model import CELL_TOP, CELL_WIDTH, INK_HEIGHT, SURROUND, Floats2, Frame, Layout, Search
-from inspector.vision.register import CEILING
+from inspector.vision.finding.register import CEILING
+from inspector.vision.finding.strip import cut_strip
+from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.print_model import CELL_TOP, CELL_WIDTH, INK_HEIGHT, SURROUND, Layout, Search
 from inspector.vision.soundness import MAX_TILT, MAX_ZOOM
-from inspector.vision.strip import cut_strip
 
 _GUARD = (
     10  # columns checked beyond a row's end, and a gap between groups on top: room for an extra character
@@ -26,7 +27,7 @@ _WORD_GAP = 13  # columns without ink that end a line of text
 
 
 def fit_layout(
-    poses: NDArray[Any], row_starts: NDArray[np.int64], lettered: NDArray[np.bool_], play: float
+    poses: NDArray[Any], row_starts: NDArray[np.int64], lettered: NDArray[np.bool_], jitter: float
 ) -> tuple[Layout, NDArray[Any]]:
     """The layout of poses of shape (scans, characters, 6), and those poses with the layout's units.
 
@@ -52,7 +53,7 @@ def fit_layout(
     centres[:, 0] += shifts
     poses = poses * (1, 1, pitch / CELL_WIDTH, pitch / CELL_WIDTH, 1, 1)
     poses[..., :2] += shifts[:, None] * poses[..., 2:4]
-    return _lay_strip(centres, widths, row_starts, play), poses.astype(np.float32)
+    return _lay_strip(centres, widths, row_starts, jitter), poses.astype(np.float32)
 
 
 def _letter_slots(places: NDArray[Any], lettered: NDArray[np.bool_]) -> NDArray[Any]:
@@ -88,7 +89,7 @@ def _anchor_row(centres: NDArray[Any], row_starts: NDArray[np.int64]) -> int:
 
 
 def _lay_strip(
-    centres: NDArray[Any], widths: NDArray[Any], row_starts: NDArray[np.int64], play: float
+    centres: NDArray[Any], widths: NDArray[Any], row_starts: NDArray[np.int64], jitter: float
 ) -> Layout:
     first_columns: list[int] = []
     owners: list[int] = []
@@ -113,12 +114,12 @@ def _lay_strip(
         np.array(first_columns, np.int64),
         np.array(owners, np.int64),
         np.array(offsets, np.float32),
-        float(play),
+        float(jitter),
     )
 
 
 def fit_search(
-    frames: Sequence[Frame], poses: NDArray[Any], layout: Layout, polarity: float, mean_shape: Floats2
+    frames: Sequence[GreyImage], poses: NDArray[Any], layout: Layout, polarity: float, mean_shape: Floats2
 ) -> Search:
     """A search wider than these frames need. `mean_shape` is a patch of the average character."""
     steps = poses[..., 2:].mean(axis=1)
@@ -149,14 +150,14 @@ def fit_search(
         text_start=float(run[0]),
         text_end=float(run[-1]),
         profile=(profile - profile.mean()).astype(np.float32),
-        twin=np.zeros(2, np.float32),
+        second_number=np.zeros(2, np.float32),
         usual_likeness=0.0,
         usual_fit=1e-3,
     )
 
 
 def _row_profile(
-    frames: Sequence[Frame],
+    frames: Sequence[GreyImage],
     poses: NDArray[Any],
     layout: Layout,
     polarity: float,

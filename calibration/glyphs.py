@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage, sparse
 
-from inspector.vision.align import MATCHED
-from inspector.vision.levels import to_ink
-from inspector.vision.model import (
+from inspector.vision.finding.align import MATCHED
+from inspector.vision.finding.sampler import BELOW_MIDDLE
+from inspector.vision.print_model import (
     CELL_TOP,
     CELL_WIDTH,
     GLYPH,
@@ -19,7 +19,7 @@ from inspector.vision.model import (
     Glyphs,
     Layout,
 )
-from inspector.vision.sampler import BELOW_MIDDLE
+from inspector.vision.reading.levels import to_ink
 
 OWN = slice(SPILL, SPILL + CELL_WIDTH)  # a glyph's own columns
 _MATCHED_ROWS = MATCHED[:STRIP_HEIGHT]
@@ -57,9 +57,9 @@ def fit_glyphs(
     usable = np.ones(classes.shape, bool) if usable is None else usable
     columns = cell_columns(layout)
     cells = strips[:, columns][..., CELL_TOP:-CELL_TOP]
-    ground = np.percentile(cells, 10, axis=(2, 3))
-    gain = np.maximum(np.median(cells.max(axis=(2, 3)) - ground, axis=1), 1)
-    ink = (strips - ground[:, layout.owners, None]) / gain[:, None, None]
+    background = np.percentile(cells, 10, axis=(2, 3))
+    gain = np.maximum(np.median(cells.max(axis=(2, 3)) - background, axis=1), 1)
+    ink = (strips - background[:, layout.owners, None]) / gain[:, None, None]
 
     design = _design(classes, layout, len(alphabet))
     in_cell = np.isin(np.arange(strips.shape[1]), columns)
@@ -103,7 +103,7 @@ def _surroundings(residual: NDArray[Any], in_cell: NDArray[Any]) -> tuple[NDArra
         return np.zeros(core.shape), np.broadcast_to(_MATCHED_ROWS, core.shape)
     artwork = ndimage.gaussian_filter(np.median(residual, axis=0), 0.7)
     artwork = np.where(core, np.clip(artwork, -_MAX_ARTWORK, _MAX_ARTWORK), artwork)
-    # The print check takes slow changes of the ground out for itself.
+    # The print check takes slow changes of the background out for itself.
     detail = ndimage.uniform_filter1d(residual - artwork, 3, axis=1) - ndimage.uniform_filter1d(
         residual - artwork, 11, axis=1
     )

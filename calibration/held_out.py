@@ -11,9 +11,9 @@ from calibration.classifiers import Classifiers, fit_classifiers
 from calibration.discovery import Design
 from calibration.glyphs import cell_columns, fit_glyphs, inks_of
 from calibration.scans import THIN, Scan, classes_of, scan_counts
-from inspector.vision.grade import clearance
-from inspector.vision.locate import Sighting
-from inspector.vision.model import Limits, Model
+from inspector.vision.finding.locate import Detection
+from inspector.vision.grading.grade import clearance
+from inspector.vision.print_model import Limits, PrintModel
 from inspector.vision.reader import examine
 
 METHODS = ("pixels", "qr")
@@ -24,17 +24,17 @@ _NO_LIMITS = Limits(*[1.0] * len(Limits._fields))
 
 class Located(NamedTuple):
     scan: Scan
-    sighting: Sighting
+    detection: Detection
     frame_shape: tuple[int, int]
 
 
 class Taught(NamedTuple):
     """Glyphs and both classifiers; the limits come later."""
 
-    model: Model
+    model: PrintModel
     classifiers: Classifiers
 
-    def using(self, method: str, limits: Limits = _NO_LIMITS) -> Model:
+    def using(self, method: str, limits: Limits = _NO_LIMITS) -> PrintModel:
         return replace(self.model, classifier=getattr(self.classifiers, method), limits=limits)
 
 
@@ -50,7 +50,7 @@ class Trial(NamedTuple):
 
     @property
     def clearance(self) -> float:
-        return clearance(self.located.sighting.poses, self.taught.model.layout, *self.located.frame_shape)
+        return clearance(self.located.detection.poses, self.taught.model.layout, *self.located.frame_shape)
 
 
 def teach(located: Sequence[Located], design: Design, threshold: float, usable: NDArray[Any]) -> Taught:
@@ -58,7 +58,7 @@ def teach(located: Sequence[Located], design: Design, threshold: float, usable: 
     alphabet, search, layout, _ = design
     classes = classes_of([one.scan for one in located], alphabet)
     some = usable.any(axis=1)
-    strips = np.array([one.sighting.strip for one in located])[some]
+    strips = np.array([one.detection.strip for one in located])[some]
     classes, usable = classes[some], usable[some]
     glyphs = fit_glyphs(strips, classes, layout, alphabet, usable)
     # Alignment stays exactly as it was for these strips, whose every quirk the shapes have taken on.
@@ -70,7 +70,7 @@ def teach(located: Sequence[Located], design: Design, threshold: float, usable: 
     shapes = [one.frame_shape for one in located]
     frame_shape = max(shapes, key=shapes.count)
     return Taught(
-        Model(alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, _NO_LIMITS), classifiers
+        PrintModel(alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, _NO_LIMITS), classifiers
     )
 
 
@@ -93,7 +93,7 @@ def hold_out(
             read = {}
             for method, model in models.items():
                 read[method], measures = examine(
-                    located[i].sighting, classes[i], model.layout, model.glyphs, model.classifiers, np.inf
+                    located[i].detection, classes[i], model.layout, model.glyphs, model.classifiers, np.inf
                 )
             trials[i] = Trial(located[i], taught, classes[i], thin[i] | only_here[i], read, measures)
     return [trials[i] for i in range(len(scans))]

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.held_out import METHODS, Trial
-from inspector.vision.grade import Overall, overall, unevenness
-from inspector.vision.model import CELL_WIDTH, Limits
-from inspector.vision.print_check import ADDED, DOUBT, GHOST, LOST, ROUGH, SMUDGE, STRAY, STREAK
+from inspector.vision.grading.grade import Overall, overall, unevenness
+from inspector.vision.grading.print_check import ADDED, DOUBT, GHOST, LOST, ROUGH, SMUDGE, STRAY, STREAK
+from inspector.vision.print_model import CELL_WIDTH, Limits
 
 
 class _Rule(NamedTuple):
@@ -40,7 +40,7 @@ _OUTLYING = 3.5  # spreads above the median, on a log scale, from which a scan d
 _LEAST_SPREAD = 0.1
 _NEAR_USUAL = 1.4  # times the usual limit, from which a scan may be outlying however wide its margin
 _NEGLIGIBLE = 0.5  # of the usual limit: figures near zero would make that spread huge
-_CLEARANCE_PLAY = 3  # cell pixels less than three quarters of the scans leave
+_CLEARANCE_JITTER = 3  # cell pixels less than three quarters of the scans leave
 _MISLABELLED_DOUBT = 0.6
 
 
@@ -95,7 +95,7 @@ def fit_limits(trials: Sequence[Trial]) -> Limits:
         usual_depth=depth,
         usual_contrast=contrast,
         clearance=float(
-            min(CELL_WIDTH, np.percentile([trial.clearance for trial in trials], 25) - _CLEARANCE_PLAY)
+            min(CELL_WIDTH, np.percentile([trial.clearance for trial in trials], 25) - _CLEARANCE_JITTER)
         ),
         **limit,
     )

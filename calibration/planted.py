@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from calibration.held_out import METHODS, Trial
-from inspector.vision.model import CELL_HEIGHT, CELL_WIDTH, Floats, Frame, Limits
+from inspector.vision.kernels.arrays import Floats, GreyImage
+from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH, Limits
 from inspector.vision.reader import Reader
 from inspector.vision.result import Result
 
@@ -58,28 +59,31 @@ def score(trials: Sequence[Trial], limits: Limits) -> dict[str, Score]:
     }
 
 
-def plant(frame: Frame, trial: Trial, random: np.random.Generator) -> Iterator[tuple[str, Frame]]:
+def plant(frame: GreyImage, trial: Trial, random: np.random.Generator) -> Iterator[tuple[str, GreyImage]]:
     """One copy of the frame for each kind of defect."""
     model = trial.taught.model
-    poses = trial.located.sighting.poses.copy()
+    poses = trial.located.detection.poses.copy()
     poses[:, 2:4] *= model.layout.widths[:, None]
     at = int(random.integers(len(poses)))
     patch = _lift(frame, poses[at])
-    ground, ink = np.percentile(patch, [10, 97] if model.search.polarity > 0 else [90, 3])
+    background, ink = np.percentile(patch, [10, 97] if model.search.polarity > 0 else [90, 3])
     others = np.flatnonzero(trial.labels != trial.labels[at])
     if len(others):
         yield DEFECTS[0], _paste(frame, poses[at], _lift(frame, poses[random.choice(others)]))
-    yield DEFECTS[1], _paste(frame, poses[at], np.full_like(patch, ground))
+    yield DEFECTS[1], _paste(frame, poses[at], np.full_like(patch, background))
     half = patch.copy()
-    np.array_split(half, 2)[random.integers(2)][:] = ground
+    np.array_split(half, 2)[random.integers(2)][:] = background
     yield DEFECTS[2], _paste(frame, poses[at], half)
-    yield DEFECTS[3], _paste(frame, poses[at], _blotted(patch, ground, ink, random))
-    yield DEFECTS[4], cv2.convertScaleAbs(frame, alpha=_FAINT, beta=(1 - _FAINT) * ground).astype(np.uint8)
+    yield DEFECTS[3], _paste(frame, poses[at], _blotted(patch, background, ink, random))
+    yield (
+        DEFECTS[4],
+        cv2.convertScaleAbs(frame, alpha=_FAINT, beta=(1 - _FAINT) * background).astype(np.uint8),
+    )
 
 
-def _blotted(patch: np.ndarray, ground: float, ink: float, random: np.random.Generator) -> np.ndarray:
+def _blotted(patch: np.ndarray, background: float, ink: float, random: np.random.Generator) -> np.ndarray:
     """With a round blot that has grown until it adds its share to the character's ink."""
-    inked = np.clip((patch.ravel() - ground) / (ink - ground or 1), 0, 1)
+    inked = np.clip((patch.ravel() - background) / (ink - background or 1), 0, 1)
     centre = np.array(patch.shape) * random.uniform(0.3, 0.7, 2)
     order = np.argsort(np.hypot(*(np.indices(patch.shape).reshape(2, -1) - centre[:, None])), kind="stable")
     blotted = patch.copy()
@@ -92,14 +96,14 @@ def _patch_to_frame(pose: Floats) -> np.ndarray:
     return np.column_stack([steps, pose[:2] - steps @ (_SIZE - 1) / 2])
 
 
-def _lift(frame: Frame, pose: Floats) -> np.ndarray:
+def _lift(frame: GreyImage, pose: Floats) -> np.ndarray:
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(
         frame, _patch_to_frame(pose), _SIZE.tolist(), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
 
 
-def _paste(frame: Frame, pose: Floats, patch: np.ndarray) -> Frame:
+def _paste(frame: GreyImage, pose: Floats, patch: np.ndarray) -> GreyImage:
     pasted = frame.copy()
     cv2.warpAffine(patch, _patch_to_frame(pose), frame.shape[::-1], pasted, borderMode=cv2.BORDER_TRANSPARENT)
     return pasted

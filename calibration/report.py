@@ -13,10 +13,10 @@ from calibration.scans import scan_counts
 from calibration.trainer import Training
 from inspector.records import pages
 from inspector.records.model_file import model_hash
-from inspector.vision.classify import standardise
 from inspector.vision.drawing import annotate
-from inspector.vision.model import CELL_HEIGHT, CELL_PIXELS, CELL_TOP, CELL_WIDTH
+from inspector.vision.print_model import CELL_HEIGHT, CELL_PIXELS, CELL_TOP, CELL_WIDTH
 from inspector.vision.reader import Reader
+from inspector.vision.reading.classify import standardise
 from inspector.vision.result import Result
 
 _CLOSEST_PAIRS = 6

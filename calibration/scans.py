@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from inspector.errors import InputError
 from inspector.records.images import load_grey, usual_depth
 from inspector.records.scans import labelled_scans
+from inspector.vision.kernels.arrays import GreyImage
 from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
-from inspector.vision.model import Frame
 
 MIN_SCANS, MAX_SCANS = 5, 10_000
 THIN = 3  # a character in fewer scans than this is thinly taught
@@ -25,7 +25,7 @@ THIN = 3  # a character in fewer scans than this is thinly taught
 class Scan:
     name: str
     number: str
-    load: Callable[[], Frame]  # a thousand frames need not fit in memory
+    load: Callable[[], GreyImage]  # a thousand frames need not fit in memory
 
     def kept(self) -> "Scan":
         """The same scan, holding on to its frame once it has loaded."""

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 _SHRINK = 1.4  # from one level of the pyramid to the next
-_HEIGHTS = (6, 15)  # of the marks looked for at each level, in its pixels
+_HEIGHTS = (6, 15)  # of the blobs looked for at each level, in its pixels
 _CUTS = (
     0.4,
     0.62,
@@ -27,7 +27,7 @@ class TextLine(NamedTuple):
     start: NDArray[Any]  # x, y of the line's middle at its left end
     end: NDArray[Any]
     height: float
-    marks: int  # separate blots of ink; touching characters count once
+    blobs: int  # separate blots of ink; touching characters count once
 
     @property
     def length(self) -> float:
@@ -40,28 +40,28 @@ class TextLine(NamedTuple):
 
 
 def find_text_lines(picture: NDArray[np.uint8], max_gap: float) -> list[TextLine]:
-    """The nearly level lines of light marks on a darker ground, those with most marks first.
+    """The nearly level lines of light blobs on a darker background, those with most blobs first.
 
-    Two marks of one line are at most `max_gap` heights apart.
+    Two blobs of one line are at most `max_gap` heights apart.
     """
     lines: list[TextLine] = []
     scale = max(max(picture.shape) / _MAX_SIDE_PX, 1.0)
     while min(picture.shape) / scale >= 2 * _HEIGHTS[0]:
         level = cv2.resize(picture, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA)
-        for boxes in _marks(level):
-            for start, end, height, marks in _chains(boxes, max_gap):
+        for boxes in _blobs(level):
+            for start, end, height, blobs in _chains(boxes, max_gap):
                 lines.append(
-                    TextLine((start + 0.5) * scale - 0.5, (end + 0.5) * scale - 0.5, height * scale, marks)
+                    TextLine((start + 0.5) * scale - 0.5, (end + 0.5) * scale - 0.5, height * scale, blobs)
                 )
         scale *= _SHRINK
     distinct: list[TextLine] = []
-    for line in sorted(lines, key=lambda line: -line.marks):
+    for line in sorted(lines, key=lambda line: -line.blobs):
         if not any(_repeats(line, other) for other in distinct):
             distinct.append(line)
     return distinct
 
 
-def _marks(level: NDArray[Any]) -> Iterator[NDArray[Any]]:
+def _blobs(level: NDArray[Any]) -> Iterator[NDArray[Any]]:
     """For each cut, rows of the centre x and y, width and height of each blot of a character's size."""
     smooth = cv2.GaussianBlur(level, (0, 0), 0.6)
     ink = cv2.morphologyEx(smooth, cv2.MORPH_TOPHAT, np.ones((9, 9), np.uint8))

@@ -23,11 +23,11 @@ from calibration.scans import (
     spread_sample,
 )
 from inspector.errors import InputError
-from inspector.vision.locate import locate
-from inspector.vision.model import CELL_PIXELS, CELL_WIDTH, Limits, Model
-from inspector.vision.print_check import GLARE
+from inspector.vision.finding.locate import locate
+from inspector.vision.grading.print_check import GLARE
+from inspector.vision.print_model import CELL_PIXELS, CELL_WIDTH, Limits, PrintModel
 
-Progress = Callable[[str, int, int], None]
+OnProgress = Callable[[str, int, int], None]
 
 _LAYOUT_SCANS = 48
 _MOST_LEFT_OUT = 0.3  # share of the scans; beyond it the labels or the set-up are wrong, not a few cards
@@ -40,7 +40,7 @@ _MANY_REJECTS = 0.1  # share of the held-out scans
 
 @dataclass(frozen=True)
 class Training:
-    model: Model
+    model: PrintModel
     classifiers: Classifiers
     threshold: float
     used: list[Located]
@@ -64,7 +64,7 @@ def train(
     method: str = "auto",
     threshold: float = 0.95,
     region: Region | None = None,
-    progress: Progress = lambda stage, done, total: None,
+    progress: OnProgress = lambda stage, done, total: None,
 ) -> Training:
     """The same scans always give the same model. Raises InputError if they cannot give a safe one."""
     if method not in ("auto", *METHODS):
@@ -94,7 +94,7 @@ def train(
 
 
 def _vet(
-    scans: Sequence[Scan], threshold: float, region: Region | None, progress: Progress
+    scans: Sequence[Scan], threshold: float, region: Region | None, progress: OnProgress
 ) -> tuple[Design, list[Trial], dict[str, str]]:
     """Start again without the bad scans until none is left, so that they leave no trace in the model.
 
@@ -151,21 +151,21 @@ def _load(scans: Sequence[Scan]) -> tuple[dict[str, Scan], dict[str, str]]:
 def _mistyped(scans: Sequence[Scan], design: Design) -> dict[str, str]:
     """The scans with a rare character that has the very shape of a common one, such as O typed for 0."""
     alphabet, counts, shapes = design.alphabet, scan_counts(scans), design.glyphs.matchers
-    twins = {
+    look_alikes = {
         alphabet[a]: alphabet[b]
         for a, b in np.argwhere(shapes @ shapes.T > _SAME_SHAPE)
         if counts[alphabet[a]] < THIN <= counts[alphabet[b]]
     }
     return {
-        scan.name: f"position {position} is labelled {character} but shows {twins[character]}"
+        scan.name: f"position {position} is labelled {character} but shows {look_alikes[character]}"
         for scan in scans
         for position, character in enumerate(scan.number, 1)
-        if character in twins
+        if character in look_alikes
     }
 
 
 def _locate(
-    scans: Sequence[Scan], design: Design, progress: Progress
+    scans: Sequence[Scan], design: Design, progress: OnProgress
 ) -> tuple[list[Located], dict[str, str]]:
     located, faults = [], {}
     for done, scan in enumerate(scans, 1):
@@ -174,13 +174,13 @@ def _locate(
         except InputError as error:
             faults[scan.name] = str(error)
             continue
-        sighting, _ = locate(frame, design.search, design.layout, design.glyphs)
-        if not sighting.fit:
+        detection, _ = locate(frame, design.search, design.layout, design.glyphs)
+        if not detection.fit:
             faults[scan.name] = "it shows no number like the other scans'"
         elif untaught := set(scan.number) - set(design.alphabet):
             faults[scan.name] = f"its label has {min(untaught)}, and does not match its print"
         else:
-            located.append(Located(scan, sighting, (frame.shape[0], frame.shape[1])))
+            located.append(Located(scan, detection, (frame.shape[0], frame.shape[1])))
         progress("Reading the scans", done, len(scans))
     return located, faults
 

@@ -10,7 +10,7 @@ from inspector.errors import InputError
 from inspector.jobs.numbers import clean_number
 from inspector.records.images import MAX_PIXELS
 from inspector.records.model_file import read_model
-from inspector.vision.model import Model
+from inspector.vision.print_model import PrintModel
 from inspector.vision.reader import Reader
 from inspector.vision.result import Result
 
@@ -20,7 +20,7 @@ _TO_GREY = {3: cv2.COLOR_BGR2GRAY, 4: cv2.COLOR_BGRA2GRAY}
 class Inspector:
     """Inspects frames with one model. It keeps nothing from card to card, so threads may share it."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: PrintModel) -> None:
         self.model = model
         self._reader = Reader(model)
         # The kernels were compiled on import; this pays for their first call before any card does.

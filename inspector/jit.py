@@ -9,10 +9,13 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
+from types import CodeType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 
@@ -37,17 +40,13 @@ def loop(function: F) -> F:
 
 
 def kernel(signature: Any) -> Callable[[F], F]:
-    """A kernel that Python calls: compiled at import for this signature alone, so never on a live card.
-
-    It may call steps and use constants of its own package only, whose source names its cache folder.
-    """
+    """A kernel that Python calls: compiled at import for this signature alone, so never on a live card."""
 
     def compile_now(function: F) -> F:
-        source = Path(inspect.getfile(function))
-        folder = _cache_folder(source.parent)
+        folder, name = _cache_folder(), f"{function.__name__}-{_key(function, signature)}"
         with event.install_listener("numba:compile", _Notice()):
             if folder is not None:
-                with suppress(OSError), _sealed(folder / f"{source.stem}.{function.__name__}") as own:
+                with suppress(OSError), _sealed(folder / name) as own:
                     return _compile_cached(function, signature, own)
             return cast(F, numba.njit(signature, **_OPTIONS)(function))
 
@@ -93,10 +92,60 @@ def _compile_cached(function: F, signature: Any, folder: Path) -> F:
         numba.config.CACHE_DIR = usual
 
 
+def _key(function: Callable[..., Any], signature: Any) -> str:
+    """Names all that goes into a kernel's machine code. Numba watches only the kernel's own file."""
+    place = function.__module__, function.__code__.co_firstlineno
+    return _fingerprint((_file_digest(__file__), place, signature, _function_digest(function)))[:24]
+
+
+def _fingerprint(value: Any) -> str:
+    return hashlib.sha256(repr(_describe(value)).encode()).hexdigest()
+
+
 @cache
-def _cache_folder(package: Path) -> Path | None:
-    """Numba notices changes to a kernel's own file only, so the folder is named after its whole package."""
-    digest = _digest([Path(__file__)])[:8] + _digest(package.glob("*.py"))[:16]
+def _file_digest(file: str) -> str:
+    return _digest([Path(file)])
+
+
+@cache
+def _function_digest(function: Any) -> str:
+    """Of its code, and of the steps, constants and types that the code names."""
+    names = _names(function.__code__)
+    named = [function.__globals__[name] for name in names if name in function.__globals__]
+    named += [vars(one).get(name) for one in named if inspect.ismodule(one) for name in names]
+    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+    return _fingerprint((function.__code__, function.__defaults__, named, enclosed))
+
+
+def _names(code: CodeType) -> list[str]:
+    inner = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return [*code.co_names, *chain.from_iterable(inner)]
+
+
+def _describe(value: Any) -> Any:
+    """The value in terms that are the same in every process."""
+    if hasattr(value, "py_func"):  # a step or a kernel
+        return _function_digest(value.py_func), sorted(value.targetoptions)
+    if hasattr(value, "__wrapped__") and hasattr(value.__wrapped__, "__code__"):  # an intrinsic
+        return value.__name__, _file_digest(value.__wrapped__.__code__.co_filename)
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, _describe(value.co_consts)
+    if isinstance(value, np.ndarray):
+        return value.dtype.str, value.shape, value.tobytes()
+    if isinstance(value, numba.types.BaseTuple):
+        return _describe((getattr(value, "instance_class", None), *value.types))
+    if isinstance(value, numba.types.ListType):
+        return "list", _describe(value.item_type)
+    if isinstance(value, tuple | list):
+        return getattr(value, "_fields", None), [_describe(part) for part in value]
+    if isinstance(value, type):
+        members = [getattr(value, name, None) for name in ("_fields", "_field_defaults", "__members__")]
+        return value.__module__, value.__name__, members
+    return getattr(value, "__name__", value)
+
+
+@cache
+def _cache_folder() -> Path | None:
     for root in (
         Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir()) / "ic-card-inspector",
         Path(tempfile.gettempdir()) / f"ic-card-inspector-{os.getuid()}",
@@ -105,5 +154,5 @@ def _cache_folder(package: Path) -> Path | None:
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
             # The cache is executable code: take none from a folder that another user made.
             if root.lstat().st_uid == os.getuid() and os.access(root, os.W_OK):
-                return root / f"{package.name}-{digest}"
+                return root
     return None

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from inspector.errors import InputError
 from inspector.records.files import write_atomically
-from inspector.vision.model import (
+from inspector.vision.print_model import (
     Glyphs,
     Layout,
     Limits,
-    Model,
     PixelClassifier,
+    PrintModel,
     ProjectionClassifier,
     Search,
 )
@@ -28,10 +28,12 @@ VERSION = 2
 MAX_MODEL_BYTES = 16_000_000  # the largest layout and alphabet take under 1 MB
 
 _CLASSIFIERS = {"pixels": PixelClassifier, "qr": ProjectionClassifier}
+# Members that the file stores under another name.
+_STORED_AS = {"search.second_number": "search.twin", "layout.jitter": "layout.play"}
 _Arrays = dict[str, NDArray[Any]]
 
 
-def write_model(model: Model, path: Path) -> Model:
+def write_model(model: PrintModel, path: Path) -> PrintModel:
     """Store a model, keeping another one at `path` as `path`.previous. Returns it with its hash."""
     if not is_sound(model):
         raise InputError("these scans give no usable model; check the size of the characters in the frame")
@@ -54,12 +56,12 @@ def _kept_as(old: bytes) -> str:
     return "previous"
 
 
-def model_hash(model: Model) -> str:
+def model_hash(model: PrintModel) -> str:
     """The hash that the model has once it is stored."""
     return _digest(_arrays(model))
 
 
-def read_model(path: Path | str) -> Model:
+def read_model(path: Path | str) -> PrintModel:
     """Raises InputError if the file is missing, damaged, from a later release, or not a model."""
     try:
         with Path(path).open("rb") as file:
@@ -69,7 +71,7 @@ def read_model(path: Path | str) -> Model:
     return parse_model(data, str(path))
 
 
-def parse_model(data: bytes, name: str) -> Model:
+def parse_model(data: bytes, name: str) -> PrintModel:
     foreign = InputError(f"{name} is not a model; `inspector train` makes one")
     damaged = InputError(f"the model {name} is damaged; restore it from a copy, or teach it again")
     if len(data) > MAX_MODEL_BYTES or not data.startswith(b"PK"):
@@ -101,16 +103,21 @@ def parse_model(data: bytes, name: str) -> Model:
     return model
 
 
-def _arrays(model: Model) -> _Arrays:
+def _arrays(model: PrintModel) -> _Arrays:
     header = {"format": FORMAT, "version": VERSION, "alphabet": model.alphabet, "method": model.method}
     arrays = {name: np.array(value) for name, value in header.items()} | {
         "frame_shape": np.array(model.frame_shape)
     }
     for part in ("search", "layout", "glyphs", "classifier", "limits"):
         arrays |= {
-            f"{part}.{field}": np.array(value) for field, value in getattr(model, part)._asdict().items()
+            _stored_name(part, field): np.array(value)
+            for field, value in getattr(model, part)._asdict().items()
         }
     return arrays
+
+
+def _stored_name(part: str, field: str) -> str:
+    return _STORED_AS.get(f"{part}.{field}", f"{part}.{field}")
 
 
 def _digest(arrays: _Arrays) -> str:
@@ -120,13 +127,13 @@ def _digest(arrays: _Arrays) -> str:
     return digest.hexdigest()[:16]
 
 
-def _model(arrays: _Arrays, digest: str) -> Model:
+def _model(arrays: _Arrays, digest: str) -> PrintModel:
     def part(name: str, kind: Any) -> Any:
         hints = get_type_hints(kind, include_extras=True)
-        return kind(*(_as_declared(arrays[f"{name}.{field}"], hint) for field, hint in hints.items()))
+        return kind(*(_as_declared(arrays[_stored_name(name, field)], hint) for field, hint in hints.items()))
 
     height, width = map(int, arrays["frame_shape"])
-    return Model(
+    return PrintModel(
         str(arrays["alphabet"]),
         (height, width),
         part("search", Search),

@@ -6,17 +6,18 @@ import numpy as np
 from numba.typed import List
 from numpy.typing import NDArray
 
-from inspector.vision import grade as faults
-from inspector.vision.classify import classify_by_pixels, classify_by_projection, cut_cells
-from inspector.vision.compiled import compiled
-from inspector.vision.grade import clearance, grade
-from inspector.vision.levels import to_ink
-from inspector.vision.locate import Sighting, locate
-from inspector.vision.memory import borrow
-from inspector.vision.model import Classifiers, Floats2, Frame, Glyphs, Ints, Layout, Limits, Model, Search
-from inspector.vision.print_check import measure_print
+from inspector.vision.finding.locate import Detection, locate
+from inspector.vision.grading import grade as faults
+from inspector.vision.grading.grade import clearance, grade
+from inspector.vision.grading.print_check import measure_print
+from inspector.vision.kernels.arrays import Floats2, GreyImage, Ints
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.memory import borrow
+from inspector.vision.print_model import EitherClassifier, Glyphs, Layout, Limits, PrintModel, Search
+from inspector.vision.print_reading import Reading
+from inspector.vision.reading.classify import classify_by_pixels, classify_by_projection, cut_cells
+from inspector.vision.reading.levels import to_ink
 from inspector.vision.reason import Reason
-from inspector.vision.result import Reading
 
 Letters = Annotated[NDArray[np.uint8], "uint8", 1]
 
@@ -42,29 +43,29 @@ class _Parts(NamedTuple):
     search: Search
     layout: Layout
     glyphs: Glyphs
-    classifiers: Classifiers
+    classifiers: EitherClassifier
     limits: Limits
     letters: Letters
 
 
 @compiled
 def examine(
-    sighting: Sighting,
+    detection: Detection,
     labels: Ints,
     layout: Layout,
     glyphs: Glyphs,
-    classifiers: Classifiers,
+    classifiers: EitherClassifier,
     roughest: float,
 ) -> tuple[Ints, Floats2]:
     """The classes read, and the measures of their print. Teaching may give `labels` to measure instead."""
-    ink, levels = to_ink(sighting.strip, sighting.shapes, layout, glyphs)
+    ink, levels = to_ink(detection.strip, detection.shapes, layout, glyphs)
     cells = cut_cells(ink, layout.first_columns)
     if len(classifiers.pixels.pixels):
         classes = classify_by_pixels(cells, classifiers.pixels, glyphs.unusual)
     else:
         classes = classify_by_projection(cells, classifiers.projection, glyphs.unusual)
     measured = labels if len(labels) else classes
-    return classes, measure_print(sighting.strip, ink, levels, measured, layout, glyphs, roughest)
+    return classes, measure_print(detection.strip, ink, levels, measured, layout, glyphs, roughest)
 
 
 @compiled
@@ -81,41 +82,43 @@ def _pack(parts: _Parts) -> list[_Parts]:
 
 
 @compiled
-def _read(frame: Frame, packed: list[_Parts]) -> tuple[Floats2, Floats2, Letters, int, float, float, float]:
-    """The poses, marks, text, faults, focus, contrast and glare. One call, as each costs."""
+def _read(
+    frame: GreyImage, packed: list[_Parts]
+) -> tuple[Floats2, Floats2, Letters, int, float, float, float]:
+    """The poses, scores, text, faults, focus, contrast and glare. One call, as each costs."""
     search, layout, glyphs, classifiers, limits, letters = borrow(packed[0])
-    sighting, twin = locate(borrow(frame), search, layout, glyphs)
-    text, no_labels = np.empty(len(sighting.poses), np.uint8), sighting.shapes[:0]
-    if not sighting.fit:
-        return sighting.poses, sighting.poses, text, 0, 0.0, 0.0, 0.0
-    classes, measures = examine(sighting, no_labels, layout, glyphs, classifiers, limits.roughness)
-    marks, found, focus, contrast, glare = grade(measures, sighting.fits, limits)
-    if clearance(sighting.poses, layout, *frame.shape) < limits.clearance:
+    detection, second_number = locate(borrow(frame), search, layout, glyphs)
+    text, no_labels = np.empty(len(detection.poses), np.uint8), detection.shapes[:0]
+    if not detection.fit:
+        return detection.poses, detection.poses, text, 0, 0.0, 0.0, 0.0
+    classes, measures = examine(detection, no_labels, layout, glyphs, classifiers, limits.roughness)
+    scores, found, focus, contrast, glare = grade(measures, detection.fits, limits)
+    if clearance(detection.poses, layout, *frame.shape) < limits.clearance:
         found |= faults.CUT_OFF
-    if twin.any() != search.twin.any():
-        found |= faults.CROWDED if twin.any() else faults.ALONE
+    if second_number.any() != search.second_number.any():
+        found |= faults.CROWDED if second_number.any() else faults.ALONE
     for i, read in enumerate(classes):
-        text[i] = _UNREADABLE if marks[0, i] < 0.5 else letters[read]
-    return sighting.poses, marks, text, found, focus, contrast, glare
+        text[i] = _UNREADABLE if scores[0, i] < 0.5 else letters[read]
+    return detection.poses, scores, text, found, focus, contrast, glare
 
 
 class Reader:
     """Reads frames with one model, without knowing what they should say."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: PrintModel) -> None:
         self._model = model
         letters = np.frombuffer(model.alphabet.encode(), np.uint8)
         self._packed = _pack(
             _Parts(model.search, model.layout, model.glyphs, model.classifiers, model.limits, letters)
         )
 
-    def __reduce__(self) -> tuple[type["Reader"], tuple[Model]]:
+    def __reduce__(self) -> tuple[type["Reader"], tuple[PrintModel]]:
         """For pickle, which cannot take Numba's list."""
         return Reader, (self._model,)
 
-    def read(self, frame: Frame) -> Reading:
+    def read(self, frame: GreyImage) -> Reading:
         """The frame is grey and C-contiguous."""
-        poses, marks, letters, found, focus, contrast, glare = _read(frame, self._packed)
+        poses, scores, letters, found, focus, contrast, glare = _read(frame, self._packed)
         text, reason, message = letters.tobytes().decode(), Reason.OK, ""
         if not text:
             hint = _set_up_hint(frame, self._model)
@@ -125,10 +128,10 @@ class Reader:
             if text.count("?") >= _MOSTLY * len(text):
                 message += _set_up_hint(frame, self._model)
         widths, whole = self._model.layout.widths, not found & faults.CUT_OFF
-        return Reading(reason, text, message, marks, poses, widths, focus, contrast, glare, whole)
+        return Reading(reason, text, message, scores, poses, widths, focus, contrast, glare, whole)
 
 
-def _set_up_hint(frame: Frame, model: Model) -> str:
+def _set_up_hint(frame: GreyImage, model: PrintModel) -> str:
     if frame.shape == model.frame_shape:
         return " If good cards fail so, they come from another set-up than the model's: teach it again."
     (height, width), (taught_height, taught_width) = frame.shape, model.frame_shape

@@ -1,29 +1,15 @@
 """What was read from a frame, and how it compares with the expected number."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from inspector.vision.model import CELL_HEIGHT, CELL_WIDTH, Floats, Floats2, Floats3
+from inspector.vision.kernels.arrays import Floats, Floats3
+from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH
+from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
 
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32) * (CELL_WIDTH / 2, CELL_HEIGHT / 2)
-
-
-class Reading(NamedTuple):
-    """Everything that the frame alone decides. Its reason is `OK` for clean print, whatever it says."""
-
-    reason: Reason
-    text: str = ""
-    message: str = ""
-    marks: Floats2 = np.empty((2, 0), np.float32)  # confidence and quality
-    poses: Floats2 = np.empty((0, 6), np.float32)
-    widths: Floats = np.empty(0, np.float32)
-    focus: float = 0.0
-    contrast: float = 0.0
-    glare: float = 0.0
-    whole: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -59,7 +45,7 @@ class Result:
         """The characters at fault, from 1: badly printed, in doubt, or not the expected ones."""
         if self.passed:
             return ()
-        at_fault = self.reading.marks.min(axis=0) < 0.5
+        at_fault = self.reading.scores.min(axis=0) < 0.5
         if self.expected and len(self.expected) == len(self.read):
             at_fault |= [seen != wanted for seen, wanted in zip(self.read, self.expected, strict=True)]
         return tuple((np.flatnonzero(at_fault) + 1).tolist())
@@ -74,12 +60,12 @@ class Result:
     @property
     def confidence(self) -> Floats:
         """In each character's identity, from 0 to 1. Under 0.5 it is unreadable."""
-        return self.reading.marks[0]  # type: ignore[no-any-return]
+        return self.reading.scores[0]  # type: ignore[no-any-return]
 
     @property
     def quality(self) -> Floats:
         """Of each character's print, from 0 to 1. Under 0.5 it is defective."""
-        return self.reading.marks[1]  # type: ignore[no-any-return]
+        return self.reading.scores[1]  # type: ignore[no-any-return]
 
     @property
     def boxes(self) -> Floats3:
@@ -96,7 +82,7 @@ class Result:
 
     @property
     def contrast(self) -> float:
-        """Of ink against ground; 1 is as in the scans."""
+        """Of ink against background; 1 is as in the scans."""
         return self.reading.contrast
 
     @property

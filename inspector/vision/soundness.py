@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
-from inspector.vision.model import (
+from inspector.vision.print_model import (
     CELL_PIXELS,
     CELL_WIDTH,
     GLYPH,
@@ -16,8 +16,8 @@ from inspector.vision.model import (
     PATCH,
     STRIP_HEIGHT,
     SURROUND,
-    Model,
     PixelClassifier,
+    PrintModel,
 )
 
 MIN_PIXEL_PX, MAX_PIXEL_PX = 0.4, 64.0  # frame pixels to one cell pixel
@@ -26,7 +26,7 @@ _MAX_COLUMNS = 4096
 _MARGIN = CELL_WIDTH // 2  # columns beyond a cell that the kernels may read
 
 
-def is_sound(model: Model) -> bool:
+def is_sound(model: PrintModel) -> bool:
     """Whether the arrays fit each other, and every index and size is in range."""
     parts = (model.search, model.layout, model.glyphs, model.classifier, model.limits)
     return (
@@ -39,9 +39,11 @@ def is_sound(model: Model) -> bool:
     )
 
 
-def _search_is_sound(model: Model) -> bool:
+def _search_is_sound(model: PrintModel) -> bool:
     search = model.search
-    if (search.axes.shape, search.twin.shape) != ((4,), (2,)) or not 1 <= len(search.row_offsets) <= MAX_ROWS:
+    if (search.axes.shape, search.second_number.shape) != ((4,), (2,)) or not 1 <= len(
+        search.row_offsets
+    ) <= MAX_ROWS:
         return False
     main = int(abs(search.axes[0]) < abs(search.axes[1]))
     return bool(
@@ -57,7 +59,7 @@ def _search_is_sound(model: Model) -> bool:
     )
 
 
-def _layout_is_sound(model: Model) -> bool:
+def _layout_is_sound(model: PrintModel) -> bool:
     layout, count = model.layout, model.length
     rows, firsts, owners = layout.row_starts, layout.first_columns, layout.owners
     return bool(
@@ -68,11 +70,11 @@ def _layout_is_sound(model: Model) -> bool:
         and len(owners) < _MAX_COLUMNS
         and ((owners >= 0) & (owners < count)).all()
         and ((firsts >= _MARGIN) & (firsts <= len(owners) - CELL_WIDTH - _MARGIN)).all()
-        and layout.play >= 0
+        and layout.jitter >= 0
     )
 
 
-def _shapes_agree(model: Model) -> bool:
+def _shapes_agree(model: PrintModel) -> bool:
     layout, glyphs, classifier = model.layout, model.glyphs, model.classifier
     count, classes, columns = model.length, len(model.alphabet), len(layout.owners)
     wanted: list[tuple[NDArray[Any], tuple[int, ...]]] = [

@@ -6,7 +6,7 @@ import pytest
 from calibration.discovery import discover
 from calibration.trainer import train
 from inspector.api import Inspector
-from inspector.vision.locate import locate
+from inspector.vision.finding.locate import locate
 from tests.calibration.drawn import Drawn
 
 LAYOUTS = {

@@ -29,7 +29,8 @@ def other_model(folder):
     """A model with another hash, which judges cards as the demo model does."""
     model = read_model(DEMO_MODEL)
     write_model(
-        replace(model, layout=model.layout._replace(play=model.layout.play * 1.001)), folder / "other.model"
+        replace(model, layout=model.layout._replace(jitter=model.layout.jitter * 1.001)),
+        folder / "other.model",
     )
     return folder / "other.model"
 

@@ -13,8 +13,9 @@ from inspector.line.free_running.tracker import MAX_VIEWS, TOUCHING, Tracker, ca
 from inspector.simulator.belt import Belt
 from inspector.simulator.cards import card
 from inspector.simulator.setup import Setup
+from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
-from inspector.vision.result import Reading, Result
+from inspector.vision.result import Result
 from tests.line.rig import Line, write_frames, write_numbers
 
 VIEW = 320

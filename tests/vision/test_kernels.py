@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
 from inspector.records.model_file import read_model
-from inspector.vision import maths
-from inspector.vision.classify import UNDECIDED, classify_by_pixels, classify_by_projection, cut_cells
-from inspector.vision.lanes import FLOATS
-from inspector.vision.model import CELL_TOP, STRIP_HEIGHT, PixelClassifier, ProjectionClassifier
-from inspector.vision.strip import cut_strip
+from inspector.vision.finding.strip import cut_strip
+from inspector.vision.kernels import maths
+from inspector.vision.kernels.lanes import FLOATS
+from inspector.vision.print_model import CELL_TOP, STRIP_HEIGHT, PixelClassifier, ProjectionClassifier
+from inspector.vision.reading.classify import UNDECIDED, classify_by_pixels, classify_by_projection, cut_cells
 from tests.support import DEMO_MODEL
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.vision.lanes import FLOATS, SHORTS, integers, load, reals, store
-from inspector.vision.maths import clip
+from inspector.vision.kernels.lanes import FLOATS, SHORTS, integers, load, reals, store
+from inspector.vision.kernels.maths import clip
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 

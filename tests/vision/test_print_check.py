@@ -31,7 +31,7 @@ def taught(setup, count=20, seed=0):
 
 
 def under_glare(defect, share, added, count=15):
-    """Results with a highlight on the character at fault. From about 50 grey levels, the ground saturates."""
+    """Results with a highlight on the character at fault. From 50 grey levels, the card saturates."""
     inspector = Inspector.load(DEMO_MODEL)
     for index in range(count):
         made = card(Setup(), 3, index, defect, share=share)
@@ -41,7 +41,7 @@ def under_glare(defect, share, added, count=15):
         yield inspector.inspect(np.minimum(made.frame + glare, 255).astype(np.uint8), made.expected)
 
 
-def test_good_print_passes_under_glare_that_saturates_the_ground():
+def test_good_print_passes_under_glare_that_saturates_the_background():
     results = list(under_glare("", None, 85))
     assert all(result.passed for result in results)
     assert np.median([result.glare for result in results]) > 0.05

@@ -9,8 +9,8 @@ import pytest
 from calibration.held_out import METHODS
 from inspector.records.images import load_image
 from inspector.records.scans import labelled_scans
-from inspector.vision.classify import classify_by_pixels
-from inspector.vision.model import CELL_PIXELS
+from inspector.vision.print_model import CELL_PIXELS
+from inspector.vision.reading.classify import classify_by_pixels
 from tests.vision.taught import inspector_of, taught_on
 
 
@@ -54,12 +54,12 @@ def tampered(frame, number, boxes, rng):
         move = cv2.getAffineTransform(boxes[other, :3], boxes[at, :3])
         moved = cv2.warpAffine(frame, move, frame.shape[::-1])
         yield f"{at + 1} replaced by {other + 1}", repainted(frame, boxes[at], moved)
-    ground = cv2.medianBlur(cv2.dilate(frame, np.ones((9, 9), np.uint8)), 9)
+    background = cv2.medianBlur(cv2.dilate(frame, np.ones((9, 9), np.uint8)), 9)
     for side, at in zip(("top", "bottom"), rng.choice(digits, 2), strict=True):
         corners = boxes[at]
         middle = (corners[:2] + corners[:1:-1]) / 2
         half = np.vstack([corners[:2], middle[::-1]] if side == "top" else [middle, corners[2:]])
-        yield f"{side} of {at + 1} erased", repainted(frame, half, ground)
+        yield f"{side} of {at + 1} erased", repainted(frame, half, background)
 
 
 @pytest.mark.parametrize("method", METHODS)

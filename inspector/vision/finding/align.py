@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.lanes import load, reals, store
-from inspector.vision.maths import ONE, TINY, clamp, dot, fit_curve, median
-from inspector.vision.model import (
+from inspector.vision.finding.sampler import BELOW_MIDDLE
+from inspector.vision.kernels.arrays import Floats, Floats2, Ints
+from inspector.vision.kernels.lanes import load, reals, store
+from inspector.vision.kernels.maths import ONE, TINY, clamp, dot, fit_curve, median
+from inspector.vision.print_model import (
     ALONG_X,
     CELL_HEIGHT,
     CELL_TOP,
@@ -16,14 +18,10 @@ from inspector.vision.model import (
     INK_HEIGHT,
     PATCH,
     STRIP_HEIGHT,
-    Floats,
-    Floats2,
     Glyphs,
-    Ints,
     Layout,
     X,
 )
-from inspector.vision.sampler import BELOW_MIDDLE
 
 # The rows of a patch that matching looks at: the cell, and one more above and below.
 MATCHED = np.tile(np.pad(np.ones(CELL_HEIGHT + 2, np.float32), CELL_TOP - 1), CELL_WIDTH)
@@ -33,7 +31,7 @@ _MOST_ERROR = (1.0, 1.5, 0.2, 0.2)  # that one pass can measure, of each kind
 _SLOPE = 0.58  # a little more than half: over two pixels a difference understates a stroke's slope
 _SMOOTHING = 0.1  # calms noise and jagged edges before single pixels are binarised
 _SCATTER = 0.4  # cell pixels; a character further from its row's curve has little say in it
-_FIRST_PASS_ERROR = 0.4  # cell pixels, in one character's place: less play waits for the second pass
+_FIRST_PASS_ERROR = 0.4  # cell pixels, in one character's place: less jitter waits for the second pass
 _DAMPING = 0.6  # print sharper than the scans' overstates its errors, and would swing to and fro
 _SHIFTS = np.array([0, -1, 1, -2, 2])
 _GOOD_FIT, _POOR_FIT = 0.93, 0.85  # below the second a character may be a whole column off
@@ -122,13 +120,13 @@ def _take_curve(
 
 @loop
 def _shift_characters(
-    poses: Floats2, own: Floats2, errors: Floats2, curves: Floats2, half: float, play: float
+    poses: Floats2, own: Floats2, errors: Floats2, curves: Floats2, half: float, jitter: float
 ) -> float:
-    """Follow the curves, and within the play what they left over. `half` is the unit of their places."""
+    """Follow the curves, and within the jitter what they left over. `half` is the unit of their places."""
     moved = 0.0
     for i in range(len(poses)):
         for kind in (_ALONG, _DOWN):
-            left_over = clamp(errors[kind, i], play)
+            left_over = clamp(errors[kind, i], jitter)
             errors[kind, i] = curves[kind, i] + left_over - own[i, kind]
             own[i, kind] = left_over
             moved = max(moved, math.sqrt(errors[_WEIGHT, i]) * abs(errors[kind, i]))
@@ -190,8 +188,8 @@ def move_rows(poses: Floats2, own: Floats2, errors: Floats2, layout: Layout, don
             for row in range(rows):
                 start, end = layout.row_starts[row], layout.row_starts[row + 1]
                 _take_curve(errors, kind, places, start, end, degree - 1, curves, True)
-    play = max(layout.play - _FIRST_PASS_ERROR * (done == 1), 0.0)
-    return max(reshaped, _shift_characters(poses, own, errors, curves, half, play))
+    jitter = max(layout.jitter - _FIRST_PASS_ERROR * (done == 1), 0.0)
+    return max(reshaped, _shift_characters(poses, own, errors, curves, half, jitter))
 
 
 @loop

@@ -5,23 +5,11 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.lanes import load, reals, store
-from inspector.vision.levels import draw
-from inspector.vision.maths import ONE, TINY, add_scaled, dot, solve
-from inspector.vision.model import (
-    CELL_WIDTH,
-    GLYPH,
-    MODES,
-    PATCH,
-    SPILL,
-    STRIP_HEIGHT,
-    Floats,
-    Floats2,
-    Floats3,
-    Glyphs,
-    Ints,
-    Layout,
-)
+from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
+from inspector.vision.kernels.lanes import load, reals, store
+from inspector.vision.kernels.maths import ONE, TINY, add_scaled, dot, solve
+from inspector.vision.print_model import CELL_WIDTH, GLYPH, MODES, PATCH, SPILL, STRIP_HEIGHT, Glyphs, Layout
+from inspector.vision.reading.levels import draw
 
 PATCH_START = SPILL * STRIP_HEIGHT  # where a glyph's own patch starts
 _STIFFNESS = 0.002  # keeps modes that a short number cannot tell apart near zero
@@ -31,7 +19,7 @@ _STIFFNESS = 0.002  # keeps modes that a short number cannot tell apart near zer
 def _weigh_modes(
     ink: Floats2, drawn: Floats2, classes: Ints, columns: Ints, glyphs: Glyphs, sums: Floats2, system: Floats2
 ) -> None:
-    """Solve for the amount of each mode, and of plain ground, that best explains ink less drawing."""
+    """Solve for the amount of each mode, and of plain background, that best explains ink less drawing."""
     total = reals(0)
     for i, k in enumerate(classes):
         for x in range(CELL_WIDTH):
@@ -82,7 +70,7 @@ def mass_and_sharpness(shape: Floats) -> tuple[np.float32, np.float32]:
 
 @step
 def distances(shapes: Floats3) -> Floats2:
-    """Squared distances between the shapes' patches, and on the diagonal from bare ground."""
+    """Squared distances between the shapes' patches, and on the diagonal from bare background."""
     apart = np.empty((len(shapes), len(shapes)), np.float32)
     for k in range(len(shapes)):
         apart[k, k] = dot(shapes[k, 0, PATCH_START:], shapes[k, 0, PATCH_START:], PATCH)

@@ -1,4 +1,4 @@
-"""What teaching learns, as the arrays that the kernels read.
+"""What teaching learns about one print, as the arrays that the kernels read.
 
 A *strip* is the number straightened, its rows laid end to end: an array of shape (columns, 16). Each
 character owns 8 columns, and the middle 10 values of those columns are its 8×10 *cell*. Lengths in a strip
@@ -7,16 +7,11 @@ are in cell pixels. Points in a frame are (x, y), with pixel centres at whole nu
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Frame = Annotated[NDArray[np.uint8], "uint8", 2]
-Ints = Annotated[NDArray[np.int64], "int64", 1]
-Floats = Annotated[NDArray[np.float32], "float32", 1]
-Floats2 = Annotated[NDArray[np.float32], "float32", 2]
-Floats3 = Annotated[NDArray[np.float32], "float32", 3]
+from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 
 CELL_WIDTH = 8
 CELL_HEIGHT = 10
@@ -46,14 +41,16 @@ class Search(NamedTuple):
 
     axes: Floats  # (4,) the usual along and down steps of a pose
     polarity: float  # 1 for light ink, -1 for dark
-    stroke_contrast: float  # grey levels between a stroke and its ground
+    stroke_contrast: float  # grey levels between a stroke and its background
     max_tilt: float  # radians either way
     max_zoom: float  # share either way
     row_offsets: Floats  # each row's place below the anchor row, which is the longest
     text_start: float  # where the anchor row's line of text starts, from the row's middle
     text_end: float
     profile: Floats  # ink in each column of the anchor row and its surroundings, centred on the row
-    twin: Floats  # (2,) the way in the frame to a second number like it, if the scans have one; else zeros
+    second_number: (
+        Floats  # (2,) the way in the frame to a second number like it, if the scans have one; else zeros
+    )
     usual_likeness: float  # correlation of the scans with the profile
     usual_fit: float  # correlation of the middling character with its shape
 
@@ -67,11 +64,11 @@ class Layout(NamedTuple):
     first_columns: Ints  # (characters,) in the strip
     owners: Ints  # (columns,) the nearest character
     offsets: Floats  # (columns,) along from the owner's centre
-    play: float  # how far one character may stand from where its row puts it
+    jitter: float  # how far one character may stand from where its row puts it
 
 
 class Glyphs(NamedTuple):
-    """How good print looks. Ink is 1 and ground 0."""
+    """How good print looks. Ink is 1 and background 0."""
 
     shapes: Floats3  # (classes, MODES, GLYPH): the mean shape, then how focus and stroke weight change it
     products: Floats3  # (classes, MODES + 1, MODES + 1) of those and a constant, over a patch
@@ -94,7 +91,7 @@ class ProjectionClassifier(NamedTuple):
     centres: Floats2  # (classes, dimensions)
 
 
-class Classifiers(NamedTuple):
+class EitherClassifier(NamedTuple):
     """Either classifier as one type, so that one kernel serves both. The other one is empty."""
 
     pixels: PixelClassifier = PixelClassifier(_NONE[0], np.empty(0, np.int64), _NONE, _NONE[0])
@@ -115,14 +112,14 @@ class Limits(NamedTuple):
     roughness: float  # the most of a card's own that is allowed for in ink added and lost
     paler: float  # how much more ink the rest of the card may have than one character, as a share
     darker: float  # and that character than the rest
-    smudge: float  # the darkness of the ground in a character, against both sides
-    usual_depth: float  # grey levels between ink and ground
-    usual_contrast: float  # the same, as a share of the ground
+    smudge: float  # the darkness of the background in a character, against both sides
+    usual_depth: float  # grey levels between ink and background
+    usual_contrast: float  # the same, as a share of the background
     clearance: float  # cell pixels beyond a row's ends that must be in the frame
 
 
 @dataclass(frozen=True)
-class Model:
+class PrintModel:
     alphabet: str
     frame_shape: tuple[int, int]
     search: Search
@@ -137,10 +134,10 @@ class Model:
         return len(self.layout.centres)
 
     @cached_property
-    def classifiers(self) -> Classifiers:
+    def classifiers(self) -> EitherClassifier:
         if isinstance(self.classifier, PixelClassifier):
-            return Classifiers(pixels=self.classifier)
-        return Classifiers(projection=self.classifier)
+            return EitherClassifier(pixels=self.classifier)
+        return EitherClassifier(projection=self.classifier)
 
     @property
     def method(self) -> str:

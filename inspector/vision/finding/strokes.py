@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.jit import loop, step
-from inspector.vision.lanes import SHORTS, load, store
-from inspector.vision.maths import whole
-from inspector.vision.memory import CACHE_LINE, prefetch
-from inspector.vision.model import CELL_WIDTH, Floats, Floats2, Frame, Search
+from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.kernels.lanes import SHORTS, load, store
+from inspector.vision.kernels.maths import whole
+from inspector.vision.kernels.memory import CACHE_LINE, prefetch
+from inspector.vision.print_model import CELL_WIDTH, Search
 
 Pixels = NDArray[np.uint8]
 Counts = NDArray[np.uint16]
@@ -25,16 +26,16 @@ _SUM_OF_QUARTERS = np.uint64(0x0001000100010001)
 
 
 @loop
-def _mark_strokes(pixels: Pixels, reach: int, polarity: float, contrast: float, marks: Pixels) -> None:
+def _filter_strokes(pixels: Pixels, reach: int, polarity: float, contrast: float, responses: Pixels) -> None:
     """How much each pixel stands out from both those `reach` away. A card's edge differs from only one."""
     flip = np.uint8(255 if polarity < 0 else 0)
     noise = np.uint8(_NOISE * contrast)
     full = np.uint8(max(_FULL * contrast, _NOISE * contrast + 1))
     here, after = pixels[reach:], pixels[2 * reach :]
-    for i in range(min(len(marks), len(after))):
+    for i in range(min(len(responses), len(after))):
         ink = np.uint8(here[i] ^ flip)
-        ground = max(np.uint8(pixels[i] ^ flip), np.uint8(after[i] ^ flip))
-        marks[i] = min(max(np.uint8(ink - min(ink, ground)), noise), full) - noise
+        background = max(np.uint8(pixels[i] ^ flip), np.uint8(after[i] ^ flip))
+        responses[i] = min(max(np.uint8(ink - min(ink, background)), noise), full) - noise
 
 
 @loop
@@ -67,16 +68,16 @@ def _accumulate(totals: Counts, values: Pixels) -> None:
 
 
 @step
-def _map_level_text(frame: Frame, search: Search, reach: int, block: int, spacing: int) -> Floats2:
+def _map_level_text(frame: GreyImage, search: Search, reach: int, block: int, spacing: int) -> Floats2:
     (height, width), pixels = frame.shape, frame.reshape(-1)
     blocks, lines, parts = max(width // block, 1), -(-height // spacing), block // 8
     words = np.zeros(whole(blocks * block, 128) // 8, np.uint64)
-    marks, eights = words.view(np.uint8), np.zeros(lines * len(words) + SHORTS + parts, np.uint16)
+    responses, eights = words.view(np.uint8), np.zeros(lines * len(words) + SHORTS + parts, np.uint16)
     for line in range(lines):
         start = max(line * spacing * width - reach, 0)
         for x in range(0, width + CACHE_LINE, CACHE_LINE):
             prefetch(pixels, start + _LINES_AHEAD * spacing * width + x)
-        _mark_strokes(pixels[start:], reach, search.polarity, search.stroke_contrast, marks)
+        _filter_strokes(pixels[start:], reach, search.polarity, search.stroke_contrast, responses)
         _sum_eights(words, eights[line * len(words) :])
     _sum_runs(eights, parts, lines * len(words))
     strokes = np.zeros((blocks, whole(lines, SHORTS)), np.float32)
@@ -92,18 +93,22 @@ def _row_step(reach: int) -> int:
 
 
 @step
-def _map_upright_text(frame: Frame, search: Search, reach: int, block: int, spacing: int) -> Floats2:
+def _map_upright_text(frame: GreyImage, search: Search, reach: int, block: int, spacing: int) -> Floats2:
     (height, width), pixels = frame.shape, frame.reshape(-1)
     lines = -(-width // spacing)
     strokes = np.zeros((-(-height // block), whole(lines, SHORTS)), np.float32)
-    marks, sums = np.zeros(whole(width, 128), np.uint8), np.empty(whole(width, 128), np.uint16)
+    responses, sums = np.zeros(whole(width, 128), np.uint8), np.empty(whole(width, 128), np.uint16)
     for i in range(len(strokes)):
         sums[:] = 0
         for y in range(max(i * block, reach), min((i + 1) * block, height - reach), _row_step(reach)):
-            _mark_strokes(
-                pixels[(y - reach) * width :], reach * width, search.polarity, search.stroke_contrast, marks
+            _filter_strokes(
+                pixels[(y - reach) * width :],
+                reach * width,
+                search.polarity,
+                search.stroke_contrast,
+                responses,
             )
-            _accumulate(sums, marks)
+            _accumulate(sums, responses)
         _take_every(sums, spacing, lines, strokes[i])
     return strokes
 
@@ -116,7 +121,7 @@ def _saturate(strokes: Floats, half_full: float) -> None:
 
 
 @step
-def map_strokes(frame: Frame, search: Search, main: int, block: int, spacing: int) -> Floats2:
+def map_strokes(frame: GreyImage, search: Search, main: int, block: int, spacing: int) -> Floats2:
     """Values in 0..1 for `block` pixels at a time along frame axis `main`, on lines `spacing` apart."""
     reach = max(round(CELL_WIDTH * abs(search.axes[main]) / _REACHES_PER_PITCH), 2)
     if main == 0:

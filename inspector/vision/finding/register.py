@@ -5,21 +5,12 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.compiled import compiled
-from inspector.vision.lanes import FLOATS, Lanes, load, reals, store
-from inspector.vision.maths import TINY, dot, fit_curve, floats, place_of, whole
-from inspector.vision.model import (
-    CELL_WIDTH,
-    STRIP_HEIGHT,
-    SURROUND,
-    Floats,
-    Floats2,
-    Frame,
-    Ints,
-    Layout,
-    Search,
-)
-from inspector.vision.sampler import sample
+from inspector.vision.finding.sampler import sample
+from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage, Ints
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.lanes import FLOATS, Lanes, load, reals, store
+from inspector.vision.kernels.maths import TINY, dot, fit_curve, floats, place_of, whole
+from inspector.vision.print_model import CELL_WIDTH, STRIP_HEIGHT, SURROUND, Layout, Search
 
 _ROW_STEP = 1.5  # cell pixels between a survey's rows
 _SURVEY_COLUMNS = 120  # in all; they are spaced by the first of these steps that keeps to it
@@ -41,7 +32,7 @@ def _turned(axes: Floats, angle: float) -> tuple[float, float, float, float]:
 
 @step
 def _survey(
-    frame: Frame, x: float, y: float, tilt: float, search: Search, count: int, spacing: float
+    frame: GreyImage, x: float, y: float, tilt: float, search: Search, count: int, spacing: float
 ) -> Floats2:
     """`count` widely spaced columns across each row in turn, taller than a strip's."""
     ax, ay, dx, dy = _turned(search.axes, tilt)
@@ -78,7 +69,9 @@ def _band_offset(edges: Floats, bands: Floats) -> tuple[float, float]:
 
 
 @step
-def _follow_text(frame: Frame, x: float, y: float, tilt: float, search: Search) -> tuple[float, float, float]:
+def _follow_text(
+    frame: GreyImage, x: float, y: float, tilt: float, search: Search
+) -> tuple[float, float, float]:
     """The line's middle and tilt, corrected to run through the text."""
     length = len(search.profile) - 2 * SURROUND
     for spacing in _COLUMN_STEPS:
@@ -102,26 +95,26 @@ def _follow_text(frame: Frame, x: float, y: float, tilt: float, search: Search) 
 
 
 @loop
-def _add_ink(traces: Floats2, ceiling: float, grounds: Floats, profile: Floats) -> None:
-    """Add each column's mean ink, over the lowest ground within half a character."""
+def _add_ink(traces: Floats2, ceiling: float, backgrounds: Floats, profile: Floats) -> None:
+    """Add each column's mean ink, over the lowest background within half a character."""
     for c in range(traces.shape[1]):
-        grounds[c] = min(traces[0, c], traces[1, c], traces[2, c], traces[3, c])
+        backgrounds[c] = min(traces[0, c], traces[1, c], traces[2, c], traces[3, c])
     for c in range(len(profile)):
-        ground, at = grounds[c], c + CELL_WIDTH // 2
+        background, at = backgrounds[c], c + CELL_WIDTH // 2
         for near in range(1, CELL_WIDTH + 1):
-            ground = min(ground, grounds[c + near])
+            background = min(background, backgrounds[c + near])
         mean = (traces[0, at] + traces[1, at] + traces[2, at] + traces[3, at]) / np.float32(4)
-        profile[c] += min(mean - ground, np.float32(ceiling))
+        profile[c] += min(mean - background, np.float32(ceiling))
 
 
 @step
-def _ink_profile(frame: Frame, x: float, y: float, tilt: float, search: Search, length: int) -> Floats:
+def _ink_profile(frame: GreyImage, x: float, y: float, tilt: float, search: Search, length: int) -> Floats:
     """The ink in `length` columns, over all rows, from four traces along each."""
     ax, ay, dx, dy = _turned(search.axes, tilt)
     runs = (length + CELL_WIDTH) // STRIP_HEIGHT + 1  # a trace is cut as a strip's columns laid end to end
     first = (STRIP_HEIGHT - CELL_WIDTH - length) / 2
     columns = np.empty((1, len(_TRACES) * runs, 4), np.float32)
-    profile, grounds = floats(length), floats(runs * STRIP_HEIGHT)
+    profile, backgrounds = floats(length), floats(runs * STRIP_HEIGHT)
     for row_offset in search.row_offsets:
         for trace, down in enumerate(_TRACES):
             for run in range(runs):
@@ -130,7 +123,7 @@ def _ink_profile(frame: Frame, x: float, y: float, tilt: float, search: Search, 
                 column[1] = y + along * ay + (row_offset + down) * dy
                 column[2], column[3] = ax, ay
         traces = sample(frame, columns, search.polarity, math.hypot(dx, dy))
-        _add_ink(traces.reshape(len(_TRACES), -1), CEILING * search.stroke_contrast, grounds, profile)
+        _add_ink(traces.reshape(len(_TRACES), -1), CEILING * search.stroke_contrast, backgrounds, profile)
     return profile
 
 
@@ -200,7 +193,14 @@ def _correlation(match: float, seen: Floats, taught: Floats) -> float:
 
 @compiled
 def register(
-    frame: Frame, x: float, y: float, tilt: float, search: Search, layout: Layout, poses: Floats2, reach: int
+    frame: GreyImage,
+    x: float,
+    y: float,
+    tilt: float,
+    search: Search,
+    layout: Layout,
+    poses: Floats2,
+    reach: int,
 ) -> float:
     """Fill in the poses near a line from `find_lines`, to about a cell pixel, and return its likeness.
 

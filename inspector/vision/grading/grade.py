@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.compiled import compiled
-from inspector.vision.maths import median, quantile
-from inspector.vision.model import ALONG_X, CELL_WIDTH, DOWN_X, INK_HEIGHT, Floats, Floats2, Layout, Limits, X
-from inspector.vision.print_check import (
+from inspector.vision.grading.print_check import (
     ADDED,
     BOLD,
     CONTRAST,
@@ -24,6 +21,10 @@ from inspector.vision.print_check import (
     STRAY,
     STREAK,
 )
+from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.maths import median, quantile
+from inspector.vision.print_model import ALONG_X, CELL_WIDTH, DOWN_X, INK_HEIGHT, Layout, Limits, X
 
 # What is wrong with the number, as bits.
 IN_DOUBT, BLOT, VOID, STRAY_INK, STREAKED, GHOSTED, FAINT, DAZZLED, CUT_OFF, CROWDED, ALONE = (
@@ -109,7 +110,7 @@ def unevenness(measures: Floats2) -> Floats2:
 def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int, float, float, float]:
     """Each character's confidence and quality, the faults found, and the focus, contrast and glare."""
     count, print_ = len(fits), overall(measures, limits.usual_depth, limits.usual_contrast)
-    marks, uneven = np.empty((2, count), np.float32), unevenness(measures)
+    scores, uneven = np.empty((2, count), np.float32), unevenness(measures)
     density = _mark(1 - print_.most_ink, 1 - limits.faintest)
     single = min(
         _mark(measures[GHOST, 0], limits.ghost),
@@ -123,12 +124,12 @@ def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int
         stray, streak = _mark(measures[STRAY, i], limits.stray), _mark(measures[STREAK, i], limits.streak)
         fade = _mark(uneven[0, i], limits.paler)
         heavy = min(_mark(uneven[1, i], limits.darker), _mark(measures[SMUDGE, i], limits.smudge))
-        marks[0, i] = min(certainty, visible, added, lost)
-        marks[1, i] = min(added, lost, stray, streak, fade, heavy, single, density)
+        scores[0, i] = min(certainty, visible, added, lost)
+        scores[1, i] = min(added, lost, stray, streak, fade, heavy, single, density)
         faults |= STRAY_INK * (stray < 0.5) | STREAKED * (streak < 0.5) | DAZZLED * (visible < 0.5)
         if fits[i] > _MISSING_FIT and measures[DOUBT, i] < _OTHER_CHARACTER:
             faults |= BLOT * (min(added, heavy) < 0.5) | VOID * (min(lost, fade) < 0.5)
-        faults |= IN_DOUBT * (min(marks[0, i], fade, heavy) < 0.5)
+        faults |= IN_DOUBT * (min(scores[0, i], fade, heavy) < 0.5)
         glare += measures[GLARE, i] / count
     faults |= DAZZLED * (faults & FAINT > 0 and glare > _WASHED_OUT)
-    return marks, faults, print_.focus, print_.contrast, glare
+    return scores, faults, print_.focus, print_.contrast, glare

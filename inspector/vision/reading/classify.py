@@ -5,17 +5,15 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.compiled import compiled
-from inspector.vision.lanes import FLOATS, load, reals, store
-from inspector.vision.maths import ONE, TINY, dot, floats, whole
-from inspector.vision.model import (
+from inspector.vision.kernels.arrays import Floats, Floats2, Ints
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.lanes import FLOATS, load, reals, store
+from inspector.vision.kernels.maths import ONE, TINY, dot, floats, whole
+from inspector.vision.print_model import (
     CELL_HEIGHT,
     CELL_PIXELS,
     CELL_TOP,
     CELL_WIDTH,
-    Floats,
-    Floats2,
-    Ints,
     PixelClassifier,
     ProjectionClassifier,
 )

@@ -10,10 +10,11 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from inspector.jit import loop, step
-from inspector.vision.lanes import Lanes, integers, load, reals, store
-from inspector.vision.maths import clip
-from inspector.vision.memory import CACHE_LINE, prefetch
-from inspector.vision.model import STRIP_HEIGHT, Floats, Floats2, Floats3, Frame
+from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, GreyImage
+from inspector.vision.kernels.lanes import Lanes, integers, load, reals, store
+from inspector.vision.kernels.maths import clip
+from inspector.vision.kernels.memory import CACHE_LINE, prefetch
+from inspector.vision.print_model import STRIP_HEIGHT
 
 MIN_SIDE_PX = 2
 BELOW_MIDDLE = np.arange(STRIP_HEIGHT, dtype=np.float32) - np.float32(STRIP_HEIGHT - 1) / 2
@@ -107,7 +108,7 @@ def _add_batches(work: _Work, taps: Floats3, weight: float, nearest: bool, strip
 
 
 @step
-def sample(frame: Frame, taps: Floats3, polarity: float, rough_px: float) -> Floats2:
+def sample(frame: GreyImage, taps: Floats3, polarity: float, rough_px: float) -> Floats2:
     """The mean of several sets of columns, of shape (sets, columns, 4), times the polarity.
 
     `rough_px` is the size of a cell pixel in the frame if a rough look will do, and otherwise 0.

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.ground import as_seen, cover, follow_ground, subtract
-from inspector.vision.lanes import Lanes, load, reals, store
-from inspector.vision.levels import Levels, draw
-from inspector.vision.maths import TINY, ZERO, clip, dot, floats, median
-from inspector.vision.memory import borrow
-from inspector.vision.model import (
+from inspector.vision.grading.shapes import PATCH_START, adapt_shapes, distances, mass_and_sharpness
+from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
+from inspector.vision.kernels.lanes import Lanes, load, reals, store
+from inspector.vision.kernels.maths import TINY, ZERO, clip, dot, floats, median
+from inspector.vision.kernels.memory import borrow
+from inspector.vision.print_model import (
     CELL_HEIGHT,
     CELL_TOP,
     CELL_WIDTH,
@@ -18,14 +18,11 @@ from inspector.vision.model import (
     PATCH,
     STRIP_HEIGHT,
     STROKE_WEIGHT,
-    Floats,
-    Floats2,
-    Floats3,
     Glyphs,
-    Ints,
     Layout,
 )
-from inspector.vision.shapes import PATCH_START, adapt_shapes, distances, mass_and_sharpness
+from inspector.vision.reading.background import as_seen, cover, follow_background, subtract
+from inspector.vision.reading.levels import Levels, draw
 
 # The rows of the measures, which have a column for each character.
 ADDED, LOST, STRAY, DOUBT, GHOST, STREAK, SMUDGE, ROUGH, SKEW, BOLD = range(10)
@@ -35,7 +32,7 @@ _USUAL_INK = 25.0  # of a character, in cell pixels
 # A defect is dark and local, and what artwork and noise leave is pale and wide. So only a difference beyond
 # this much ink counts, and beyond so many times the card's own roughness on top.
 _ADDED_FLOOR, _LOST_FLOOR, _FLOOR_PER_ROUGHNESS = 0.1, 0.06, 2.0
-_GROUND_PULL = 0.07  # of ink: a blot or a void must not pass for ground
+_BACKGROUND_PULL = 0.07  # of ink: a blot or a void must not pass for background
 _LEAST_VISIBLE = 0.6  # of the ink's depth: what glare leaves of it is scaled up only so far
 _STROKE_REACHES = (
     3,
@@ -48,25 +45,25 @@ _CELL_ROWS = np.pad(np.ones(CELL_HEIGHT + 1, np.float32), (CELL_TOP, CELL_TOP - 
 _GHOST_SHIFTS = ((3, 0), (2, 2), (0, 3), (-2, 2))  # along and down, and their opposites
 _SMUDGE_REACH = 11  # columns
 _UNUSUAL_DOUBT = 0.2
-_BLACK = 16  # grey levels; a ground is taken to be at least this bright
+_BLACK = 16  # grey levels; a background is taken to be at least this bright
 _SATURATED = 250
 
 
 @loop
-def _visible(ground: Lanes, gain: float) -> Lanes:
-    """The grey levels that the camera's range leaves between ground and ink."""
-    return as_seen(ground + gain) - as_seen(ground)
+def _visible(background: Lanes, gain: float) -> Lanes:
+    """The grey levels that the camera's range leaves between background and ink."""
+    return as_seen(background + gain) - as_seen(background)
 
 
 @step
 def _compare(strip: Floats2, drawn: Floats2, levels: Levels, glyphs: Glyphs) -> tuple[Floats2, Floats2]:
     """The strip less the drawing, in ink, and the ink that is lacking where the drawing has some."""
     gains = levels.gains
-    ground = follow_ground(strip, drawn, gains, levels.ground, glyphs, _GROUND_PULL)
+    background = follow_background(strip, drawn, gains, levels.background, glyphs, _BACKGROUND_PULL)
     difference, missing = np.empty(strip.shape, np.float32), np.empty(strip.shape, np.float32)
     for c in range(len(strip)):
-        depth = max(_visible(load(ground, c), gains[c]), _LEAST_VISIBLE * gains[c])
-        more = subtract(strip, drawn, gains, ground, glyphs, c) * load(glyphs.trust, c) / depth
+        depth = max(_visible(load(background, c), gains[c]), _LEAST_VISIBLE * gains[c])
+        more = subtract(strip, drawn, gains, background, glyphs, c) * load(glyphs.trust, c) / depth
         store(difference, c, more)
         store(missing, c, 0 - more * cover(load(drawn, c)))
     return difference, missing
@@ -109,8 +106,8 @@ def _measure_strays(
     """The darkest stroke in the gaps and beyond the ends. An edge in the artwork has only one side."""
     more, tall = np.empty(strip.shape, np.float32), np.zeros(strip.shape, np.float32)
     for c in range(len(strip)):
-        # The followed ground would have taken in much of an extra character.
-        difference = subtract(strip, drawn, levels.gains, levels.even_ground, glyphs, c) / levels.gains[c]
+        # The followed background would have taken in much of an extra character.
+        difference = subtract(strip, drawn, levels.gains, levels.even_background, glyphs, c) / levels.gains[c]
         store(more, c, difference * min(_STRAY_TRUST * load(glyphs.trust, c), 1))
     for c in range(1, len(strip) - 1):
         total = reals(0)
@@ -151,7 +148,7 @@ def _lines(difference: Floats2, columns: Ints) -> Lanes:
 def _ghost(difference: Floats2, drawn: Floats2, columns: Ints) -> float:
     """How unevenly the difference follows shifted copies of the drawing.
 
-    Alignment and the ground take in part of a ghost, so it shows as much by a lack as by an excess.
+    Alignment and the background take in part of a ghost, so it shows as much by a lack as by an excess.
     """
     # Lines along the number are left out: a label's edge makes them too.
     lines, least, most = _lines(difference, columns), np.inf, -np.inf
@@ -179,23 +176,25 @@ def _streak(difference: Floats2, columns: Ints) -> float:
 
 @loop
 def _smudge(levels: Levels, first: int) -> float:
-    """How much darker the ground is in a character than on both sides of it. An edge has only one side."""
-    ground, last, darker = levels.ground, len(levels.ground) - 1, reals(0)
+    """How much darker the background is in a character than on both sides. An edge has only one."""
+    background, last, darker = levels.background, len(levels.background) - 1, reals(0)
     for c in (first + 2, first + CELL_WIDTH - 2):
-        sides = max(load(ground, max(c - _SMUDGE_REACH, 0)), load(ground, min(c + _SMUDGE_REACH, last)))
-        darker = max(darker, (load(ground, c) - sides) * load(_CELL_ROWS, 0))
+        sides = max(
+            load(background, max(c - _SMUDGE_REACH, 0)), load(background, min(c + _SMUDGE_REACH, last))
+        )
+        darker = max(darker, (load(background, c) - sides) * load(_CELL_ROWS, 0))
     return float(max(darker) / levels.gains[first])
 
 
 @loop
 def _light(strip: Floats2, levels: Levels, first: int) -> tuple[float, float, float, float]:
-    """A character's gain, its ground's brightness, the share of its depth lost to glare, and of its area."""
+    """A character's gain, its background's level, and the shares of its depth and area lost to glare."""
     middle, saturated = first + CELL_WIDTH // 2, reals(0)
     for c in range(first, first + CELL_WIDTH):
         saturated += clip(abs(load(strip, c)) - (_SATURATED - 1), 0, 1)
-    gain, ground = levels.gains[middle], load(levels.ground, middle)
-    hidden = 1 - sum(_visible(ground, gain)) / STRIP_HEIGHT / gain
-    return gain, max(abs(sum(ground)) / STRIP_HEIGHT, _BLACK), hidden, sum(saturated) / PATCH
+    gain, background = levels.gains[middle], load(levels.background, middle)
+    hidden = 1 - sum(_visible(background, gain)) / STRIP_HEIGHT / gain
+    return gain, max(abs(sum(background)) / STRIP_HEIGHT, _BLACK), hidden, sum(saturated) / PATCH
 
 
 @step

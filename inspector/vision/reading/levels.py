@@ -5,33 +5,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.compiled import compiled
-from inspector.vision.ground import credence, follow_ground, subtract
-from inspector.vision.lanes import load, reals, store
-from inspector.vision.maths import ONE, TINY, ZERO, floats, median
-from inspector.vision.model import (
-    CELL_WIDTH,
-    GLYPH_WIDTH,
-    SPILL,
-    STRIP_HEIGHT,
-    Floats,
-    Floats2,
-    Floats3,
-    Glyphs,
-    Ints,
-    Layout,
-)
+from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.lanes import load, reals, store
+from inspector.vision.kernels.maths import ONE, TINY, ZERO, floats, median
+from inspector.vision.print_model import CELL_WIDTH, GLYPH_WIDTH, SPILL, STRIP_HEIGHT, Glyphs, Layout
+from inspector.vision.reading.background import follow_background, subtract, unclipped_weight
 
-_GROUND, _GAIN = range(2)
+_BACKGROUND, _GAIN = range(2)
 _NEIGHBOURS = 3  # on each side. The gain changes slowly along a row, and a defect does not.
 
 
 class Levels(NamedTuple):
-    """A strip's grey levels are ground + gain × (ink + artwork), as far as the camera's range goes."""
+    """A strip's grey levels are background + gain × (ink + artwork), as far as the camera's range goes."""
 
     gains: Floats  # (columns,)
-    even_ground: Floats2  # (columns, 16) one level for each character
-    ground: Floats2  # the same with the glare and the shifted artwork that show between the strokes
+    even_background: Floats2  # (columns, 16) one level for each character
+    background: Floats2  # the same with the glare and the shifted artwork that show between the strokes
 
 
 @loop
@@ -56,7 +46,7 @@ def _fit_character(strip: Floats2, drawn: Floats2, glyphs: Glyphs, first: int) -
     weights, sums_drawn, sums_seen, squares, products = reals(0), reals(0), reals(0), reals(0), reals(0)
     for c in range(first, first + CELL_WIDTH):
         seen, expected = load(strip, c), load(drawn, c) + load(glyphs.artwork, c)
-        weight = load(glyphs.trust, c) * credence(seen)
+        weight = load(glyphs.trust, c) * unclipped_weight(seen)
         weights += weight
         sums_drawn += weight * expected
         sums_seen += weight * seen
@@ -81,7 +71,7 @@ def _smooth(values: Floats, row_starts: Ints, smooth: Floats) -> None:
 
 @step
 def _fit_levels(strip: Floats2, drawn: Floats2, layout: Layout, glyphs: Glyphs) -> Floats2:
-    """Each character's ground and gain."""
+    """Each character's background and gain."""
     count = len(layout.first_columns)
     gains, seen, inked, levels = floats(count), floats(count), floats(count), np.empty((2, count), np.float32)
     for i, first in enumerate(layout.first_columns):
@@ -89,15 +79,15 @@ def _fit_levels(strip: Floats2, drawn: Floats2, layout: Layout, glyphs: Glyphs) 
     _smooth(gains, layout.row_starts, levels[_GAIN])
     for i in range(count):
         seen[i] -= levels[_GAIN, i] * inked[i]
-    # A blot must not pass for ground. At a row's ends, glare would make any neighbour's ground the wrong one.
+    # A blot must not pass for background. At a row's ends, glare would make any neighbour's the wrong one.
     for i in range(count):
         within = 0 < i < count - 1 and layout.centres[i - 1, 1] == layout.centres[i + 1, 1]
-        levels[_GROUND, i] = median(seen[i - 1 : i + 2]) if within else seen[i]
+        levels[_BACKGROUND, i] = median(seen[i - 1 : i + 2]) if within else seen[i]
     return levels
 
 
 @loop
-def _spread_levels(smooth: Floats2, layout: Layout, gains: Floats, ground: Floats2) -> None:
+def _spread_levels(smooth: Floats2, layout: Layout, gains: Floats, background: Floats2) -> None:
     """Between two characters of a row, the levels go evenly from the one's to the other's."""
     centres, last = layout.centres, len(layout.centres) - 1
     for c, i in enumerate(layout.owners):
@@ -105,7 +95,11 @@ def _spread_levels(smooth: Floats2, layout: Layout, gains: Floats, ground: Float
         other = min(max(i + (1 if offset > 0 else -1), 0), last)
         run = centres[other, 0] - centres[i, 0]
         share = offset / run if offset * run > 0 and centres[other, 1] == centres[i, 1] else ZERO
-        store(ground, c, smooth[_GROUND, i] + share * (smooth[_GROUND, other] - smooth[_GROUND, i]))
+        store(
+            background,
+            c,
+            smooth[_BACKGROUND, i] + share * (smooth[_BACKGROUND, other] - smooth[_BACKGROUND, i]),
+        )
         gains[c] = smooth[_GAIN, i] + share * (smooth[_GAIN, other] - smooth[_GAIN, i])
 
 
@@ -113,9 +107,9 @@ def _spread_levels(smooth: Floats2, layout: Layout, gains: Floats, ground: Float
 def to_ink(strip: Floats2, shapes: Ints, layout: Layout, glyphs: Glyphs) -> tuple[Floats2, Levels]:
     """The strip in units of ink, less the artwork, and its levels, given the shapes that alignment found."""
     drawn = draw(glyphs.shapes, shapes, layout)
-    gains, even_ground = floats(len(strip)), np.empty(strip.shape, np.float32)
-    _spread_levels(_fit_levels(strip, drawn, layout, glyphs), layout, gains, even_ground)
-    ground = follow_ground(strip, drawn, gains, even_ground, glyphs, np.inf)
+    gains, even_background = floats(len(strip)), np.empty(strip.shape, np.float32)
+    _spread_levels(_fit_levels(strip, drawn, layout, glyphs), layout, gains, even_background)
+    background = follow_background(strip, drawn, gains, even_background, glyphs, np.inf)
     for c in range(len(strip)):
-        store(drawn, c, load(drawn, c) + subtract(strip, drawn, gains, ground, glyphs, c) / gains[c])
-    return drawn, Levels(gains, even_ground, ground)
+        store(drawn, c, load(drawn, c) + subtract(strip, drawn, gains, background, glyphs, c) / gains[c])
+    return drawn, Levels(gains, even_background, background)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.jit import loop, step
-from inspector.vision.lanes import FLOATS, Lanes, load, reals, store
-from inspector.vision.model import Floats, Floats2
+from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.vision.kernels.lanes import FLOATS, Lanes, load, reals, store
 
 ZERO = np.float32(0)
 ONE = np.float32(1)

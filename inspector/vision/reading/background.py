@@ -1,19 +1,20 @@
-"""The ground behind the number: glare, and artwork that lies a little otherwise on every card."""
+"""The background behind the number: glare, and artwork that lies a little otherwise on every card."""
 
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.lanes import Lanes, load, reals, store
-from inspector.vision.maths import TINY, clip
-from inspector.vision.model import STRIP_HEIGHT, Floats, Floats2, Glyphs
+from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.vision.kernels.lanes import Lanes, load, reals, store
+from inspector.vision.kernels.maths import TINY, clip
+from inspector.vision.print_model import STRIP_HEIGHT, Glyphs
 
 _WHITE = 255  # the top of the camera's range
 _NEARLY = 8  # grey levels below that, from which noise reaches it
 _CLIPPED_WEIGHT = 0.005
-_FULL_INK = 0.3  # where a drawing is this dark, no ground shows
-_COVERED_WEIGHT = 0.08  # of a pixel that shows no ground, against 1 for a bare one
-_HIDDEN_BY_INK = 0.65  # of a change in the ground: ink hides artwork, and glare lies over it
-_BLOCK = 3  # columns. With the next blocks on each side, the ground is smoothed as far along as down.
+_FULL_INK = 0.3  # where a drawing is this dark, no background shows
+_COVERED_WEIGHT = 0.08  # of a pixel that shows no background, against 1 for a bare one
+_HIDDEN_BY_INK = 0.65  # of a change in the background: ink hides artwork, and glare lies over it
+_BLOCK = 3  # columns. With the next blocks on each side, the background is smoothed as far along as down.
 _SMOOTHING_PX = 3
 _DOWN = np.exp(-((np.subtract(*np.indices((STRIP_HEIGHT,) * 2)) / _SMOOTHING_PX) ** 2) / 2).astype(np.float32)
 
@@ -25,26 +26,28 @@ def as_seen(grey: Lanes) -> Lanes:
 
 
 @loop
-def credence(grey: Lanes) -> Lanes:
+def unclipped_weight(grey: Lanes) -> Lanes:
     """1 within the camera's range, and next to nothing at its top, where the true level is unknown."""
     return clip((_WHITE - abs(grey)) / _NEARLY, _CLIPPED_WEIGHT, 1)
 
 
 @loop
 def cover(drawn: Lanes) -> Lanes:
-    """1 on a stroke, and 0 on bare ground."""
+    """1 on a stroke, and 0 on bare background."""
     return clip(drawn / _FULL_INK, 0, 1)
 
 
 @loop
-def _expected(drawn: Floats2, gains: Floats, ground: Floats2, glyphs: Glyphs, c: int) -> Lanes:
-    return load(ground, c) + gains[c] * (load(drawn, c) + load(glyphs.artwork, c))
+def _expected(drawn: Floats2, gains: Floats, background: Floats2, glyphs: Glyphs, c: int) -> Lanes:
+    return load(background, c) + gains[c] * (load(drawn, c) + load(glyphs.artwork, c))
 
 
 @loop
-def subtract(strip: Floats2, drawn: Floats2, gains: Floats, ground: Floats2, glyphs: Glyphs, c: int) -> Lanes:
+def subtract(
+    strip: Floats2, drawn: Floats2, gains: Floats, background: Floats2, glyphs: Glyphs, c: int
+) -> Lanes:
     """Column `c` of the strip, less what the camera would have seen of the drawing."""
-    return load(strip, c) - as_seen(_expected(drawn, gains, ground, glyphs, c))
+    return load(strip, c) - as_seen(_expected(drawn, gains, background, glyphs, c))
 
 
 @loop
@@ -66,10 +69,10 @@ def _smooth_blocks(sums: Floats2, weights: Floats2, means: Floats2) -> None:
 
 
 @step
-def follow_ground(
-    strip: Floats2, drawn: Floats2, gains: Floats, ground: Floats2, glyphs: Glyphs, most: float
+def follow_background(
+    strip: Floats2, drawn: Floats2, gains: Floats, background: Floats2, glyphs: Glyphs, most: float
 ) -> Floats2:
-    """The ground, corrected by what shows between the strokes. No pixel pulls it by more than `most` ink."""
+    """The background, corrected by what shows between strokes. No pixel pulls it more than `most` ink."""
     blocks = -(-len(strip) // _BLOCK)
     shape = (blocks + 2, STRIP_HEIGHT)
     sums, weights, means = (
@@ -80,10 +83,10 @@ def follow_ground(
     for block in range(blocks):
         total, weight = reals(0), reals(0)
         for c in range(block * _BLOCK, min((block + 1) * _BLOCK, len(strip))):
-            # By what should be there: on ground that is clipped, a blot would be all that had any weight.
-            say = credence(_expected(drawn, gains, ground, glyphs, c)) * load(glyphs.trust, c)
+            # By what should be there: on background that is clipped, a blot would be all that had any weight.
+            say = unclipped_weight(_expected(drawn, gains, background, glyphs, c)) * load(glyphs.trust, c)
             say, reach = say * (1 + _COVERED_WEIGHT - cover(load(drawn, c))), most * gains[c]
-            total += say * clip(subtract(strip, drawn, gains, ground, glyphs, c), -reach, reach)
+            total += say * clip(subtract(strip, drawn, gains, background, glyphs, c), -reach, reach)
             weight += say
         store(sums, block + 1, total)
         store(weights, block + 1, weight)
@@ -93,5 +96,5 @@ def follow_ground(
         block, past = divmod(c + (_BLOCK + 1) // 2, _BLOCK)
         before, after = load(means, block), load(means, block + 1)
         change = before + (after - before) * (past / _BLOCK)
-        store(followed, c, load(ground, c) + change * (1 - _HIDDEN_BY_INK * load(drawn, c)))
+        store(followed, c, load(background, c) + change * (1 - _HIDDEN_BY_INK * load(drawn, c)))
     return followed

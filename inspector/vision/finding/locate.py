@@ -6,29 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.align import match_shapes, move_rows, nudge
-from inspector.vision.compiled import compiled
-from inspector.vision.maths import floats
-from inspector.vision.model import (
+from inspector.vision.finding.align import match_shapes, move_rows, nudge
+from inspector.vision.finding.register import NEAR, register
+from inspector.vision.finding.sampler import MIN_SIDE_PX
+from inspector.vision.finding.search import find_lines
+from inspector.vision.finding.strip import cut_strip
+from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage, Ints
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.maths import floats
+from inspector.vision.print_model import (
     ALONG_X,
     ALONG_Y,
     DOWN_X,
     DOWN_Y,
     INK_HEIGHT,
-    Floats,
-    Floats2,
-    Frame,
     Glyphs,
-    Ints,
     Layout,
     Search,
     X,
     Y,
 )
-from inspector.vision.register import NEAR, register
-from inspector.vision.sampler import MIN_SIDE_PX
-from inspector.vision.search import find_lines
-from inspector.vision.strip import cut_strip
 
 # The stages: just where the coarse search says, anywhere along its lines, and the look for a second number,
 # along each line and then parallel to the number through either end of it.
@@ -44,12 +41,12 @@ _PROMISING, _FOUND, _CLEAR = 0.62, 0.78, 0.92
 # Shares of the usual likeness: of a number however damaged, and of a sound one.
 _ALIKE, _VERY_ALIKE = 0.5, 0.72
 _ON_ITS_ROWS = 0.8  # with this share of each row in place, the rest is damage and no other line fits better
-_TWIN_SCORE = 0.5  # share of the number's score in the coarse search that a second number has at least
-_TWIN_REACH = 64  # columns: the upper card's edge lies along a second number, and hides its ends
+_SECOND_SCORE = 0.5  # share of the number's score in the coarse search that a second number has at least
+_SECOND_REACH = 64  # columns: the upper card's edge lies along a second number, and hides its ends
 _OUT_OF_VIEW_FIT = 0.5  # a character that has left the frame explains an empty end better than bare card does
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     """The layout aligned on one block of text."""
 
     poses: Floats2
@@ -61,7 +58,7 @@ class Sighting(NamedTuple):
 
 
 @compiled
-def align(frame: Frame, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Sighting:
+def align(frame: GreyImage, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Detection:
     """Refine rough poses in place, unless what they show is nothing like the taught characters."""
     own = np.zeros((len(poses), 2), np.float32)
     done, reach = 0, 1
@@ -77,50 +74,50 @@ def align(frame: Frame, poses: Floats2, search: Search, layout: Layout, glyphs: 
         if (done > 1 and moved < settled) or done == _MAX_PASSES:
             strip = nudge(strip, errors, layout)
             break
-        reach = int(moved > 2 or layout.play > 1)
-    return Sighting(poses, own, strip, shapes, fits, np.float64(fit))
+        reach = int(moved > 2 or layout.jitter > 1)
+    return Detection(poses, own, strip, shapes, fits, np.float64(fit))
 
 
 @loop
-def _total_fit(sighting: Sighting, height: int, width: int) -> float:
+def _total_fit(detection: Detection, height: int, width: int) -> float:
     total = 0.0
-    for i, pose in enumerate(sighting.poses):
-        total += sighting.fits[i] if 0 <= pose[X] < width and 0 <= pose[Y] < height else _OUT_OF_VIEW_FIT
+    for i, pose in enumerate(detection.poses):
+        total += detection.fits[i] if 0 <= pose[X] < width and 0 <= pose[Y] < height else _OUT_OF_VIEW_FIT
     return total
 
 
 @loop
-def _empty_end(sighting: Sighting, layout: Layout, least_fit: float) -> float:
+def _empty_end(detection: Detection, layout: Layout, least_fit: float) -> float:
     """How far along the first row's characters start late, less how far they end early."""
     places, count = layout.centres[:, 0], layout.row_starts[1]
     first, last = 0, count - 1
-    while first < last and sighting.fits[first] < least_fit:
+    while first < last and detection.fits[first] < least_fit:
         first += 1
-    while first < last and sighting.fits[last] < least_fit:
+    while first < last and detection.fits[last] < least_fit:
         last -= 1
     return float((places[first] - places[0]) - (places[count - 1] - places[last]))
 
 
 @step
-def _sight(frame: Frame, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Sighting:
+def _detect(frame: GreyImage, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Detection:
     """Evenly spaced characters also fit a few places along. Then one end is empty, so try further from it."""
-    sighting = align(frame, poses, search, layout, glyphs)
-    if sighting.fit < _FOUND * search.usual_fit:
-        return sighting
-    by = _empty_end(sighting, layout, (_FOUND * search.usual_fit + sighting.fit) / 2)
+    detection = align(frame, poses, search, layout, glyphs)
+    if detection.fit < _FOUND * search.usual_fit:
+        return detection
+    by = _empty_end(detection, layout, (_FOUND * search.usual_fit + detection.fit) / 2)
     if by == 0:
-        return sighting
+        return detection
     slid = poses.copy()
     for pose in slid:
         pose[X], pose[Y] = pose[X] + by * pose[ALONG_X], pose[Y] + by * pose[ALONG_Y]
     other = align(frame, slid, search, layout, glyphs)
-    return other if _total_fit(other, *frame.shape) > _total_fit(sighting, *frame.shape) else sighting
+    return other if _total_fit(other, *frame.shape) > _total_fit(detection, *frame.shape) else detection
 
 
 @loop
-def _covers(sighting: Sighting, x: float, y: float, layout: Layout) -> bool:
+def _covers(detection: Detection, x: float, y: float, layout: Layout) -> bool:
     """Whether a number with its middle at (x, y) would share characters with this one."""
-    pose, (first_along, first_down), last_down = sighting.poses[0], layout.centres[0], layout.centres[-1, 1]
+    pose, (first_along, first_down), last_down = detection.poses[0], layout.centres[0], layout.centres[-1, 1]
     ax, ay, dx, dy, x, y = pose[ALONG_X], pose[ALONG_Y], pose[DOWN_X], pose[DOWN_Y], x - pose[X], y - pose[Y]
     along = first_along + (x * ax + y * ay) / (ax * ax + ay * ay)
     down = first_down + (x * dx + y * dy) / (dx * dx + dy * dy)
@@ -135,23 +132,23 @@ def _middle(poses: Floats2, layout: Layout) -> tuple[float, float]:
 
 
 @loop
-def _is_at(sighting: Sighting, poses: Floats2) -> bool:
-    """Whether rough poses would only lead to this sighting again."""
-    near = sighting.fit > 0
-    for i in range(len(sighting.poses)):
-        apart = math.hypot(poses[i, X] - sighting.poses[i, X], poses[i, Y] - sighting.poses[i, Y])
+def _is_at(detection: Detection, poses: Floats2) -> bool:
+    """Whether rough poses would only lead to this detection again."""
+    near = detection.fit > 0
+    for i in range(len(detection.poses)):
+        apart = math.hypot(poses[i, X] - detection.poses[i, X], poses[i, Y] - detection.poses[i, Y])
         near &= apart < _SAME_PLACE * math.hypot(poses[i, ALONG_X], poses[i, ALONG_Y])
     return near
 
 
 @loop
-def _share_in_place(sighting: Sighting, search: Search, layout: Layout) -> float:
+def _share_in_place(detection: Detection, search: Search, layout: Layout) -> float:
     """The share of the characters that fit, in the row where it is least."""
-    if not sighting.fit:
+    if not detection.fit:
         return 0.0
     least = 1.0
     for row in range(len(layout.row_starts) - 1):
-        fits, count = sighting.fits[layout.row_starts[row] : layout.row_starts[row + 1]], 0
+        fits, count = detection.fits[layout.row_starts[row] : layout.row_starts[row + 1]], 0
         for fit in fits:
             count += fit >= _FOUND * search.usual_fit
         least = min(least, 1 - (len(fits) - count) / len(fits))
@@ -161,7 +158,7 @@ def _share_in_place(sighting: Sighting, search: Search, layout: Layout) -> float
 @loop
 def _plan_look(
     stage: int,
-    best: Sighting,
+    best: Detection,
     best_stage: int,
     x: float,
     y: float,
@@ -172,7 +169,7 @@ def _plan_look(
     """How many columns to look along a line, 0 if it is not worth it, and the least likeness to go on."""
     if stage >= _SECOND:
         # What drew the coarse search aside from the number does the same to a second one.
-        reach = len(search.profile) if best_stage == _AFAR else _TWIN_REACH
+        reach = len(search.profile) if best_stage == _AFAR else _SECOND_REACH
         return reach * (best.fit > 0 and not _covers(best, x, y, layout)), _VERY_ALIKE
     in_place = _share_in_place(best, search, layout)
     if in_place == 1:
@@ -192,32 +189,32 @@ def _level_with_end(line: Floats, turn: float, end: bool, search: Search) -> tup
 
 @loop
 def _displaces(
-    other: Sighting, best: Sighting, frame: Frame, search: Search, layout: Layout, twin: Floats
+    other: Detection, best: Detection, frame: GreyImage, search: Search, layout: Layout, second_number: Floats
 ) -> bool:
-    """Whether the other is the number. If they are two numbers, `twin` gets the way from it to the second."""
+    """Whether the other is the number. If they are two, `second_number` gets the way to the second."""
     better = _total_fit(other, *frame.shape) > _total_fit(best, *frame.shape)
     both_sound = min(best.fit, other.fit) >= _CLEAR * search.usual_fit
     if both_sound and not _covers(best, *_middle(other.poses, layout), layout):
         way_x, way_y = other.poses[0, X] - best.poses[0, X], other.poses[0, Y] - best.poses[0, Y]
         # Where the scans show two, the number is the one that has the second on the taught side.
-        side = way_x * search.twin[0] + way_y * search.twin[1]
+        side = way_x * search.second_number[0] + way_y * search.second_number[1]
         better = better if side == 0 else side < 0
-        twin[0], twin[1] = (-way_x, -way_y) if better else (way_x, way_y)
+        second_number[0], second_number[1] = (-way_x, -way_y) if better else (way_x, way_y)
     return better
 
 
 @compiled
-def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tuple[Sighting, Floats]:
+def locate(frame: GreyImage, search: Search, layout: Layout, glyphs: Glyphs) -> tuple[Detection, Floats]:
     """The number, and the way in the frame to a second one: zeros if there is none."""
     nothing = np.empty((0, 0), np.float32)
-    best = Sighting(nothing, nothing, nothing, np.empty(0, np.int64), np.empty(0, np.float32), 0.0)
-    best_line, best_stage, twin = 0, _NEARBY, floats(2)
+    best = Detection(nothing, nothing, nothing, np.empty(0, np.int64), np.empty(0, np.float32), 0.0)
+    best_line, best_stage, second_number = 0, _NEARBY, floats(2)
     if min(frame.shape) < MIN_SIDE_PX:
-        return best, twin
+        return best, second_number
     lines, poses = find_lines(frame, search), np.empty((len(layout.centres), 6), np.float32)
     for stage in range(_BY_END + 1):
         for k in range(len(lines)):
-            if best.fit > 0 and lines[k, 3] < _TWIN_SCORE * lines[best_line, 3]:
+            if best.fit > 0 and lines[k, 3] < _SECOND_SCORE * lines[best_line, 3]:
                 break
             x, y, tilt = lines[k, 0], lines[k, 1], lines[k, 2]
             if stage > _SECOND:
@@ -231,9 +228,9 @@ def locate(frame: Frame, search: Search, layout: Layout, glyphs: Glyphs) -> tupl
             likeness = register(frame, x, y, tilt, search, layout, poses, reach)
             if likeness <= least * search.usual_likeness or _is_at(best, poses):
                 continue
-            other = _sight(frame, poses.copy(), search, layout, glyphs)
+            other = _detect(frame, poses.copy(), search, layout, glyphs)
             if other.fit >= _FOUND * search.usual_fit and _displaces(
-                other, best, frame, search, layout, twin
+                other, best, frame, search, layout, second_number
             ):
                 best, best_line, best_stage = other, k, stage
-    return best, twin
+    return best, second_number

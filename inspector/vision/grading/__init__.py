@@ -1,0 +1,1 @@
+"""Checking the print of the characters that were read."""

@@ -1,0 +1,1 @@
+"""What every kernel is made of: its array types, vectors and small sums."""

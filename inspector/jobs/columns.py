@@ -1,13 +1,16 @@
-"""Finding, at the top of a list, where its rows start and which columns hold the numbers and the files."""
+"""Finding, at the top of a list, where its rows start and which columns hold the key and the files."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from inspector.errors import InputError
 from inspector.jobs.numbers import bare, resembles_number
 from inspector.jobs.tables import Row, column_name
+
+NUMBER = "number"  # the name of a field whose column has none
 
 FILE_HEADING = re.compile(
     r"(image|img|frame|scan|picture|photo)?(file)?(name|path)?(?<=.)|datei(name)?|文件名?"
@@ -16,6 +19,7 @@ _NUMBER_HEADING = re.compile(
     r"(expected|printed)?(card|serial|sim)?(numbers?|num|no|nr|id)?(?<=.)"
     r"|iccid|eid|sn|labels?|text|code|digits|value|(karten|serien)?nummer|num[eé]ro|número|卡号|号码"
 )
+_FIELD_HEADING = re.compile(r"\D+\d?")
 _COUNTERS = ("no", "nr", "num", "id")  # these often only count the rows
 # Best first.
 _RANKS = {"number": 0, "expected": 1, "expectednumber": 1, "cardnumber": 2, "iccid": 3, "eid": 3}
@@ -30,43 +34,69 @@ class Columns(NamedTuple):
     start: int  # index of the first row of data among the rows given
     number: int
     file: int | None
-    heading: str | None  # of the number column
-    width: int = 0  # of the header
-    title: str = ""  # what makes the first row of data look like a title
+    header: Sequence[str] = ()  # as written; empty if the list has none
+    titled: bool = False  # the first row of data looks like a title
 
 
-def find_columns(head: Sequence[Row], name: str) -> Columns | None:
-    """None if these rows hold no list."""
+def find_columns(head: Sequence[Row], name: str, fields: Sequence[str] = ()) -> Columns | None:
+    """None if these rows hold no list. The key is headed as the first field, or else as a number."""
     rows = [cells for _, cells in head]
-    return _by_headings(rows, name) or _by_content(rows, name)
+    return _by_headings(rows, name, fields) or _by_content(rows, name)
+
+
+def find_any_columns(head: Sequence[Row], name: str) -> Columns | None:
+    """For a list whose fields are not known: if no heading makes one column the number, the leftmost is."""
+    rows = [cells for _, cells in head]
+    with suppress(InputError):
+        if columns := _by_headings(rows, name, ()):
+            return columns
+    return find_columns(head, name, [_leftmost_field(rows) or NUMBER])
+
+
+def _leftmost_field(rows: list[list[str]]) -> str | None:
+    """The name of the first column of numbers, if a header of several names stands just above the rows."""
+    for index, cells in enumerate(rows[:-1]):
+        body = rows[index + 1 :]
+        if not 2 <= len(cells) <= len(body[0]) or _holds_number(cells) or any(map(_IMAGE.search, cells)):
+            continue
+        if any(map(_is_number, body[0])) and (columns := _number_columns(body)):
+            heading = cell(cells, columns[0])
+            if _FIELD_HEADING.fullmatch(column_name(heading)) and not _NO_VALUE.fullmatch(heading.strip()):
+                return column_name(heading)
+    return None
 
 
 def cell(cells: Sequence[str], column: int) -> str:
     return cells[column] if column < len(cells) else ""
 
 
-def _by_headings(rows: list[list[str]], name: str) -> Columns | None:
+def _by_headings(rows: list[list[str]], name: str, fields: Sequence[str]) -> Columns | None:
+    key, *others = map(column_name, fields or [NUMBER])
     for index, cells in enumerate(rows):
-        if any(_is_number(text) and not _WORD.search(text) for text in cells) and not _is_title(rows, index):
+        if _holds_number(cells) and not _is_title(rows, index):
             return None
         headings, body = [column_name(text) for text in cells], rows[index + 1 :]
-        named = [column for column, heading in enumerate(headings) if _NUMBER_HEADING.fullmatch(heading)]
+        named = [
+            column
+            for column, heading in enumerate(headings)
+            if heading == key or (_NUMBER_HEADING.fullmatch(heading) and heading not in others)
+        ]
         if not named or (body and any(_is_heading(text) for text in body[0]) and body[0] != cells):
             continue
         filled = [column for column in _number_columns(body) if column in named]
-        ranks = {column: _RANKS.get(headings[column], len(_RANKS)) for column in filled or named}
+        ranks = {
+            column: (_RANKS | {key: -1}).get(headings[column], len(_RANKS)) for column in filled or named
+        }
         if not filled and (_number_columns(body) or not any(map(_is_heading, cells))):
             continue
         best = [column for column, rank in ranks.items() if rank == min(ranks.values())]
-        counting = filled and all(headings[column] in _COUNTERS for column in best)
+        counting = filled and all(key != headings[column] in _COUNTERS for column in best)
         number = _only(_number_columns(body) if counting else best, body, name)
         files = [
             c for c, heading in enumerate(headings) if heading != "name" and FILE_HEADING.fullmatch(heading)
         ]
         file = _file_column(body)
-        return Columns(
-            index + 1, number, files[0] if file is None and files else file, cells[number], len(cells)
-        )
+        return Columns(index + 1, number, files[0] if file is None and files else file, cells)
     return None
 
 
@@ -87,17 +117,17 @@ def _by_content(rows: list[list[str]], name: str) -> Columns | None:
 
     start = next((index for index, cells in enumerate(rows) if is_data(cells)), 0)
     body = rows[start:]
-    return Columns(start, number, _file_column(body), None, title=_title_words(body, number))
+    return Columns(start, number, _file_column(body), titled=_has_title_words(body, number))
 
 
-def _title_words(rows: list[list[str]], number: int) -> str:
-    """The words before the first row's number, as in `From, 8986…`, unless such words fill a column."""
+def _has_title_words(rows: list[list[str]], number: int) -> bool:
+    """Words stand before the first row's number, as in `From, 8986…`, and such words fill no column."""
     words = [
         " ".join(text for text in cells[:number] if any(map(str.isalpha, text)) and not _IMAGE.search(text))
         for cells in rows
     ]
     unusual = 2 * sum(map(bool, words)) <= len(words)
-    return words[0].strip() if unusual or _RANGE_END.fullmatch(column_name(words[0])) else ""
+    return bool(words[0].strip() and (unusual or _RANGE_END.fullmatch(column_name(words[0]))))
 
 
 def _is_heading(text: str) -> bool:
@@ -113,6 +143,11 @@ def _is_title(rows: list[list[str]], index: int) -> bool:
             return True
     sizes = {len(bare(text)) for text in rows[-1] if _is_number(text)}
     return not any(_is_number(text) and len(bare(text)) in sizes for text in rows[index])
+
+
+def _holds_number(cells: list[str]) -> bool:
+    """Not counting a heading such as `PIN1`."""
+    return any(_is_number(text) and not _WORD.search(text) for text in cells)
 
 
 def _is_number(text: str) -> bool:

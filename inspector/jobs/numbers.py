@@ -1,4 +1,7 @@
-"""A card's number as people write it, and the ways in which spreadsheets damage it."""
+"""A card's number as people write it, and the ways in which spreadsheets damage it.
+
+No message quotes a value: it may be a PIN, or a whole row that has run together.
+"""
 
 import re
 import unicodedata
@@ -46,11 +49,17 @@ def clean_number(text: str) -> str:
         return number
     if _NUMERIC_CELL.fullmatch(number):
         raise InputError(
-            f"a spreadsheet has stored the number as {number}, which may have lost digits. {CURE}"
+            f"a spreadsheet has stored the number as a quantity, and may have lost digits. {CURE}"
         )
+    stray = next(character for character in number if not (character.isascii() and character.isalnum()))
     raise InputError(
-        f"{text.strip()[:100]!r} is not a number: only digits and the letters A to Z may be in one"
+        f"this is not a number: it has {stray!r}, and only digits and the letters A to Z may be in one"
     )
+
+
+def clean_value(text: str) -> str:
+    """As `clean_number`, for a field other than the key, which may be a date such as 09/31."""
+    return clean_number(text.replace("/", "") if text[:1].isdigit() else text)
 
 
 def wrong_length(numbers: Sequence[str], length: int | None = None) -> tuple[int, str] | None:
@@ -65,7 +74,7 @@ def wrong_length(numbers: Sequence[str], length: int | None = None) -> tuple[int
     if set(lengths) == {length}:
         return None
     index, number = next((i, number) for i, number in enumerate(numbers) if len(number) != length)
-    complaint = f"{number} has {len(number)} characters, and {standard}"
+    complaint = f"the number has {len(number)} characters, and {standard}"
     if len(number) < length and number.isdigit() and number[0] != "0":
         complaint += f". A spreadsheet may have dropped its leading zeros. {CURE}"
     return index, complaint
@@ -74,9 +83,9 @@ def wrong_length(numbers: Sequence[str], length: int | None = None) -> tuple[int
 def stray_word(numbers: Sequence[str]) -> tuple[int, str] | None:
     """The index of a title or a footer, such as `Job 20260` or `Total`, that is as long as the numbers."""
     lettered = [index for index, number in enumerate(numbers) if not number.isdigit()]
-    if len(lettered) != 1 or len(numbers) < 3 or not (word := numbers[lettered[0]])[:3].isalpha():
+    if len(lettered) != 1 or len(numbers) < 3 or not numbers[lettered[0]][:3].isalpha():
         return None
-    return lettered[0], f"{word} starts with a word, and the others are all digits; correct or delete the row"
+    return lettered[0], "it starts with a word, and the others are all digits; correct or delete the row"
 
 
 def zeroed(numbers: Sequence[str]) -> tuple[int, str] | None:
@@ -94,4 +103,4 @@ def zeroed(numbers: Sequence[str]) -> tuple[int, str] | None:
         damaged = []
     if not damaged:
         return None
-    return damaged[0], f"a spreadsheet has zeroed {numbers[damaged[0]]} after the 15th digit. {CURE}"
+    return damaged[0], f"a spreadsheet has zeroed the number after the 15th digit. {CURE}"

@@ -285,8 +285,8 @@ def test_a_title_may_quote_the_first_and_last_numbers():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Job 20260\n12345678\n12345679\n", "row 1: JOB20260"),
-        ("number\n12345\n12346\nTotal\n", "row 4: TOTAL"),
+        ("Job 20260\n12345678\n12345679\n", "row 1: it starts with a word"),
+        ("number\n12345\n12346\nTotal\n", "row 4: it starts with a word"),
         ("No.,PIN\n1001,5551\n1002,7552\n", "columns 1 and 2"),
     ],
 )

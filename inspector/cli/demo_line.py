@@ -1,12 +1,12 @@
 """The demo's line: the real processes in a temporary folder, with the simulator as their camera."""
 
+import os
 import signal
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,10 +14,12 @@ from tempfile import TemporaryDirectory
 import typer
 from rich.console import Console
 
+from inspector.cli.train import train
 from inspector.cli.watching import verdict_line
 from inspector.errors import InputError
 from inspector.line.config import LineConfig, read_config
 from inspector.line.process import Child
+from inspector.line.supervisor import ENDING_SIGNALS, run_line
 from inspector.protocol.client import Subscriber
 from inspector.protocol.verdict import Verdict
 from inspector.records.images import save_image
@@ -29,7 +31,6 @@ CARDS_PER_S = 6
 SCANS = 30
 SEED = 0
 LONG_JOB = 3600 * CARDS_PER_S  # further cards for a demo that keeps running
-ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 CONFIG = """\
 model = "demo.model"
@@ -60,22 +61,23 @@ def run_demo(cards: int, keep_running: bool) -> None:
                 typer.echo(f"Its config, model, report and scans are in {folder}")
                 for _ in judged:
                     pass
-                line.process.wait()
+                line.result()
 
 
 def _teach(folder: Path) -> None:
     _heading(f"Teaching a model from {SCANS} simulated scans (the first run also compiles, and takes longer)")
     write_scans(folder / "scans", scans(Setup(), SCANS, SEED))
-    train = [sys.executable, "-P", "-m", "inspector", "train", "scans", "--out", "demo.model"]
-    # In a group of its own, so that Ctrl-C reaches the demo alone, which ends it.
-    trainer = subprocess.Popen(train, cwd=folder, stdin=subprocess.DEVNULL, process_group=0)
+    trainer = Child("trainer", partial(_train, folder))
     try:
-        if status := trainer.wait():
-            raise InputError(f"teaching ended with status {status}")
+        trainer.result()
     finally:
         trainer.kill()
-        trainer.wait()
         Console(stderr=True).show_cursor()  # which a killed progress bar leaves hidden
+
+
+def _train(folder: Path) -> None:
+    os.chdir(folder)
+    train(Path("scans"), Path("demo.model"))
 
 
 def _configure(folder: Path, cards: int) -> LineConfig:
@@ -91,23 +93,25 @@ def _configure(folder: Path, cards: int) -> LineConfig:
 
 
 @contextmanager
-def _running(config: LineConfig) -> Iterator[Child]:
-    line = Child("supervisor", "inspector.line.supervisor:run_line", [config])
+def _running(config: LineConfig) -> Iterator[Child[None]]:
+    line = Child("supervisor", partial(run_line, config))
     try:
         yield line
     finally:
-        line.process.terminate()
+        line.stop()
         with suppress(ChildProcessError):
             line.result()
 
 
-def _feed(camera: Path, cards: int, line: Child, subscriber: Subscriber) -> Iterator[tuple[Card, Verdict]]:
+def _feed(
+    camera: Path, cards: int, line: Child[None], subscriber: Subscriber
+) -> Iterator[tuple[Card, Verdict]]:
     """Drop cards into the camera's folder while the station is ready, and yield each with its verdict."""
     coming = enumerate(line_cards(Setup(), cards, SEED), 1)
     waiting: dict[str, Card] = {}
     due = 0.0
     while cards or waiting:
-        if line.process.poll() is not None:
+        if line.exit_status is not None:
             raise InputError("the line has ended early")
         if (now := time.monotonic()) >= due:
             due = max(due + 1 / CARDS_PER_S, now)

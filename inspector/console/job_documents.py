@@ -1,4 +1,4 @@
-"""A job's documents. Each runs as a chore: a million records would hold up every page in this process."""
+"""A job's documents. Each runs in a worker: a million records would hold up every page in this process."""
 
 from pathlib import Path
 

@@ -12,7 +12,7 @@ from inspector.console import job_documents
 from inspector.console.feed import Feed
 from inspector.console.reports import report_response
 from inspector.console.uploads import Uploads, plain_name
-from inspector.line.process import chore
+from inspector.line.process import start_worker
 from inspector.protocol.requests import Counter, LoadJob, Name, Seq
 from inspector.protocol.status import Job, Reconciliation
 from inspector.records.journal_reader import JournalReader
@@ -48,12 +48,12 @@ def job_routes(feed: Feed, uploads: Uploads, data: Path) -> APIRouter:
     @routes.get("/{job_id}")
     def account(job_id: Seq) -> Reconciliation:
         with one_at_a_time:
-            return chore(job_documents.account, data, job_id)()
+            return start_worker(job_documents.account, data, job_id).result()
 
     @routes.get("/{job_id}/report")
     def report(job_id: Seq) -> Response:
         with one_at_a_time:
-            return report_response(chore(job_documents.report, data, job_id)())
+            return report_response(start_worker(job_documents.report, data, job_id).result())
 
     @routes.get("/{job_id}/{document}.{kind}")
     def download(
@@ -63,7 +63,7 @@ def job_routes(feed: Feed, uploads: Uploads, data: Path) -> APIRouter:
             name = quote(f"{Path(journal.job(job_id).name).stem}-{document}.{kind}", safe="")
         write = job_documents.reprint if document == "reprint" else job_documents.reconciliation
         with one_at_a_time:
-            content = chore(write, data, job_id, f".{kind}")()
+            content = start_worker(write, data, job_id, f".{kind}").result()
         headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
         return Response(content, headers=headers, media_type="application/octet-stream")
 

@@ -1,7 +1,7 @@
 """The console's process: the page, its API, and the endpoints that a plant watches."""
 
+import asyncio
 import logging
-import os
 import socket
 import sqlite3
 from collections.abc import AsyncIterator
@@ -29,15 +29,14 @@ from inspector.console.training import Training
 from inspector.console.uploads import Uploads, upload_routes
 from inspector.errors import InputError
 from inspector.line.config import ConsoleSettings, LineConfig
+from inspector.line.process import keep_beating
 
 MAX_REQUEST_BYTES = 1_000_000  # of any request but an upload
-_NICENESS = 5  # below the station, above a training
 
 
 def serve(config: LineConfig) -> None:
     """Run until interrupted."""
     settings = config.console or ConsoleSettings()
-    os.nice(_NICENESS)
     cv2.setNumThreads(1)
     options = uvicorn.Config(
         create_app(config),
@@ -69,8 +68,10 @@ def create_app(config: LineConfig) -> Guard:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        beating = asyncio.create_task(keep_beating())
         with feed.following():
             yield
+            beating.cancel()
             training.cancel()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, max_body_size=MAX_REQUEST_BYTES)

@@ -1,23 +1,22 @@
 """Running the trainer and the comparison beside the line, at the lowest priority."""
 
+import io
 import json
-import os
-import subprocess
-import sys
-import tempfile
+import pkgutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from inspector.errors import InputError
+from inspector.line.process import IDLE, Child, report
 from inspector.records.files import write_atomically
 
 COMPARED_CARDS = 500
-_LOWEST_PRIORITY = 19
 
 
 class TrainingProgress(BaseModel):
@@ -48,7 +47,7 @@ class Training:
         self.progress: TrainingProgress | None = None
         self.error = ""
         self.candidate: Candidate | None = None
-        self._process: subprocess.Popen[str] | None = None
+        self._child: Child[None] | None = None
         self._cancelled = False
         self._lock = threading.Lock()
         with suppress(OSError, ValueError):
@@ -71,8 +70,8 @@ class Training:
 
     def cancel(self) -> None:
         self._cancelled = True
-        if self._process:
-            self._process.kill()
+        if self._child:
+            self._child.kill()
 
     def _train(self, scans: Path, numbers: dict[str, str], live: Path | None) -> None:
         try:
@@ -106,17 +105,28 @@ class Training:
 
     def _run(self, *arguments: object) -> Iterator[dict[str, Any]]:
         """The lines of JSON that an `inspector` command prints."""
-        command = [sys.executable, "-P", "-m", "inspector", *map(str, arguments), "--json"]
-        with tempfile.TemporaryFile("w+", errors="replace") as errors:
-            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as process:
-                self._process = process
-                os.setpriority(os.PRIO_PROCESS, process.pid, _LOWEST_PRIORITY)
-                if self._cancelled:
-                    process.kill()
-                yield from (json.loads(line) for line in process.stdout or () if line.endswith("\n"))
-            if process.returncode:
-                errors.seek(0)
-                _, refused, message = errors.read().partition("inspector: ")
-                raise InputError(
-                    message.strip() if refused else f"It ended with status {process.returncode}."
-                )
+        command = [*map(str, arguments), "--json"]
+        self._child = child = Child(command[0], partial(_run_command, command), IDLE)
+        if self._cancelled:
+            child.kill()
+        yield from map(json.loads, child.reports())
+        try:
+            child.result()
+        except ChildProcessError as error:
+            raise InputError(f"It {error}.") from error
+
+
+def _run_command(arguments: list[str]) -> None:
+    """By name, so that only this child loads the command line and the trainer."""
+    with redirect_stdout(_ReportedLines()):
+        pkgutil.resolve_name("inspector.cli.main:app")(arguments, standalone_mode=False)
+
+
+class _ReportedLines(io.TextIOBase):
+    _unfinished = ""
+
+    def write(self, text: str) -> int:
+        *lines, self._unfinished = (self._unfinished + text).split("\n")
+        for line in lines:
+            report(line)
+        return len(text)

@@ -44,6 +44,6 @@ def load_model(file: Path, data: Path) -> LoadedModel:
     if not (copy.is_file() and copy.read_bytes() == content):
         copy.parent.mkdir(exist_ok=True)
         write_atomically(copy, content)
-    from inspector.api import Inspector  # loads the kernels, while a chore reads the job
+    from inspector.api import Inspector  # only now, since it loads the kernels
 
     return LoadedModel(Inspector(model), content, file)

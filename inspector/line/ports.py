@@ -8,6 +8,7 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.line.config import LineConfig, tcp_address
@@ -16,23 +17,27 @@ _LOCK_WAIT_S = 2.0  # the processes of a line that was just killed take a moment
 
 
 @contextmanager
-def claim(config: LineConfig) -> Iterator[int]:
-    """Lock the data folder and make the private one. Yields the lock's descriptor, for children to hold."""
+def claim(config: LineConfig) -> Iterator[None]:
+    """Lock the data folder, and make and lock the private one. Forked children hold the locks too.
+
+    The locks are on the folders themselves, since a lock file can be deleted. The second one also keeps
+    systemd-tmpfiles from ageing the live sockets out of /tmp.
+    """
     config.data.mkdir(parents=True, exist_ok=True)
-    with (config.data / "lock").open("a") as lock:
-        give_up_at = time.monotonic() + _LOCK_WAIT_S
-        while not _try_lock(lock.fileno()):
-            if time.monotonic() > give_up_at:
-                raise InputError(f"another line is already running on {config.data}")
-            time.sleep(0.05)
-        config.private.mkdir(mode=0o700, exist_ok=True)
-        found = config.private.lstat()
-        if found.st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
-            raise InputError(f"{config.private} is not this user's private folder; remove it")
-        try:
-            yield lock.fileno()
-        finally:
-            shutil.rmtree(config.private, ignore_errors=True)
+    with _locked(config.data, config):
+        make_private_folder(config)
+        with _locked(config.private, config):
+            try:
+                yield
+            finally:
+                shutil.rmtree(config.private, ignore_errors=True)
+
+
+def make_private_folder(config: LineConfig) -> None:
+    config.private.mkdir(mode=0o700, exist_ok=True)
+    found = config.private.lstat()
+    if found.st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
+        raise InputError(f"{config.private} is not this user's private folder; remove it")
 
 
 def check_ports(config: LineConfig) -> None:
@@ -52,6 +57,20 @@ def check_ports(config: LineConfig) -> None:
     finally:
         for server_socket in taken:
             server_socket.close()
+
+
+@contextmanager
+def _locked(folder: Path, config: LineConfig) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        give_up_at = time.monotonic() + _LOCK_WAIT_S
+        while not _try_lock(descriptor):
+            if time.monotonic() > give_up_at:
+                raise InputError(f"another line is already running on {config.data}")
+            time.sleep(0.05)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -1,20 +1,25 @@
-"""Calling a function in a child process that never outlives its parent.
+"""The one way to start a process: a function that runs in a child, which never outlives its parent."""
 
-The call travels on the child's standard input, which then stays open: its end is the parent's death.
-"""
-
+import asyncio
+import atexit
 import logging
+import multiprocessing
 import os
-import pickle
-import pkgutil
 import signal
-import subprocess
 import sys
-import tempfile
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Any, NoReturn, ParamSpec, TypeVar
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from ctypes import c_double
+from functools import partial
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection, wait
+from typing import Any, Generic, NoReturn, ParamSpec, TypeVar, cast
+from weakref import WeakSet
+
+import psutil
+from setproctitle import setproctitle
 
 from inspector.errors import InputError
 
@@ -23,8 +28,13 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-REFUSED = 2  # the exit status of a child that raised InputError
-_CHORE_NICENESS = 5  # enough to give way to cards, and not so much as to starve on a busy machine
+BACKGROUND = 5  # a niceness that gives way to cards, and does not starve on a busy machine
+IDLE = 19
+_BEAT_S = 0.25
+
+_pipes: WeakSet[Connection] = WeakSet()  # a fork closes its copies, which would hide the end of their owner
+_parent: Connection | None = None
+_heartbeat = c_double()
 
 
 def start_logging() -> None:
@@ -32,72 +42,187 @@ def start_logging() -> None:
     logging.getLogger("inspector").setLevel(logging.INFO)
 
 
-class Child:
-    """Runs `target`, which is `module:function`. `name` is for messages and for `ps`."""
+class Child(Generic[T]):
+    """Runs `call`, which can be pickled. `name` is for messages and for `ps`.
 
-    def __init__(self, name: str, target: str, arguments: Sequence[Any], holds: Sequence[int] = ()) -> None:
-        self._outcome = tempfile.TemporaryFile()  # noqa: SIM115
-        # In a group of its own, Ctrl-C reaches the parent alone, which ends its children in order.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, name],
-            stdin=subprocess.PIPE,
-            pass_fds=[self._outcome.fileno(), *holds],
-            process_group=0,
-            bufsize=0,
+    A parent that has no thread at work may ask for a `fork`. On Linux the child then starts in milliseconds,
+    with all that its parent has imported.
+    """
+
+    def __init__(self, name: str, call: Callable[[], T], niceness: int = 0, fork: bool = False) -> None:
+        context: Any = multiprocessing.get_context("fork" if fork and sys.platform == "linux" else "spawn")
+        self._pipe, theirs = context.Pipe()
+        _pipes.add(self._pipe)
+        self._heartbeat: c_double = context.RawValue(c_double)
+        self._outcome: tuple[str, Any] | None = None
+        self._stopping = False
+        self._process: multiprocessing.Process = context.Process(
+            target=_run, args=(name, call, theirs, self._heartbeat)
         )
-        assert self.process.stdin
-        with suppress(BrokenPipeError):
-            pickle.dump((target, self._outcome.fileno(), pickle.dumps(arguments)), self.process.stdin)
+        with theirs, _signals_held(context.get_start_method()):
+            self._process.start()
+        if niceness:
+            _lower_priority(cast(int, self._process.pid), niceness)
 
-    def result(self) -> Any:
-        """Wait for the end. Returns what the function returned, or raises its InputError."""
-        status = self.process.wait()
-        assert self.process.stdin
-        with self._outcome, self.process.stdin:
-            self._outcome.seek(0)
-            outcome = self._outcome.read()
-        if status == 0 and outcome:
-            return pickle.loads(outcome)
-        if status == REFUSED and outcome:
-            raise InputError(pickle.loads(outcome))
+    @property
+    def exit_status(self) -> int | None:
+        """None while it runs, and the negative of a signal that ended it."""
+        return self._process.exitcode
+
+    @property
+    def last_beat(self) -> float:
+        """When its `keep_beating` last ran, on the monotonic clock; 0 if never."""
+        return self._heartbeat.value
+
+    def stop(self) -> None:
+        """Ask it to end. It gets SIGTERM, which raises KeyboardInterrupt unless it has a handler."""
+        self._stopping = True
+        with suppress(OSError, psutil.Error):
+            if sys.platform == "win32":  # where `terminate` kills
+                self._pipe.send_bytes(b"stop")
+            elif self.exit_status is None:
+                self._process.terminate()
+                psutil.Process(self._process.pid).resume()
+
+    def kill(self, after_s: float = 0.0) -> None:
+        """End it, unless it ends by itself in that time."""
+        self._process.join(after_s)
+        self._process.kill()
+        self._join()
+
+    def reports(self) -> Iterator[Any]:
+        """What it passes to `report`, until it ends."""
+        with suppress(EOFError, OSError):
+            while self._outcome is None:
+                kind, value = self._pipe.recv()
+                if kind == "report":
+                    yield value
+                else:
+                    self._outcome = kind, value
+
+    def result(self) -> T:
+        """Wait for the end. Returns what the call returned, or raises its InputError."""
+        with self._pipe:
+            for _ in self.reports():
+                pass
+            status = self._join()
+        match self._outcome:
+            case "returned", value:
+                return cast(T, value)
+            case "refused", message:
+                raise InputError(message)
+            case "stopped", _ if self._stopping:
+                return cast(T, None)
+            case "stopped", _:
+                raise ChildProcessError("was ended by SIGTERM")
         raise ChildProcessError(f"ended by signal {-status}" if status < 0 else f"ended with status {status}")
 
-
-def chore(function: Callable[P, T], *arguments: P.args, **_: P.kwargs) -> Callable[[], T]:
-    """Start a call at low priority. Returns what waits for its result."""
-    child = Child("chore", f"{function.__module__}:{function.__name__}", arguments)
-    with suppress(OSError):
-        niceness = os.getpriority(os.PRIO_PROCESS, 0) + _CHORE_NICENESS
-        os.setpriority(os.PRIO_PROCESS, child.process.pid, niceness)
-    return child.result
+    def _join(self) -> int:
+        while (status := self.exit_status) is None:  # another thread may be collecting it
+            self._process.join()
+        return status
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def start_worker(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> Child[T]:
+    """Start long work in a process of low priority, where it cannot hold up a verdict or a page."""
+    return Child("worker", partial(function, *arguments, **keywords), BACKGROUND)
+
+
+def report(value: object) -> None:
+    """In a child: tell the parent of progress."""
+    assert _parent is not None
+    _parent.send(("report", value))
+
+
+async def keep_beating() -> NoReturn:
+    """In a child: show the parent that this event loop still runs."""
+    while True:
+        _heartbeat.value = time.monotonic()
+        await asyncio.sleep(_BEAT_S)
+
+
+def _run(name: str, call: Callable[[], object], parent: Connection, heartbeat: c_double) -> NoReturn:
+    global _parent, _heartbeat
+    for pipe in list(_pipes):
+        pipe.close()
+    _parent, _heartbeat = parent, heartbeat
+    _pipes.add(parent)
+    threading.Thread(target=_follow_parent, args=[parent], daemon=True).start()
+    setproctitle(f"inspector {name}")
+    start_logging()
+    status = 1
+    try:
+        _take_signals()
+        outcome = _outcome_of(call)
+        sys.stdout.flush()
+        with suppress(ConnectionError):
+            parent.send(outcome)
+        status = 0
+    except Exception:
+        log.exception("the %s failed", name)
+    finally:
+        os._exit(status)  # no thread may keep a finished process alive
+
+
+def _outcome_of(call: Callable[[], object]) -> tuple[str, object]:
+    try:
+        return "returned", call()
+    except KeyboardInterrupt:
+        return "stopped", None
+    except InputError as error:
+        return "refused", str(error)
+    except OSError as error:
+        return "refused", f"{error.filename}: {error.strerror}" if error.filename else str(error)
+
+
+def _follow_parent(parent: Connection) -> NoReturn:
+    """The pipe ends when the parent does, however that died."""
+    with suppress(EOFError, OSError):
+        while wait([parent]) and parent.recv_bytes():
+            signal.raise_signal(signal.SIGTERM)
     os._exit(1)
 
 
-def _main() -> NoReturn:
-    target, outcome_file, arguments = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    start_logging()
-    status, outcome = 0, None
+@contextmanager
+def _signals_held(start_method: str) -> Iterator[None]:
+    """A child inherits the mask, so that nothing interrupts it before `_take_signals`."""
+    if sys.platform == "win32":
+        yield
+        return
+    if start_method == "spawn":
+        resource_tracker.ensure_running()  # its own start would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
     try:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        outcome = pkgutil.resolve_name(target)(*pickle.loads(arguments))
-    except KeyboardInterrupt:
-        pass
-    except InputError as error:
-        status, outcome = REFUSED, str(error)
-    except OSError as error:
-        status, outcome = REFUSED, f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except Exception:
-        log.exception("the %s failed", sys.argv[1])
-        status = 1
-    with open(outcome_file, "wb") as file:  # noqa: PTH123
-        pickle.dump(outcome, file)
-    os._exit(status)  # no thread may keep a finished process alive
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-if __name__ == "__main__":
-    _main()
+def _take_signals() -> None:
+    """Ctrl-C is for the parent alone, which ends its children in order."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32":
+        os.setpgid(0, 0)  # so the kernel also ends a suspended child whose parent has died, by SIGHUP
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT, signal.SIGTERM})
+
+
+def _lower_priority(pid: int, niceness: int) -> None:
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if sys.platform == "win32":
+            process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+        else:
+            process.nice(min(process.nice() + niceness, IDLE))
+
+
+@atexit.register
+def _kill_children() -> None:
+    """multiprocessing would wait for them."""
+    for child in multiprocessing.active_children():
+        child.kill()
+
+
+# A spawned Python would otherwise import a `signal.py` or `random.py` from the working folder.
+os.environ["PYTHONSAFEPATH"] = "1"

@@ -75,13 +75,13 @@ def test_it_keeps_running_with_its_console_until_ctrl_c():
         children = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGINT)
     assert len(children) >= 4
-    assert not any(child.is_running() for child in children)
+    assert not psutil.wait_procs(children, 10)[1]
 
 
 def test_ctrl_c_while_it_teaches_ends_it_cleanly():
     with demo() as process:
         read_until(process, "Teaching a model")
         assert process.stdout.readline(), "the trainer has started"
-        [trainer] = psutil.Process(process.pid).children()
+        [trainer] = [each for each in psutil.Process(process.pid).children() if "trainer" in each.name()]
         os.killpg(process.pid, signal.SIGINT)
     assert not trainer.is_running()

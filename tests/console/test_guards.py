@@ -1,5 +1,6 @@
 from base64 import b64encode
 from contextlib import closing, contextmanager
+from functools import partial
 from http.client import HTTPConnection
 
 import httpx
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.console.guards import MOST_GUESSES, credentials, is_own_host
-from inspector.console.server import MAX_REQUEST_BYTES
+from inspector.console.server import MAX_REQUEST_BYTES, serve
 from inspector.console.uploads import MAX_FILE_BYTES
 from inspector.errors import InputError
 from inspector.line.config import parse_config
@@ -28,7 +29,7 @@ def configured(folder, settings=""):
 def served(folder, settings=""):
     """The console's process, with no station behind it."""
     config = configured(folder, f"port = {free_port()}\n{settings}")
-    child = Child("console", "inspector.console.server:serve", [config])
+    child = Child("console", partial(serve, config))
     try:
         with httpx.Client(
             base_url=f"http://127.0.0.1:{config.console.port}", trust_env=False, timeout=60
@@ -37,7 +38,7 @@ def served(folder, settings=""):
             client.data = config.data
             yield client
     finally:
-        child.process.terminate()
+        child.stop()
         child.result()
 
 
@@ -142,7 +143,7 @@ def test_an_upload_cannot_leave_its_folder(console, name):
 def test_a_certificate_that_cannot_be_used_gets_a_message(tmp_path):
     config = configured(tmp_path, 'certificate = "absent.pem"\nprivate_key = "absent.key"')
     with pytest.raises(InputError, match="certificate and private_key cannot be used"):
-        Child("console", "inspector.console.server:serve", [config]).result()
+        Child("console", partial(serve, config)).result()
 
 
 @pytest.mark.parametrize(

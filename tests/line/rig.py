@@ -159,6 +159,5 @@ class Line:
         found = {"supervisor": psutil.Process(self.process.pid)}
         for child in found["supervisor"].children():
             with suppress(psutil.Error, IndexError):
-                if "inspector.line.process" in (words := child.cmdline()):
-                    found[words[-1]] = child
+                found[" ".join(child.cmdline()).split()[1]] = child
         return found

@@ -2,11 +2,12 @@
 
 import time
 from contextlib import closing
+from functools import partial
 
 import pytest
 
 from inspector.line.frames import CameraLink
-from inspector.line.grabber import CARDS_AHEAD
+from inspector.line.grabber import CARDS_AHEAD, run_grabber
 from inspector.line.process import Child
 from inspector.simulator.belt import Belt
 from inspector.simulator.setup import Setup
@@ -30,12 +31,11 @@ class Rig:
 
     def new_grabber(self):
         self.kill_grabber()
-        self.grabber = Child("grabber", "inspector.line.grabber:run_grabber", [self.settings, self.endpoint])
+        self.grabber = Child("grabber", partial(run_grabber, self.settings, self.endpoint))
 
     def kill_grabber(self):
         if self.grabber:
-            self.grabber.process.kill()
-            self.grabber.process.wait()
+            self.grabber.kill()
 
     def until(self, condition):
         return wait_for(lambda: self.link.receive() or condition())

@@ -17,6 +17,7 @@ from inspector.line.config import LineConfig
 from inspector.line.modbus.handshake import SILENT, Exchange, Handshake
 from inspector.line.modbus.server import Server
 from inspector.line.modbus.settings import ModbusSettings
+from inspector.line.process import keep_beating
 from inspector.protocol.client import connect
 from inspector.protocol.requests import Request, Trigger, Void
 from inspector.protocol.status import Status
@@ -40,7 +41,7 @@ async def serve(settings: ModbusSettings, publish: str, control: str) -> None:
     server = Server(settings, handshake)
     if not await server.listen():
         raise InputError(f"Modbus cannot listen on {settings.host}, port {settings.port}: is it in use?")
-    await asyncio.gather(requests.take_replies(), _subscribe(publish, handshake, requests))
+    await asyncio.gather(keep_beating(), requests.take_replies(), _subscribe(publish, handshake, requests))
 
 
 class _Asked(NamedTuple):

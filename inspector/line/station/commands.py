@@ -14,7 +14,7 @@ from inspector.line.chores import prepare_list, settle_job
 from inspector.line.config import LineConfig
 from inspector.line.frames import CameraLink
 from inspector.line.models import LoadedModel, load_model
-from inspector.line.process import chore
+from inspector.line.process import start_worker
 from inspector.line.station.decider import Decided, Decider
 from inspector.line.station.ledger import Ledger
 from inspector.line.station.pictures import card_picture, lossless
@@ -116,7 +116,7 @@ class Commands:
         order = self._ledger.continued_job().order if request.reprint else None
 
         def prepare() -> tuple[Listing, StoredList | None]:
-            listing = chore(prepare_list, source, data, not request.check_only, order)()
+            listing = start_worker(prepare_list, source, data, not request.check_only, order).result()
             return listing, None if request.check_only else StoredList(data, listing)
 
         def finish(listing: Listing, numbers: StoredList | None) -> dict[str, Any]:
@@ -136,7 +136,7 @@ class Commands:
         job = self._ledger.close_job(request.by)
         self._in_background(
             requester,
-            lambda: chore(settle_job, self._config.data, job.id)(),
+            lambda: start_worker(settle_job, self._config.data, job.id).result(),
             lambda account: requester.answer(reconciliation=account),
             self._lists,
         )

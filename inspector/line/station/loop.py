@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import time
 from contextlib import ExitStack, closing
+from functools import partial
 
 import zmq
 
@@ -16,7 +17,7 @@ from inspector.line.chores import prepare_list
 from inspector.line.config import LineConfig
 from inspector.line.frames import CameraLink
 from inspector.line.models import LoadedModel, kept_model
-from inspector.line.process import chore
+from inspector.line.process import Child
 from inspector.line.station.commands import Commands
 from inspector.line.station.decider import Decided, Decider
 from inspector.line.station.drift import Drift
@@ -41,7 +42,7 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
     """Until SIGTERM. `first` is false when the supervisor restarts a station that had been running."""
     job = config.job if first else None
     source = job and (job.file or job.counter)
-    reading = chore(prepare_list, source, config.data, True) if source else None
+    reading = source and Child("worker", partial(prepare_list, source, config.data, True), fork=True)
     with ExitStack() as stack:
         sockets = stack.enter_context(closing(Sockets(config)))
         try:
@@ -49,7 +50,7 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
             stack.enter_context(ledger.journal)
             ledger.resume(_source(config))
             model, configured = opening_model(config, ledger.progress, first)
-            listing = reading() if reading else None
+            listing = reading.result() if reading else None
             station = stack.enter_context(closing(Station(config, ledger, sockets, model)))
             if close_job:
                 close_open_job(config, ledger)

@@ -10,7 +10,7 @@ from inspector.jobs.progress import Progress
 from inspector.line.chores import settle_job
 from inspector.line.config import LineConfig
 from inspector.line.models import LoadedModel, kept_model, load_model
-from inspector.line.process import chore
+from inspector.line.process import start_worker
 from inspector.line.station.ledger import Ledger
 from inspector.protocol.requests import LoadJob
 from inspector.protocol.status import Listing
@@ -42,7 +42,7 @@ def opening_model(
 
 def close_open_job(config: LineConfig, ledger: Ledger) -> None:
     if ledger.progress.job:
-        account = chore(settle_job, config.data, ledger.close_job("--close-job").id)()
+        account = start_worker(settle_job, config.data, ledger.close_job("--close-job").id).result()
         log.info("%s; reprint list: %s", account, account.reprint_file or "none")
 
 

@@ -3,6 +3,7 @@
 import shutil
 import socket
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 import pytest
 import zmq
@@ -12,6 +13,7 @@ from pydantic import ValidationError
 from pymodbus.client import ModbusTcpClient
 
 from inspector.errors import InputError
+from inspector.line.modbus.gateway import main
 from inspector.line.modbus.server import MAX_CONNECTIONS
 from inspector.line.modbus.settings import ModbusSettings
 from inspector.line.process import Child
@@ -24,7 +26,7 @@ READ_SIGNALS = bytes.fromhex("0001 0000 0006 01 03 0064 0001")
 
 
 def launch(folder, **modbus):
-    return Child("gateway", "inspector.line.modbus.gateway:main", [Line(folder, modbus=modbus).config])
+    return Child("gateway", partial(main, Line(folder, modbus=modbus).config))
 
 
 @contextmanager
@@ -32,10 +34,10 @@ def gateway(folder, **modbus):
     port = free_port()
     child = launch(folder, port=port, **modbus)
     try:
-        wait_for(lambda: child.process.poll() is not None or listens(port))
+        wait_for(lambda: child.exit_status is not None or listens(port))
         yield port
     finally:
-        child.process.terminate()
+        child.stop()
         child.result()
 
 

@@ -86,7 +86,7 @@ class AravisDevice:
             return None
         if buffer.get_status() == Aravis.BufferStatus.SUCCESS:
             size = buffer.get_image_width(), buffer.get_image_height(), buffer.get_image_padding()[0]
-            image = self._format.grey(buffer.get_data(), *size)
+            image = self._format.frame(buffer.get_data(), *size)
             popped = Buffer(buffer.get_frame_id(), buffer.get_timestamp(), image)
         else:
             popped = Buffer(buffer.get_frame_id() or None, 0, None)

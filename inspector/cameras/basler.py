@@ -89,7 +89,7 @@ class BaslerDevice:
             if not result.GrabSucceeded():
                 return Buffer(id or None, 0, None)
             size = result.GetWidth(), result.GetHeight(), result.GetPaddingX()
-            return Buffer(id, result.GetTimeStamp(), self._format.grey(result.GetBuffer(), *size))
+            return Buffer(id, result.GetTimeStamp(), self._format.frame(result.GetBuffer(), *size))
 
     @_driver()
     def ping(self) -> None:

@@ -24,7 +24,7 @@ class Frame:
     """One exposure. A frame that is lost or damaged keeps its place, with a fault and no image."""
 
     name: str
-    image: Image | None = None  # grey, (rows, columns); the source never writes to it again
+    image: Image | None = None  # grey or BGR; the source never writes to it again
     fault: str = ""
     cursor: str | None = None  # opening the source with this resumes just after the frame
     taken: float = field(default_factory=time.monotonic)

@@ -15,7 +15,7 @@ from inspector.cameras.camera import SILENT_STREAM_S, Camera, CameraError, Frame
 from inspector.cameras.frame_ids import Buffer, FrameIds
 from inspector.cameras.settings import OpenCVSettings
 from inspector.errors import InputError
-from inspector.records.images import to_grey8
+from inspector.records.images import to_frame
 
 QUEUED_FRAMES = 32
 OPEN_TIMEOUT_MS = 10_000
@@ -91,7 +91,7 @@ class OpenCVCamera(Camera):
     def _keep_reading(self) -> None:
         count, previous = 0, None
         while not self._closing.is_set() and (frame := self._capture.read()[1]) is not None:
-            arrived, image = time.monotonic_ns(), to_grey8(frame)
+            arrived, image = time.monotonic_ns(), to_frame(frame)
             if not self._settings.is_stream and is_repeat(image, previous):
                 continue
             count, previous = count + 1, image

@@ -9,7 +9,7 @@ import cv2
 from inspector.cameras.camera import Camera, Frame, Image, Pace, read_cursor, write_cursor
 from inspector.cameras.settings import VideoSettings
 from inspector.errors import InputError
-from inspector.records.images import to_grey8
+from inspector.records.images import to_frame
 
 
 def open_video(path: Path) -> cv2.VideoCapture:
@@ -24,7 +24,7 @@ def open_video(path: Path) -> cv2.VideoCapture:
 
 
 def read_video(path: Path) -> Generator[Image, None, None]:
-    """The frames in grey. A truncated file raises InputError after its last sound frame."""
+    """The frames, grey or BGR. A truncated file raises InputError after its last sound frame."""
     capture = open_video(path)
     try:
         stated, rate = round(capture.get(cv2.CAP_PROP_FRAME_COUNT)), capture.get(cv2.CAP_PROP_FPS)
@@ -32,7 +32,7 @@ def read_video(path: Path) -> Generator[Image, None, None]:
         while (frame := capture.read()[1]) is not None:
             if held is not None:
                 yield held
-            held = to_grey8(frame)  # held back, as the decoder patches up a frame that is cut short
+            held = to_frame(frame)  # held back, as the decoder patches up a frame that is cut short
             count, reached = count + 1, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 * rate + 1
         if stated <= 0 or held is None:
             raise InputError(f"{path}: the video was never finished; it breaks off after {count} frames")

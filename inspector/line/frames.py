@@ -40,7 +40,7 @@ class Card:
     """What the camera saw of one card."""
 
     frame: str  # a file name or the camera's frame id
-    images: Sequence[Image] = ()  # grey: one, several views if free-running, or none if there is a fault
+    images: Sequence[Image] = ()  # one, several views if free-running, or none if there is a fault
     fault: str = ""  # why the card is a `bad_frame`
     request: int | None = None  # the software trigger that this answers
     cursor: str | None = None  # to commit with the verdict; None leaves the stored one alone

@@ -1,8 +1,7 @@
-"""The one image loader: any usual file in, 8-bit grey out."""
+"""The one image loader: any usual file in, an 8-bit frame out, grey or BGR."""
 
 import io
 import os
-import struct
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,23 +15,22 @@ from numpy.typing import NDArray
 
 from inspector.errors import InputError
 from inspector.records.files import write_atomically
-from inspector.records.image_headers import Header, read_header
+from inspector.records.image_formats import MAX_PIXELS as MAX_PIXELS
+from inspector.records.image_formats import decode
 
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm"})
-MAX_PIXELS = 64_000_000  # an A4 page at 600 dpi has 35 million
 MAX_IMAGE_BYTES = 256_000_000
 # Few and far apart, so that exposure and print rarely move a frame from one to the next.
 DEPTHS = (10, 12, 16)
 _DEPTH_SAMPLES = 9
-_GREY_PALETTE = b"".join(bytes([level, level, level, 0]) for level in range(256))
-
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # a damaged file gets one message: ours
+_COLOUR_STEP_PX = 8  # between the pixels that are searched for colour
+_GREY_SPREAD = 3  # levels between the channels of a grey pixel, from a video decoder's rounding
 
 _natural = natsort_keygen()
 
 
 def load_image(path: Path | str, usual_bits: int | None = None) -> NDArray[np.uint8]:
-    """The image as grey rows × columns. `usual_bits` is what `usual_depth` says of its folder."""
+    """The image as `to_frame` gives it. `usual_bits` is what `usual_depth` says of its folder."""
     return decode_image(read_image_file(path), str(path), usual_bits)
 
 
@@ -43,23 +41,26 @@ def load_grey(path: Path | str, usual_bits: int | None = None) -> NDArray[np.uin
 
 def decode_image(data: bytes, name: str, usual_bits: int | None = None) -> NDArray[np.uint8]:
     """As `load_image`, from a file's content. `name` is for messages."""
-    pixels, bits = _decode(data, name)
+    pixels, bits = decode(data, name)
     if bits is None and usual_bits and pixels.dtype == np.uint16:
         bits = max(usual_bits, _depth(pixels))
-    return to_grey8(pixels, bits)
+    return to_frame(pixels, bits)
+
+
+def to_frame(array: NDArray[Any], bits: int | None = None) -> NDArray[np.uint8]:
+    """8-bit BGR (rows, columns, 3) if the image has colour, else grey (rows, columns), however it is stored.
+
+    Every source ends in this, so a recorded frame replays as the line saw it.
+    """
+    array = _to_8_bits(array, bits)
+    if array.ndim == 3 and array.shape[2] >= 3 and _has_colour(array):
+        return np.ascontiguousarray(array[..., :3])
+    return to_grey8(array)
 
 
 def to_grey8(array: NDArray[Any], bits: int | None = None) -> NDArray[np.uint8]:
-    """8-bit grey from grey, BGR or BGRA.
-
-    16-bit words lose their low bits and are never stretched, since faint print is judged by contrast.
-    Without `bits`, the depth is the least of 10, 12 and 16 that holds the brightest value.
-    """
-    if array.dtype not in (np.uint8, np.uint16):
-        raise InputError(f"pixels of type {array.dtype} are not supported; use 8 to 16 bits, unsigned")
-    if array.dtype == np.uint16:
-        array = array >> ((bits or _depth(array)) - 8)
-        array = np.minimum(array, 255, out=array).astype(np.uint8)
+    """8-bit grey from grey, BGR or BGRA."""
+    array = _to_8_bits(array, bits)
     if array.ndim == 3:
         array = cv2.cvtColor(array, cv2.COLOR_BGR2GRAY) if array.shape[2] >= 3 else array[:, :, 0]
     return np.ascontiguousarray(array)
@@ -74,7 +75,7 @@ def usual_depth(paths: Sequence[Path | str]) -> int | None:
     depths: Counter[int] = Counter()
     for path in sample:
         with suppress(InputError):
-            pixels, bits = _decode(read_image_file(path), str(path))
+            pixels, bits = decode(read_image_file(path), str(path))
             if pixels.dtype != np.uint16 or bits:
                 return None
             depths[_depth(pixels)] += 1
@@ -131,39 +132,23 @@ def read_image_file(path: Path | str) -> bytes:
         raise InputError(f"{path}: {error.strerror}") from error
 
 
-def _decode(data: bytes, name: str) -> tuple[NDArray[Any], int | None]:
-    """The pixels, upright and without alpha, and their depth if the file states it."""
-    header = read_header(data, name)
-    if header.width * header.height > MAX_PIXELS:
-        raise InputError(f"{name}: {header.width}×{header.height} is over the limit of {MAX_PIXELS:,} pixels")
-    if header.kind == "BMP" and (grey := _plain_bmp(data, header)) is not None:
-        return grey, None
-    # A JPEG stores its grey as a plane of its own, so the colour need not be decoded.
-    flags = cv2.IMREAD_GRAYSCALE if header.kind == "JPEG" else cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
-    pixels = None
-    with suppress(cv2.error):
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    if pixels is None:
-        raise InputError(f"{name}: this {header.kind} image is damaged or incomplete")
-    if pixels.dtype not in (np.uint8, np.uint16):
-        raise InputError(f"{name}: its pixels are {pixels.dtype}; save it with 8 to 16 bits, unsigned")
-    return pixels, header.bits
+def _to_8_bits(array: NDArray[Any], bits: int | None) -> NDArray[Any]:
+    """16-bit words lose their low bits and are never stretched, since faint print is judged by contrast.
+
+    Without `bits`, the depth is the least of 10, 12 and 16 that holds the brightest value.
+    """
+    if array.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"pixels of type {array.dtype} are not supported; use 8 to 16 bits, unsigned")
+    if array.dtype == np.uint16:
+        array = array >> ((bits or _depth(array)) - 8)
+        array = np.minimum(array, 255, out=array).astype(np.uint8)
+    return array
 
 
-def _plain_bmp(data: bytes, header: Header) -> NDArray[np.uint8] | None:
-    """Grey cameras save plain rows, bottom first. OpenCV would look each byte up in the palette."""
-    if data[54:1078] != _GREY_PALETTE:
-        return None
-    start, info_size, height, bits, compression = struct.unpack_from("<II4xi2xHI", data, 10)
-    stride = -(-header.width // 4) * 4
-    if (
-        (info_size, bits, compression) != (40, 8, 0)
-        or min(height, stride) <= 0
-        or start + height * stride > len(data)
-    ):
-        return None
-    rows = np.frombuffer(data, np.uint8, height * stride, start).reshape(height, stride)
-    return rows[::-1, : header.width].copy()
+def _has_colour(image: NDArray[np.uint8]) -> bool:
+    size = [-(-side // _COLOUR_STEP_PX) for side in image.shape[1::-1]]
+    blue, green, red, *_ = cv2.split(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST))
+    return max(cv2.norm(green, other, cv2.NORM_INF) for other in (blue, red)) > _GREY_SPREAD
 
 
 def _depth(pixels: NDArray[Any]) -> int:

@@ -1,22 +1,25 @@
 import io
 import os
 import struct
+import zlib
 from contextlib import suppress
 
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 from inspector.errors import InputError
-from inspector.records.image_headers import read_header
+from inspector.records.image_formats import MAX_SIDE_PX
 from inspector.records.images import (
     MAX_IMAGE_BYTES,
     decode_image,
     encode_image,
     list_images,
+    load_grey,
     load_image,
     save_image,
     to_grey8,
@@ -25,11 +28,20 @@ from inspector.records.images import (
 
 GREY = (np.arange(24 * 32).reshape(24, 32) // 3).astype(np.uint8)
 WIDE = GREY.astype(np.uint16)
+COLOUR = np.dstack([GREY, 255 - GREY, GREY // 2])  # blue, green, red
+RGB = COLOUR[..., ::-1]
 SUFFIXES = [".png", ".bmp", ".tif", ".pgm", ".jpg"]
 
 
 def by_pillow(image, kind, **options):
     image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def by_tifffile(*pages, **options):
+    with tifffile.TiffWriter(file := io.BytesIO()) as writer:
+        for page in pages:
+            writer.write(page, **options)
     return file.getvalue()
 
 
@@ -75,8 +87,8 @@ def test_a_grey_bmp_of_any_width_and_row_order_reads_as_opencv_reads_it(height, 
 def test_a_jpegs_thumbnail_does_not_hide_its_size():
     thumbnail, data = encode_image(GREY[:8, :8], ".jpg"), encode_image(GREY, ".jpg")
     data = data[:2] + b"\xff\xff\xe2" + struct.pack(">H", len(thumbnail) + 2) + thumbnail + data[2:]
-    assert read_header(data, "x")[1:3] == (32, 24)
-    assert read_header(by_pillow(Image.fromarray(GREY), "JPEG", progressive=True), "x")[1:3] == (32, 24)
+    assert decode_image(data, "x").shape == GREY.shape
+    assert decode_image(by_pillow(Image.fromarray(GREY), "JPEG", progressive=True), "x").shape == GREY.shape
 
 
 def test_deep_colour():
@@ -106,11 +118,12 @@ def test_a_dark_frame_takes_the_depth_of_its_folder(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
-def test_a_photo_is_turned_as_viewers_show_it(kind):
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photo_is_turned_as_viewers_show_it(kind, orientation):
     exif = Image.Exif()
-    exif[274] = 6
-    image = decode_image(by_pillow(Image.fromarray(np.rot90(GREY)), kind, exif=exif), "x")
-    assert cv2.absdiff(image, GREY).max() < 8
+    exif[274] = orientation
+    data = by_pillow(Image.fromarray(GREY), kind, exif=exif)
+    assert np.array_equal(decode_image(data, "x"), ImageOps.exif_transpose(Image.open(io.BytesIO(data))))
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -126,6 +139,7 @@ def test_a_small_file_that_claims_a_huge_image_is_refused():
     jpeg, png, bmp = (bytearray(encode_image(GREY, suffix)) for suffix in (".jpg", ".png", ".bmp"))
     struct.pack_into(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5, 30_000, 30_000)
     struct.pack_into(">II", png, 16, 30_000, 30_000)
+    struct.pack_into(">I", png, 29, zlib.crc32(png[12:29]))
     struct.pack_into("<ii", bmp, 18, 30_000, -30_000)
     tiff = packed_tiff(WIDE, 12).replace(struct.pack("<IHH", 1, 32, 0), struct.pack("<IHH", 1, 30_000, 0))
     tiff = tiff.replace(struct.pack("<IHH", 1, 24, 0), struct.pack("<IHH", 1, 30_000, 0))
@@ -171,4 +185,72 @@ def test_a_damaged_file_gives_an_image_or_a_message(suffix, damage):
         data[place % len(data)] = value
     with suppress(InputError):
         image = decode_image(bytes(data), "x")
-        assert (image.ndim, image.dtype) == (2, np.uint8)
+        assert image.shape[2:] in ((), (3,)) and image.dtype == np.uint8
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "options"),
+    [(kind, mode, {}) for kind in ("PNG", "TIFF", "BMP") for mode in ("RGB", "RGBA", "P")]
+    + [("TIFF", "CMYK", {}), ("TIFF", "YCbCr", {}), ("PPM", "RGB", {})]
+    + [("JPEG", mode, {"quality": 100, "subsampling": 0}) for mode in ("RGB", "CMYK")]
+    + [("TIFF", mode, {"compression": "jpeg", "quality": 100}) for mode in ("RGB", "YCbCr")],
+)
+def test_a_colour_file_gives_bgr_and_its_grey_on_request(kind, mode, options, tmp_path):
+    image = Image.fromarray(RGB).convert(mode, palette=Image.Palette.ADAPTIVE)
+    (path := tmp_path / "card").write_bytes(by_pillow(image, kind, **options))
+    assert cv2.absdiff(load_image(path), COLOUR).max() <= 4
+    assert np.array_equal(load_grey(path), cv2.cvtColor(load_image(path), cv2.COLOR_BGR2GRAY))
+
+
+def test_a_colour_jpeg_that_holds_only_grey_is_grey():
+    assert decode_image(encode_image(np.dstack([GREY] * 3), ".jpg"), "x").shape == GREY.shape
+
+
+@pytest.mark.parametrize(
+    ("data", "wanted"),
+    [
+        (by_tifffile(np.dstack([RGB, GREY]), photometric="rgb", extrasamples=["unassalpha"]), COLOUR),
+        (by_tifffile(~(WIDE << 8), photometric="miniswhite"), GREY),
+        (by_tifffile(~GREY, photometric="miniswhite"), GREY),
+        (by_pillow(Image.fromarray(GREY > 99), "TIFF", compression="group4"), (GREY > 99) * 255),
+        (by_tifffile(np.moveaxis(RGB, 2, 0), photometric="rgb", planarconfig="separate"), COLOUR),
+        (by_tifffile(np.moveaxis(RGB, 2, 0) * np.uint16(257), photometric="rgb", planarconfig=2), COLOUR),
+        (by_tifffile(GREY[::4, ::4], GREY), GREY),
+        (by_tifffile(GREY, GREY[::4, ::4]), GREY),
+        (by_tifffile(WIDE << 4, compression="lzw", predictor=True, tile=(16, 16)), GREY),
+    ],
+    ids=["alpha", "white 16", "white 8", "fax", "planar", "planar 16", "thumb first", "thumb last", "tiles"],
+)
+def test_every_layout_of_tiff_gives_its_picture(data, wanted):
+    assert np.array_equal(decode_image(data, "x"), wanted)
+
+
+@pytest.mark.parametrize(
+    ("kind", "compression"),
+    [("JPEG", None), ("PNG", None), ("TIFF", "tiff_lzw"), ("TIFF", "tiff_adobe_deflate"), ("TIFF", "jpeg")],
+)
+def test_a_file_damaged_in_the_middle_is_refused_quietly(kind, compression, capfd):
+    noise = np.random.default_rng(0).integers(0, 256, (96, 96), np.uint8)
+    data = bytearray(by_pillow(Image.fromarray(noise), kind, compression=compression))
+    data[len(data) // 2 : len(data) // 2 + 512] = bytes(512)
+    with pytest.raises(InputError, match="damaged"):
+        decode_image(bytes(data), "x")
+    assert capfd.readouterr().err == ""
+
+
+def test_the_harmless_oddities_of_cameras_jpegs_are_no_damage():
+    clean = encode_image(GREY, ".jpg")
+    scan = clean.index(b"\xff\xda")
+    for odd in (
+        clean[:-2] + bytes(40) + clean[-2:],
+        clean + b"trailer",
+        clean[:scan] + b"gap" + clean[scan:],
+        clean[: scan + 8] + b"\0" + clean[scan + 9 :],  # no last coefficient, as some phones write
+    ):
+        assert np.array_equal(decode_image(odd, "x"), decode_image(clean, "x"))
+
+
+def test_a_side_has_a_limit_of_its_own():
+    assert decode_image(encode_image(np.zeros((2, MAX_SIDE_PX), np.uint8)), "x").shape == (2, MAX_SIDE_PX)
+    with pytest.raises(InputError, match="16,384 on a side"):
+        decode_image(encode_image(np.zeros((2, MAX_SIDE_PX + 1), np.uint8)), "x")

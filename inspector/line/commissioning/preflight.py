@@ -24,6 +24,7 @@ from inspector.line.models import kept_model
 from inspector.line.ports import check_ports, claim
 from inspector.line.station.drift import warnings_about
 from inspector.protocol.status import Listing
+from inspector.records.images import to_grey8
 from inspector.records.journal import Journal
 from inspector.records.journal_reader import JournalReader
 from inspector.records.journal_schema import FILE
@@ -182,7 +183,7 @@ class _Line:
 
 def _light(result: Result, image: Image) -> float:
     x, y, width, height = cv2.boundingRect(result.boxes.reshape(-1, 2).clip(0))
-    return float(np.percentile(image[y : y + height, x : x + width], 98))
+    return float(np.percentile(to_grey8(image)[y : y + height, x : x + width], 98))
 
 
 def _unless_warned(found: str, **measures: float) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.cameras.camera import Image
+from inspector.records.images import to_grey8
 
 SIDE = 160  # of the square thumbnail; a gap must be about two of its pixels wide to be seen
 MIN_CONTRAST = 12  # grey levels between a card and a smooth belt
@@ -96,7 +97,7 @@ def _cover(covered: NDArray[np.bool_]) -> NDArray[np.float64]:
 
 def _thumbnail(image: Image) -> NDArray[np.float32]:
     samples = cv2.resize(image, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_NEAREST)
-    return cv2.resize(samples, (SIDE, SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
+    return cv2.resize(to_grey8(samples), (SIDE, SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
 def _middle(picture: NDArray[np.float32]) -> NDArray[np.float32]:

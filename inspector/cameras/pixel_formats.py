@@ -71,7 +71,9 @@ def _blue_first(pixels: NDArray[np.uint8], order: str) -> NDArray[Any]:
 
 def _yuv422(luma: NDArray[np.uint8], chroma: NDArray[np.uint8]) -> NDArray[Any]:
     """Cameras use the full range. OpenCV's own conversion takes it for television's, and stretches it."""
-    blue, red = (cv2.resize(chroma[:, n::2], luma.shape[::-1], interpolation=cv2.INTER_NEAREST) for n in (0, 1))
+    blue, red = (
+        cv2.resize(chroma[:, n::2], luma.shape[::-1], interpolation=cv2.INTER_NEAREST) for n in (0, 1)
+    )
     return cv2.cvtColor(cv2.merge([luma, red, blue]), cv2.COLOR_YCrCb2BGR)
 
 

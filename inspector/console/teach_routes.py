@@ -54,7 +54,7 @@ def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, 
     def picture(name: str, small: bool = False) -> Response:
         image = load_image(scans.path(name))
         if small and (scale := _THUMBNAIL_PX / max(image.shape)) < 1:
-            size = [max(1, round(side * scale)) for side in image.shape[::-1]]
+            size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
             image = cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(image.dtype)
         return Response(encode_image(image, ".jpg"), media_type="image/jpeg")
 

@@ -19,7 +19,7 @@ import cv2
 import numpy as np
 
 from inspector import Inspector
-from inspector.records.images import load_image, save_image
+from inspector.records.images import load_grey, save_image
 from tests.benchmarks.peers import PEERS, cut_rows
 from tests.benchmarks.tables import print_table
 from tests.support import SHARED_DATA, inspector
@@ -47,7 +47,7 @@ def load_cards(listing):
     truth = listing.with_name("truth.csv")
     defects = read_column(truth, "defect") if truth.exists() else {}
     return [
-        Card(load_image(listing.with_name(file)), number, defects.get(file, ""))
+        Card(load_grey(listing.with_name(file)), number, defects.get(file, ""))
         for file, number in read_column(listing, "number").items()
     ]
 
@@ -186,7 +186,7 @@ def large_frames(name, seconds):
     scans = SHARED_DATA / name / "scans"
     with tempfile.TemporaryDirectory() as folder:
         for file in read_column(Path(shutil.copy(scans / "labels.csv", folder)), "number"):
-            save_image(Path(folder) / file, enlarge(load_image(scans / file)))
+            save_image(Path(folder) / file, enlarge(load_grey(scans / file)))
         taught = teach(folder)
     cards = [replace(card, frame=enlarge(card.frame)) for card in line_cards(name)]
     return kinds_of_frame(f"{name} enlarged", cards, taught, seconds)

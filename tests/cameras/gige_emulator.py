@@ -61,7 +61,7 @@ class Emulator:
         if pixel_format == _MONO16:
             pixels = pixels.astype("<u2") << 8
         elif pixel_format == _RGB8:
-            pixels = np.dstack([pixels] * 3)
+            pixels = pixels[..., ::-1] if pixels.ndim == 3 else np.dstack([pixels] * 3)
         memmove(_C.arv_buffer_get_data(buffer, None), pixels.tobytes(), pixels.nbytes)
 
 

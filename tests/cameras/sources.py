@@ -32,12 +32,18 @@ def shade(number):
     return np.full(SHAPE, 10 * number, np.uint8)
 
 
+def tinted(image):
+    """As on orange card stock."""
+    return (image[..., None] * [0.7, 0.9, 1.0]).astype(np.uint8)
+
+
 def number_of(image):
     return round(image.mean() / 10)
 
 
 def write_video(path, images, codec="FFV1"):
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 25, images[0].shape[::-1], False)
+    size = images[0].shape[1::-1]
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), 25, size, images[0].ndim == 3)
     for image in images:
         writer.write(image)
     writer.release()

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from tests.cameras.sources import SHAPE, live, number_of, opened, recorded, shade, with_aravis
+from tests.cameras.sources import SHAPE, live, number_of, opened, recorded, shade, tinted, with_aravis
 
 RECORDED = ["folder", "hot_folder", "video"]
 LIVE = with_aravis("basler", "opencv")
@@ -74,3 +74,17 @@ def test_a_closed_camera_can_be_opened_again(kind, tmp_path):
         for _ in range(2):
             with opened(table) as camera:
                 assert check([camera.shoot(None)]) == [1]
+
+
+@pytest.mark.parametrize("kind", RECORDED + LIVE)
+def test_colour_comes_as_bgr_and_colour_that_holds_only_grey_as_grey(kind, tmp_path):
+    images = [tinted(shade(20)), np.dstack([shade(9)] * 3)]
+    if kind in RECORDED:
+        with opened(recorded(kind, tmp_path, images)) as camera:
+            frames = take(camera, 2)
+    else:
+        pixels = {"aravis": {"pixel_format": "RGB8"}, "basler": {"pixel_format": "RGB8Packed"}}.get(kind, {})
+        with live(kind, tmp_path) as (table, show), opened(table | pixels) as camera:
+            frames = [show(image) or camera.shoot(1) for image in images]
+    assert [frame.image.shape for frame in frames] == [(*SHAPE, 3), SHAPE]
+    assert np.abs(frames[0].image.astype(int) - images[0]).max() <= 4

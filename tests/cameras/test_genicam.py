@@ -7,6 +7,7 @@ import pytest
 from inspector.cameras.camera import CameraError
 from inspector.cameras.sources import check_source
 from inspector.errors import InputError
+from inspector.records.images import to_grey8
 from tests.cameras.sources import SHAPE, live, opened, settings, with_aravis
 
 KINDS = with_aravis("basler")
@@ -32,7 +33,7 @@ def test_every_pixel_format_gives_the_same_grey(kind, tmp_path):
         show(ramp)
         for name in FORMATS[kind]:
             with opened(table | {"pixel_format": name}) as camera:
-                error = camera.shoot(1).image.astype(int) - ramp
+                error = to_grey8(camera.shoot(1).image).astype(int) - ramp
             assert np.abs(error[1:-1, 1:-1]).max() <= 1, name
 
 

@@ -13,7 +13,7 @@ FORMATS = [("mkv", "FFV1"), ("avi", "MJPG"), ("avi", "FFV1"), ("mp4", "mp4v"), (
 def test_a_truncated_video_is_reported(suffix, codec, tmp_path):
     path = write_video(tmp_path / f"Bänd 1.{suffix}", NOISE, codec)
     whole, data = list(read_video(path)), path.read_bytes()
-    assert len(whole) == 40
+    assert [frame.shape for frame in whole] == [NOISE[0].shape] * 40
     for share in 0, 0.01, 0.5, 0.95:
         path.write_bytes(data[: int(share * len(data))])
         frames = []

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from calibration.held_out import METHODS
-from inspector.records.images import load_image
+from inspector.records.images import load_grey
 from inspector.records.scans import labelled_scans
 from inspector.vision.print_model import CELL_PIXELS
 from inspector.vision.reading.classify import classify_by_pixels
@@ -16,7 +16,7 @@ from tests.vision.taught import inspector_of, taught_on
 
 def inspected(folder):
     """For each method, each frame's result by its name."""
-    line = [(path.name, load_image(path), number) for path, number in labelled_scans(folder / "line")]
+    line = [(path.name, load_grey(path), number) for path, number in labelled_scans(folder / "line")]
     for method in METHODS:
         inspector = inspector_of(taught_on(folder / "scans"), method)
         yield method, {name: inspector.inspect(frame, number) for name, frame, number in line}
@@ -70,7 +70,7 @@ def test_a_ticket_with_a_replaced_or_half_erased_character_never_passes(shared_d
     )
     passed = {}
     for path, number in labelled_scans(shared_data / "tickets" / "line"):
-        frame = load_image(path)
+        frame = load_grey(path)
         if len(boxes := inspector.inspect(frame).boxes):
             for how, picture in tampered(frame, number, boxes, rng):
                 passed[path.name, how] = inspector.inspect(picture, number).passed

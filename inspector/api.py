@@ -1,5 +1,6 @@
 """The Python interface: load a model, inspect frames."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import cv2
@@ -7,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.errors import InputError
-from inspector.jobs.numbers import clean_number
+from inspector.jobs.numbers import clean_number, clean_value
 from inspector.records.images import MAX_PIXELS
 from inspector.records.model_file import read_model
+from inspector.vision.card.card_reader import CardReader
+from inspector.vision.model import Model
 from inspector.vision.print_model import PrintModel
-from inspector.vision.reader import Reader
-from inspector.vision.result import Result
+from inspector.vision.result import Expected, Result
 
 _TO_GREY = {3: cv2.COLOR_BGR2GRAY, 4: cv2.COLOR_BGRA2GRAY}
 
@@ -20,9 +22,9 @@ _TO_GREY = {3: cv2.COLOR_BGR2GRAY, 4: cv2.COLOR_BGRA2GRAY}
 class Inspector:
     """Inspects frames with one model. It keeps nothing from card to card, so threads may share it."""
 
-    def __init__(self, model: PrintModel) -> None:
-        self.model = model
-        self._reader = Reader(model)
+    def __init__(self, model: Model | PrintModel) -> None:
+        self.model = model = Model.of(model) if isinstance(model, PrintModel) else model
+        self._reader = CardReader(model)
         # The kernels were compiled on import; this pays for their first call before any card does.
         self.inspect(np.zeros((8, 8), np.uint8))
 
@@ -31,11 +33,30 @@ class Inspector:
         """Raises InputError if the file is missing, damaged or not a model."""
         return cls(read_model(path))
 
-    def inspect(self, frame: NDArray[np.uint8], expected: str | None = None) -> Result:
-        """Read a uint8 grey or BGR frame, and compare it with `expected`, which may be grouped by spaces."""
-        if expected is not None and not isinstance(expected, str):
-            raise InputError("the expected number must be a string, which keeps its leading zeros")
-        return Result(self._reader.read(_grey(frame)), clean_number(expected) if expected else None)
+    def inspect(self, frame: NDArray[np.uint8], expected: Expected = None) -> Result:
+        """Read a uint8 grey or BGR frame, and compare it with `expected`.
+
+        That is a value for each field's name, or the key's alone. Values may be grouped by spaces.
+        """
+        record = self._record(expected)
+        return Result(self._reader.read(_grey(frame)), record, self.model.names)
+
+    def _record(self, expected: Expected) -> dict[str, str]:
+        names = self.model.names
+        if not isinstance(expected, Mapping):
+            values = [expected]
+        elif len(names) == len(expected) == 1:  # there is no doubt which is meant
+            values = list(expected.values())
+        else:
+            given = {str(name).casefold(): value for name, value in expected.items()}
+            values = [given.get(name.casefold()) for name in names]
+        record = {}
+        for name, value in zip(names, values, strict=False):
+            if value is not None and not isinstance(value, str):
+                raise InputError(f"the expected {name} must be a string, which keeps its leading zeros")
+            if value:
+                record[name] = clean_number(value) if name == names[0] else clean_value(value)
+        return record
 
 
 def _grey(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:

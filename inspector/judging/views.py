@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -68,4 +67,4 @@ def _failed(result: Result, why: str) -> Result:
     """A result that would have passed, failed as unreadable. Any other keeps its own reason."""
     if result.reason not in (Reason.OK, Reason.NO_EXPECTED):
         return result
-    return replace(result, reading=result.reading._replace(reason=Reason.UNREADABLE, message=why))
+    return result.failed(Reason.UNREADABLE, why)

@@ -61,6 +61,8 @@ REASON_CODES = {
     Reason.LATE: 9,
     Reason.STOPPED: 10,
     Reason.FAULT: 11,
+    Reason.MISPLACED: 12,
+    Reason.WRONG_DESIGN: 13,
 }
 STATE_CODES = {"running": 1, "stopped": 2, "no_model": 3, "no_camera": 4, "no_journal": 5, "ending": 6}
 STOP_CODES = {"rejects": 1, "slip": 2, "outage": 3}

@@ -5,36 +5,28 @@ import io
 import zipfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_type_hints
 
 import numpy as np
-from numpy.typing import NDArray
 
 from inspector.errors import InputError
 from inspector.records.files import write_atomically
-from inspector.vision.print_model import (
-    Glyphs,
-    Layout,
-    Limits,
-    PixelClassifier,
-    PrintModel,
-    ProjectionClassifier,
-    Search,
-)
-from inspector.vision.soundness import is_sound
+from inspector.records.model_arrays import Arrays, flatten, unflatten
+from inspector.vision.card.soundness import is_sound
+from inspector.vision.model import NUMBER, Model
+from inspector.vision.print_model import PrintModel
 
 FORMAT = "ic-card-inspector model"
-VERSION = 2
-MAX_MODEL_BYTES = 16_000_000  # the largest layout and alphabet take under 1 MB
+VERSION = 3
+OLDEST = 2
+MAX_MODEL_BYTES = 16_000_000  # the largest print and the largest artwork take under 1 MB each
 
-_CLASSIFIERS = {"pixels": PixelClassifier, "qr": ProjectionClassifier}
-# Members that the file stores under another name.
-_STORED_AS = {"search.second_number": "search.twin", "layout.jitter": "layout.play"}
-_Arrays = dict[str, NDArray[Any]]
+_ROOT = "model"
+_RENAMED_IN_3 = {"search.twin": "search.second_number", "layout.play": "layout.jitter"}
 
 
-def write_model(model: PrintModel, path: Path) -> PrintModel:
+def write_model(model: Model | PrintModel, path: Path) -> Model:
     """Store a model, keeping another one at `path` as `path`.previous. Returns it with its hash."""
+    model = Model.of(model) if isinstance(model, PrintModel) else model
     if not is_sound(model):
         raise InputError("these scans give no usable model; check the size of the characters in the frame")
     arrays = _arrays(model)
@@ -56,12 +48,12 @@ def _kept_as(old: bytes) -> str:
     return "previous"
 
 
-def model_hash(model: PrintModel) -> str:
+def model_hash(model: Model | PrintModel) -> str:
     """The hash that the model has once it is stored."""
-    return _digest(_arrays(model))
+    return _digest(_arrays(Model.of(model) if isinstance(model, PrintModel) else model))
 
 
-def read_model(path: Path | str) -> PrintModel:
+def read_model(path: Path | str) -> Model:
     """Raises InputError if the file is missing, damaged, from a later release, or not a model."""
     try:
         with Path(path).open("rb") as file:
@@ -71,7 +63,7 @@ def read_model(path: Path | str) -> PrintModel:
     return parse_model(data, str(path))
 
 
-def parse_model(data: bytes, name: str) -> PrintModel:
+def parse_model(data: bytes, name: str) -> Model:
     foreign = InputError(f"{name} is not a model; `inspector train` makes one")
     damaged = InputError(f"the model {name} is damaged; restore it from a copy, or teach it again")
     if len(data) > MAX_MODEL_BYTES or not data.startswith(b"PK"):
@@ -87,14 +79,14 @@ def parse_model(data: bytes, name: str) -> PrintModel:
         raise foreign
     try:
         version, digest = int(arrays["version"]), str(arrays.pop("hash"))
-        model = _model(arrays, digest) if version == VERSION and digest == _digest(arrays) else None
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        model = _model(arrays, digest) if OLDEST <= version <= VERSION and digest == _digest(arrays) else None
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise damaged from error
     if version > VERSION:
         raise InputError(
             f"the model {name} has format {version}, from a later release; this one reads {VERSION}"
         )
-    if version < VERSION:
+    if version < OLDEST:
         raise InputError(
             f"the model {name} has format {version}, from before the first release; teach it again"
         )
@@ -103,52 +95,29 @@ def parse_model(data: bytes, name: str) -> PrintModel:
     return model
 
 
-def _arrays(model: PrintModel) -> _Arrays:
-    header = {"format": FORMAT, "version": VERSION, "alphabet": model.alphabet, "method": model.method}
-    arrays = {name: np.array(value) for name, value in header.items()} | {
-        "frame_shape": np.array(model.frame_shape)
-    }
-    for part in ("search", "layout", "glyphs", "classifier", "limits"):
-        arrays |= {
-            _stored_name(part, field): np.array(value)
-            for field, value in getattr(model, part)._asdict().items()
-        }
-    return arrays
+def _arrays(model: Model) -> Arrays:
+    arrays = dict(flatten(model, _ROOT))
+    del arrays[f"{_ROOT}.hash"]
+    return {"format": np.array(FORMAT), "version": np.array(VERSION), **arrays}
 
 
-def _stored_name(part: str, field: str) -> str:
-    return _STORED_AS.get(f"{part}.{field}", f"{part}.{field}")
-
-
-def _digest(arrays: _Arrays) -> str:
+def _digest(arrays: Arrays) -> str:
     digest = hashlib.sha256()
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
     return digest.hexdigest()[:16]
 
 
-def _model(arrays: _Arrays, digest: str) -> PrintModel:
-    def part(name: str, kind: Any) -> Any:
-        hints = get_type_hints(kind, include_extras=True)
-        return kind(*(_as_declared(arrays[_stored_name(name, field)], hint) for field, hint in hints.items()))
-
-    height, width = map(int, arrays["frame_shape"])
-    return PrintModel(
-        str(arrays["alphabet"]),
-        (height, width),
-        part("search", Search),
-        part("layout", Layout),
-        part("glyphs", Glyphs),
-        part("classifier", _CLASSIFIERS[str(arrays["method"])]),
-        part("limits", Limits),
-        digest,
-    )
+def _model(arrays: Arrays, digest: str) -> Model:
+    if arrays["version"] == 2:
+        arrays = _from_format_2(arrays)
+    model: Model = unflatten(arrays, _ROOT, Model)
+    return replace(model, hash=digest)
 
 
-def _as_declared(array: NDArray[Any], hint: Any) -> Any:
-    if hint is float:
-        return float(array.item())
-    dtype, dimensions = hint.__metadata__
-    if array.ndim != dimensions:
-        raise ValueError("wrong number of dimensions")
-    return np.array(array, dtype, order="C")
+def _from_format_2(arrays: Arrays) -> Arrays:
+    """It held one print, of a field with no name."""
+    only = f"{_ROOT}.prints.0"
+    moved = {f"{only}.model.{_RENAMED_IN_3.get(name, name)}": array for name, array in arrays.items()}
+    moved |= flatten(tuple(arrays["frame_shape"]), f"{only}.model.frame_shape")
+    return moved | {f"{_ROOT}.names.0": np.array(NUMBER), f"{only}.field": np.array(NUMBER)}

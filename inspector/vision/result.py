@@ -1,99 +1,160 @@
-"""What was read from a frame, and how it compares with the expected number."""
+"""What was read from a frame, and how it compares with the record that the card should bear."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
+from inspector.vision.card.card_reading import NO_OUTLINES, TEXT, CardFault, CardReading, PrintReading
+from inspector.vision.card.field_result import PRECEDENCE, FieldResult, PrintResult, reason_for
 from inspector.vision.kernels.arrays import Floats, Floats3
-from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH
+from inspector.vision.model import NUMBER
 from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
 
-_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32) * (CELL_WIDTH / 2, CELL_HEIGHT / 2)
+Expected = str | Mapping[str, str] | None
+
+_FIRST = -1  # in the order of precedence
+_SOUND = Reason.OK, Reason.NO_EXPECTED
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Result:
-    """One frame's reading, compared with the number that it should show."""
+    """One frame's reading against one record. `read`, `positions`, `boxes` and the measures are the key's."""
 
-    reading: Reading
-    expected: str | None
+    def __init__(
+        self, reading: CardReading | Reading, expected: Expected, names: tuple[str, ...] = (NUMBER,)
+    ) -> None:
+        """`names` are the fields, the key first. A string is the key's value, and one print a whole card."""
+        if isinstance(reading, Reading):
+            reading = CardReading((PrintReading(names[0], reading),))
+        self.reading, self._names = reading, names
+        self.record: Mapping[str, str] = {names[0]: expected} if isinstance(expected, str) else expected or {}
+        self.reason, self._at_fault = self._decide()
 
-    def against(self, expected: str | None) -> "Result":
-        """The same reading compared with another number."""
-        return Result(self.reading, expected)
+    def against(self, expected: Expected) -> "Result":
+        """The same reading compared with another record."""
+        return Result(self.reading, expected, self._names)
+
+    def failed(self, reason: Reason, message: str) -> "Result":
+        """The same card, failed for a reason that this frame alone does not show."""
+        return Result(self.reading._replace(fault=CardFault(reason, message)), self.record, self._names)
 
     @property
     def passed(self) -> bool:
         return self.reason is Reason.OK
 
     @property
-    def reason(self) -> Reason:
-        if self.reading.reason is not Reason.OK:
-            return self.reading.reason
-        if not self.expected:
-            return Reason.NO_EXPECTED
-        return Reason.OK if self.reading.text == self.expected else Reason.MISMATCH
+    def field(self) -> str | None:
+        """The field at fault; None for a pass, and for a fault of the card as a whole."""
+        return self._at_fault.field if isinstance(self._at_fault, PrintReading) else None
+
+    @cached_property
+    def fields(self) -> Mapping[str, FieldResult]:
+        return {
+            name: FieldResult(
+                [one for one in self.reading.prints if one.field == name], self.record.get(name)
+            )
+            for name in self._names
+        }
+
+    @property
+    def message(self) -> str:
+        """A sentence for people, or nothing. It quotes no value."""
+        if not isinstance(self._at_fault, PrintReading):
+            return self._at_fault.message if self._at_fault else ""
+        message = PrintResult(self._at_fault, self.record.get(self._at_fault.field)).message
+        if len(self.reading.prints) == 1:
+            return message
+        return f"{self._name_of(self._at_fault)}: {message or _SAID[self.reason]}"
+
+    @property
+    def faults(self) -> Floats3:
+        """The outlines of the prints and of the artwork at fault, of shape (places, 4, 2)."""
+        prints = (one for field in self.fields.values() for one in field.prints if one.reason not in _SOUND)
+        outlines = [one.outline[None] for one in prints if one.outline is not None]
+        return np.concatenate([self.reading.fault.outlines if self.reading.fault else NO_OUTLINES, *outlines])
+
+    @property
+    def expected(self) -> str | None:
+        return self.record.get(self._names[0]) or None
 
     @property
     def read(self) -> str:
-        """The number, with `?` for an unreadable character; empty if none was found."""
-        return self.reading.text
+        """With `?` for an unreadable character; empty if nothing was found."""
+        return self._key.read
 
     @property
     def positions(self) -> tuple[int, ...]:
         """The characters at fault, from 1: badly printed, in doubt, or not the expected ones."""
-        if self.passed:
-            return ()
-        at_fault = self.reading.scores.min(axis=0) < 0.5
-        if self.expected and len(self.expected) == len(self.read):
-            at_fault |= [seen != wanted for seen, wanted in zip(self.read, self.expected, strict=True)]
-        return tuple((np.flatnonzero(at_fault) + 1).tolist())
-
-    @property
-    def message(self) -> str:
-        """A sentence for people, or nothing."""
-        if self.reason is Reason.MISMATCH and (length := len(self.expected or "")) != len(self.read):
-            return f"The expected number has {length} characters; the model reads {len(self.read)}."
-        return self.reading.message
+        return self._key.positions
 
     @property
     def confidence(self) -> Floats:
         """In each character's identity, from 0 to 1. Under 0.5 it is unreadable."""
-        return self.reading.scores[0]  # type: ignore[no-any-return]
+        return self._measures.scores[0]  # type: ignore[no-any-return]
 
     @property
     def quality(self) -> Floats:
         """Of each character's print, from 0 to 1. Under 0.5 it is defective."""
-        return self.reading.scores[1]  # type: ignore[no-any-return]
+        return self._key.seen.reading.scores[1]  # type: ignore[no-any-return]
 
     @property
     def boxes(self) -> Floats3:
         """The cells' corners as x, y, clockwise from the top left, of shape (characters, 4, 2)."""
-        poses = self.reading.poses.reshape(-1, 3, 2)
-        steps = poses[:, 1:].copy()
-        steps[:, 0] *= self.reading.widths[:, None]
-        return np.asarray(poses[:, :1] + _CORNERS @ steps, np.float32)
+        return self._key.boxes
 
     @property
     def focus(self) -> float:
         """The strokes' sharpness; 1 is as in the scans."""
-        return self.reading.focus
+        return self._measures.focus
 
     @property
     def contrast(self) -> float:
         """Of ink against background; 1 is as in the scans."""
-        return self.reading.contrast
+        return self._measures.contrast
 
     @property
     def glare(self) -> float:
-        """The share of the number's area in which the camera is saturated."""
-        return self.reading.glare
+        """The share of the print's area in which the camera is saturated."""
+        return self._measures.glare
 
     @property
     def whole(self) -> bool:
-        """Whether the number, and the margin checked around it, lie inside the frame."""
-        return self.reading.whole
+        """Whether every print, the margin checked around it, and the design lie inside the frame."""
+        return self.reading.whole and all(one.reading.whole for one in self.reading.prints)
 
     def __repr__(self) -> str:
         return f"Result(reason={self.reason.value!r}, read={self.read!r}, positions={self.positions})"
+
+    @cached_property
+    def _key(self) -> PrintResult:
+        if len(self.reading.prints) == 1:
+            return PrintResult(self.reading.prints[0], self.expected)
+        return self.fields[self._names[0]].shown
+
+    @property
+    def _measures(self) -> Reading:
+        """A code has no focus or glare of its own, so the first text that was read gives them."""
+        texts = (one.reading for one in (self._key.seen, *self.reading.prints) if len(one.reading.poses))
+        return next(texts, self._key.seen.reading)
+
+    def _decide(self) -> tuple[Reason, PrintReading | CardFault | None]:
+        at_fault: PrintReading | CardFault | None = self.reading.fault
+        reason, rank = Reason.OK, PRECEDENCE[Reason.OK]
+        if fault := self.reading.fault:
+            reason, rank = fault.reason, _FIRST if fault.overall else PRECEDENCE[fault.reason]
+        for one in self.reading.prints:
+            own = reason_for(one, self.record.get(one.field))
+            if PRECEDENCE[own] < rank:
+                reason, rank, at_fault = own, PRECEDENCE[own], one
+        return reason, at_fault
+
+    def _name_of(self, seen: PrintReading) -> str:
+        """Such as `pin`, `iccid (print 2)` or `iccid (Code 128)`."""
+        if seen.kind != TEXT:
+            return f"{seen.field} ({seen.kind})"
+        copies = [one is seen for one in self.reading.prints if (one.field, one.kind) == (seen.field, TEXT)]
+        return f"{seen.field} (print {copies.index(True) + 1})" if len(copies) > 1 else seen.field
+
+
+_SAID = {Reason.MISMATCH: "It is not the record's.", Reason.NO_EXPECTED: "The record has no value for it."}

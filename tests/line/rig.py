@@ -27,7 +27,7 @@ def good_cards(count, seed=0):
 
 def other_model(folder):
     """A model with another hash, which judges cards as the demo model does."""
-    model = read_model(DEMO_MODEL)
+    model = read_model(DEMO_MODEL).prints[0].model
     write_model(
         replace(model, layout=model.layout._replace(jitter=model.layout.jitter * 1.001)),
         folder / "other.model",

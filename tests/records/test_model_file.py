@@ -13,14 +13,16 @@ from inspector.errors import InputError
 from inspector.records.model_file import VERSION, model_hash, parse_model, read_model, write_model
 from inspector.simulator.cards import card
 from inspector.simulator.setup import Setup
+from inspector.vision.model import Model
 from tests.support import DEMO_MODEL
 
 DATA, MODEL = DEMO_MODEL.read_bytes(), read_model(DEMO_MODEL)
-STRICTER = replace(MODEL, limits=MODEL.limits._replace(added=0.01))
+PRINT = MODEL.prints[0].model
+STRICTER = Model.of(replace(PRINT, limits=PRINT.limits._replace(added=0.01)))
 FIELDS = [
     (part, field)
     for part in ("search", "layout", "glyphs", "classifier", "limits")
-    for field in getattr(MODEL, part)._fields
+    for field in getattr(PRINT, part)._fields
 ]
 FRAME = card(Setup()).frame
 
@@ -34,7 +36,7 @@ def archive(**arrays):
 def test_a_stored_model_comes_back_the_same_byte_for_byte(tmp_path):
     stored = write_model(MODEL, tmp_path / "a")
     write_model(read_model(tmp_path / "a"), tmp_path / "b")
-    assert stored.hash == model_hash(MODEL) == MODEL.hash != model_hash(STRICTER)
+    assert stored.hash == model_hash(MODEL) != model_hash(STRICTER)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
@@ -42,7 +44,7 @@ def test_the_replaced_model_is_kept_even_when_the_new_one_is_stored_twice(tmp_pa
     for model in (MODEL, STRICTER, STRICTER):
         write_model(model, tmp_path / "line.model")
     assert read_model(tmp_path / "line.model").hash == model_hash(STRICTER)
-    assert read_model(tmp_path / "line.model.previous").hash == MODEL.hash
+    assert read_model(tmp_path / "line.model.previous").hash == model_hash(MODEL)
 
 
 def test_a_damaged_model_does_not_displace_the_one_kept_for_rollback(tmp_path):
@@ -54,7 +56,7 @@ def test_a_damaged_model_does_not_displace_the_one_kept_for_rollback(tmp_path):
 
 def test_a_model_that_could_not_be_loaded_is_never_stored(tmp_path):
     with pytest.raises(InputError, match="usable model"):
-        write_model(replace(MODEL, alphabet="012"), tmp_path / "line.model")
+        write_model(Model.of(replace(PRINT, alphabet="012")), tmp_path / "line.model")
     assert not list(tmp_path.iterdir())
 
 
@@ -95,7 +97,7 @@ def test_a_changed_byte_is_refused_or_changes_nothing(at, bits):
     data = bytearray(DATA)
     data[at] ^= bits
     with suppress(InputError):
-        assert model_hash(parse_model(bytes(data), "file")) == MODEL.hash
+        assert model_hash(parse_model(bytes(data), "file")) == model_hash(MODEL)
 
 
 def mutated(model, part, field, rng):
@@ -117,5 +119,5 @@ def mutated(model, part, field, rng):
 def test_a_model_with_odd_values_is_refused_or_safe_to_run(tmp_path_factory, place, seed):
     path = tmp_path_factory.mktemp("odd") / "line.model"
     with suppress(InputError):
-        write_model(mutated(MODEL, *place, np.random.default_rng(seed)), path)
+        write_model(Model.of(mutated(PRINT, *place, np.random.default_rng(seed))), path)
         assert len(Inspector.load(path).inspect(FRAME).read) in (0, 32)

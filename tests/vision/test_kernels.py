@@ -18,7 +18,7 @@ generators = st.integers(0, 2**32).map(np.random.default_rng)
 vectors = st.lists(st.floats(-100, 100, width=32, allow_subnormal=False), min_size=1, max_size=70).map(
     np.float32
 )
-LAYOUT = read_model(DEMO_MODEL).layout
+LAYOUT = read_model(DEMO_MODEL).prints[0].model.layout
 
 
 def normal(rng, *shape):

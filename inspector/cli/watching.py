@@ -24,6 +24,11 @@ def verdict_line(verdict: Verdict) -> str:
         notes.append(f"expected {verdict.expected}")
     if verdict.positions:
         notes.append(f"at {_ranges(verdict.positions)}")
+    if other := verdict.other_field:
+        at = f" at {_ranges(other.positions)}" if other.positions else ""
+        notes.append(f"in {verdict.field}: read {other.read or '-'}, expected {other.expected or '-'}{at}")
+    elif verdict.named_field:
+        notes.append(f"in {verdict.named_field}")
     remarks = printable("  ".join(filter(None, [*notes, verdict.message])))
     clock = verdict.time.astimezone().strftime("%H:%M:%S")
     return f"{clock} {verdict.seq:>7}  {word}  {verdict.reason:<12}  {read or '-'}  {remarks}".rstrip()

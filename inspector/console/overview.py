@@ -16,7 +16,7 @@ from inspector.protocol.verdict import Verdict, now
 _PACE_CARDS = 30
 _PACE_WINDOW_S = 30.0
 _DRAWN = 100  # cards in the trends
-_DRAWN_FIELDS = {"verdict", "quality", "focus", "contrast", "glare"}
+_DRAWN_MEMBERS = {"verdict", "quality", "focus", "contrast", "glare", "offset_mm"}
 _REUSED_S = 0.2  # however many browsers are open, the station is asked for a picture no more often
 _PICTURE_TIMEOUT_S = 0.5
 
@@ -50,7 +50,7 @@ class Overview:
             "card_age_s": self._card and (now() - self._card.time).total_seconds(),
             "picture": self._picture,
             "reject": next((verdict for verdict in reversed(recent) if not verdict.passed), None),
-            "trend": [verdict.model_dump(include=_DRAWN_FIELDS) for verdict in recent[-_DRAWN:]],
+            "trend": [verdict.model_dump(include=_DRAWN_MEMBERS) for verdict in recent[-_DRAWN:]],
             "recent": {"cards": len(recent), "passed": sum(verdict.passed for verdict in recent)},
             "cards_per_s": cards_per_s(recent, now()),
             "latency_ms": {"median": median(latencies), "worst": max(latencies)} if latencies else None,

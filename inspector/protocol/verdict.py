@@ -1,4 +1,4 @@
-"""The verdict: one flat JSON object for each card, the same on the wire, in the journal and in a replay."""
+"""The verdict: one JSON object for each card, the same on the wire, in the journal and in a replay."""
 
 from datetime import UTC, datetime
 from functools import partial
@@ -39,9 +39,18 @@ now = partial(datetime.now, UTC)
 
 
 class Message(BaseModel):
-    """What the station sends. Readers ignore fields that they do not know."""
+    """What the station sends. Readers ignore members that they do not know."""
 
     model_config = ConfigDict(use_attribute_docstrings=True, frozen=True)
+
+
+class FieldVerdict(Message):
+    """What became of one field of a card."""
+
+    reason: Reason
+    expected: str | None = None
+    read: str = ""
+    positions: tuple[int, ...] = ()
 
 
 class Verdict(Message):
@@ -58,11 +67,15 @@ class Verdict(Message):
     reason: Reason
     """Why."""
     expected: str | None = None
-    """The number that the card should bear."""
+    """The number that the card should bear. This, `read` and `positions` are the key's."""
     read: str = ""
     """The number that it bears, with `?` for an unreadable character; empty if none was found."""
     positions: tuple[int, ...] = ()
     """The characters at fault, from 1."""
+    field: str | None = None
+    """The field at fault; null if the fault is in none, such as the artwork's."""
+    fields: dict[str, FieldVerdict] | None = None
+    """For a model of several: each field, the key first."""
     message: str = ""
     """More about a failure, for people."""
     model: str = ""
@@ -83,6 +96,10 @@ class Verdict(Message):
     """Ink against ground; 1 is as in the scans."""
     glare: float | None = None
     """The share of the number's ground that is saturated."""
+    offset_mm: float | None = None
+    """How far the print that is farthest from its place stands off it; null if places are not checked."""
+    angle_deg: float | None = None
+    """How far the print that is most askew is turned, either way."""
     latency_ms: float | None = None
     """From the trigger, or else the frame, to the start of the commit."""
     time: datetime = Field(default_factory=now)
@@ -120,6 +137,35 @@ class Verdict(Message):
     def topic(self) -> str:
         return f"verdict.{self.verdict}"
 
+    @property
+    def expected_record(self) -> str | dict[str, str] | None:
+        """All that the card was compared with."""
+        if self.fields is None or self.expected is None:
+            return self.expected
+        return {name: each.expected for name, each in self.fields.items() if each.expected}
+
+    @property
+    def field_index(self) -> int:
+        """The place of the field at fault in the model, where the key is 1; 0 if none is at fault."""
+        return list(self.fields or [self.field]).index(self.field) + 1 if self.field else 0
+
+    @property
+    def named_field(self) -> str | None:
+        """The field at fault, where there are several to tell apart."""
+        return self.field if self.fields else None
+
+    @property
+    def other_field(self) -> FieldVerdict | None:
+        """The field at fault, unless it is the key."""
+        return self.fields[self.field] if self.fields and self.field and self.field_index > 1 else None
+
+    @property
+    def cause(self) -> str:
+        """The reason for people, such as "mismatch in pin"."""
+        return f"{self.reason} in {self.named_field}" if self.named_field else self.reason
+
     def failed(self, reason: Reason, message: str) -> Self:
         """The same card, failed for a reason that is not in its image."""
-        return self.model_copy(update={"verdict": "fail", "reason": reason, "message": message})
+        return self.model_copy(
+            update={"verdict": "fail", "reason": reason, "field": None, "message": message}
+        )

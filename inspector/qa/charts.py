@@ -19,6 +19,8 @@ COLOURS: dict[str, str] = {
     Reason.LATE: "#e879b9",
     Reason.STOPPED: "#1b2430",
     Reason.FAULT: "#9bb52c",
+    "misplaced": "#f26b21",
+    "wrong_design": "#5bc0eb",
 }
 _TICKS = 5
 
@@ -30,11 +32,14 @@ def draw_charts(trends: Trends, timed: bool) -> list[tuple[str, str, str]]:
     if trends.rejects:
         charts.append(("Reasons", f"The share that failed, by reason. {each}", _reasons(trends, timed)))
     if trends.faults:
-        caption = "Numbers that are mostly at fault are left out."
+        caption = f"{'Of the key. ' if trends.fields else ''}Numbers that are mostly at fault are left out."
         charts.append(("Failures by character position", caption, _positions(trends)))
     if any(stretch.measured for stretch in trends.stretches):
         caption = "Focus and contrast are 1 in the scans. Quality is that of the cards that passed."
         charts.append(("Drift", caption, _drift(trends, timed)))
+    if any(stretch.measured["offset_mm"] for stretch in trends.stretches):
+        caption = "How far off its place, and how far askew, the worst print of the cards that passed is."
+        charts.append(("Place", caption, _place(trends, timed)))
     return [(title, caption, chart(axes.get_figure(root=True))) for title, caption, axes in charts]  # type: ignore[arg-type]
 
 
@@ -83,6 +88,15 @@ def _drift(trends: Trends, timed: bool) -> Axes:
         means = [stretch.mean(name) for stretch in trends.stretches]
         axes.stairs(means, _edges(trends), baseline=None, color=colour, linewidth=1.6, label=name)
     axes.set_ylim(-0.03, max(1.2, axes.get_ylim()[1]))
+    return _with_legend(axes)
+
+
+def _place(trends: Trends, timed: bool) -> Axes:
+    axes = _timeline(trends, timed)
+    for name, label, colour in ("offset_mm", "offset, mm", BLUE), ("angle_deg", "angle, degrees", AMBER):
+        means = [stretch.mean(name) for stretch in trends.stretches]
+        axes.stairs(means, _edges(trends), baseline=None, color=colour, linewidth=1.6, label=label)
+    axes.set_ylim(0, max(1.0, axes.get_ylim()[1]))
     return _with_legend(axes)
 
 

@@ -1,10 +1,10 @@
 """Which cards change between two judgements, and why."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from inspector.protocol.verdict import Verdict
+from inspector.protocol.verdict import FieldVerdict, Verdict
 from inspector.qa.outcome import Outcome
 
 MAX_LISTED = 200  # of each kind; all are counted
@@ -56,6 +56,7 @@ class Comparison:
                 "expected": after.expected,
                 "before": before.reason,
                 "after": after.reason,
+                "field": after.field or before.field,
                 "why": why,
             }
             for before, after, why in self.changes
@@ -66,17 +67,17 @@ class Comparison:
 def explain(before: Verdict, after: Verdict, altered: bool = False) -> str:
     """What differs in what was read and judged; "" if nothing does."""
     parts = ["the image is not the one that was recorded"] if altered else []
-    if before.read != after.read:
-        parts.append(_readings(before.read, after.read))
-    if before.positions != after.positions:
-        parts.append(f"at fault: {spans(before.positions) or 'none'} → {spans(after.positions) or 'none'}")
-    if before.reason != after.reason:
+    parts += _field_changes(before, after)
+    for name, now in list((after.fields or {}).items())[1:]:
+        if then := (before.fields or {}).get(name):
+            parts += (f"{name}: {change}" for change in _field_changes(then, now))
+    if before.reason != after.reason or (before.fields and after.fields and before.field != after.field):
         for measure in ("confidence", "quality"):
             old, new = getattr(before, measure), getattr(after, measure)
             if old is not None and new is not None and (old < 0.5) != (new < 0.5):
                 parts.append(f"{measure} {old:.2f} → {new:.2f}")
         if not parts or after.message:
-            parts.append(after.message or f"{before.reason} → {after.reason}")
+            parts.append(after.message or f"{before.cause} → {after.cause}")
     return "; ".join(parts)
 
 
@@ -85,6 +86,13 @@ def spans(positions: Sequence[int]) -> str:
     firsts = [position for position in positions if position - 1 not in positions]
     lasts = [position for position in positions if position + 1 not in positions]
     return ", ".join(str(a) if a == b else f"{a}–{b}" for a, b in zip(firsts, lasts, strict=True))
+
+
+def _field_changes(before: Verdict | FieldVerdict, after: Verdict | FieldVerdict) -> Iterator[str]:
+    if before.read != after.read:
+        yield _readings(before.read, after.read)
+    if before.positions != after.positions:
+        yield f"at fault: {spans(before.positions) or 'none'} → {spans(after.positions) or 'none'}"
 
 
 def _readings(before: str, after: str) -> str:

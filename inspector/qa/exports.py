@@ -16,12 +16,23 @@ from inspector.records.scans import LIST_NAMES
 HTML_SUFFIXES = (".html", ".htm")
 TABLE_SUFFIXES = (".csv", ".xlsx")
 VERDICT_SUFFIXES = (".jsonl", ".json", *TABLE_SUFFIXES)
-VERDICT_COLUMNS = [name for name in Verdict.model_fields if name != "version"]
+_LAST_COLUMNS = ("field", "fields", "offset_mm", "angle_deg")  # so that the others keep their places
+VERDICT_COLUMNS = [name for name in Verdict.model_fields if name not in ("version", *_LAST_COLUMNS)]
+VERDICT_COLUMNS += _LAST_COLUMNS
 SHEET_ROWS = 1_048_576  # all that a sheet can hold; more go on to the next
 
 # Also after a semicolon, at which a spreadsheet may split a comma-separated file.
 _FORMULA_START = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@])""")
-_WIDTHS = {"expected": 36, "read": 36, "number": 36, "frame": 24, "time": 28, "message": 30, "model": 18}
+_WIDTHS = {
+    "expected": 36,
+    "read": 36,
+    "number": 36,
+    "frame": 24,
+    "time": 28,
+    "message": 30,
+    "model": 18,
+    "fields": 40,
+}
 
 Row = Sequence[object]
 
@@ -72,6 +83,10 @@ def reprint_bytes(numbers: Iterable[str], suffix: str) -> bytes:
 def _verdict_row(verdict: Verdict) -> Row:
     values = verdict.model_dump(mode="json")
     values["positions"] = " ".join(map(str, verdict.positions))
+    values["fields"] = "; ".join(
+        " ".join([f"{name}: {each.reason}", *map(str, each.positions)])
+        for name, each in (verdict.fields or {}).items()
+    )
     values["tag"] = None if verdict.tag is None else str(verdict.tag)  # it may have more than 15 digits
     return [values[name] for name in VERDICT_COLUMNS]
 

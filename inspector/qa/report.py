@@ -3,10 +3,15 @@
 from inspector.qa.charts import COLOURS, draw_charts
 from inspector.qa.comparison import spans
 from inspector.qa.findings import CHANGED, Findings
-from inspector.qa.scoring import CONFIDENCE, ESCAPE, FALSE_REJECT
+from inspector.qa.scoring import CONFIDENCE, ESCAPE, FALSE_REJECT, WRONG_FIELD
 from inspector.records.pages import data_uri, render
 
-_FIRST_GROUPS = {ESCAPE: "Bad cards that passed", FALSE_REJECT: "Good cards that failed", CHANGED: "Changed"}
+_FIRST_GROUPS = {
+    ESCAPE: "Bad cards that passed",
+    FALSE_REJECT: "Good cards that failed",
+    WRONG_FIELD: "Wrong field named",
+    CHANGED: "Changed",
+}
 
 
 def html_report(findings: Findings) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from inspector.errors import InputError
+from inspector.jobs.tables import column_name
 from inspector.protocol.verdict import Verdict
 from inspector.qa.outcome import AS_RECORDED
 from inspector.qa.truth import Truth
@@ -13,7 +14,7 @@ from inspector.vision.reason import Reason
 
 CONFIDENCE = 0.95
 MAX_LISTED = 200
-ESCAPE, FALSE_REJECT = "escape", "false reject"
+ESCAPE, FALSE_REJECT, WRONG_FIELD = "escape", "false reject", "wrong field"
 
 _NOT_JUDGED = AS_RECORDED | {Reason.NO_EXPECTED}
 
@@ -63,14 +64,15 @@ class Limit(NamedTuple):
 class Score:
     def __init__(self, truth: Truth) -> None:
         self.escapes, self.false_rejects = Rate(), Rate()
+        self.wrong_fields = Rate()  # of bad cards that failed, if both truth and model tell fields apart
         self.by_defect: defaultdict[tuple[str, str], Rate] = defaultdict(Rate)  # by kind of error and defect
         self.unlisted = 0  # cards that the truth does not mention
-        self.errors: dict[str, list[tuple[Verdict, str]]] = {ESCAPE: [], FALSE_REJECT: []}  # with the defect
+        self.errors: dict[str, list[tuple[Verdict, str]]] = defaultdict(list)  # by kind, with the defect
         self._truth = truth
         self._unjudged = truth.keys()
 
     def add(self, verdict: Verdict) -> str:
-        """ESCAPE, FALSE_REJECT or "". A card that the model never judged is no evidence for or against it."""
+        """The kind of error, or "". A card that the model never judged is no evidence for or against it."""
         key = self._truth.key(verdict.seq, verdict.frame)
         fact = self._truth.get(key)
         if fact is None:
@@ -81,13 +83,20 @@ class Score:
         self._unjudged.discard(key)
         if fact.good is None:
             return ""
-        kind, overall = (FALSE_REJECT, self.false_rejects) if fact.good else (ESCAPE, self.escapes)
-        wrong = verdict.passed != fact.good
-        for rate in overall, self.by_defect[kind, fact.defect]:
+        if fact.good:
+            return self._count(FALSE_REJECT, self.false_rejects, not verdict.passed, verdict, fact.defect)
+        error = self._count(ESCAPE, self.escapes, verdict.passed, verdict, fact.defect)
+        if error or fact.field is None or not verdict.fields:
+            return error
+        wrong = column_name(verdict.field or "") != fact.field
+        return self._count(WRONG_FIELD, self.wrong_fields, wrong, verdict, fact.defect)
+
+    def _count(self, kind: str, overall: Rate, wrong: bool, verdict: Verdict, defect: str) -> str:
+        for rate in overall, self.by_defect[kind, defect]:
             rate.cards += 1
             rate.errors += wrong
         if wrong and len(self.errors[kind]) < MAX_LISTED:
-            self.errors[kind].append((verdict, fact.defect))
+            self.errors[kind].append((verdict, defect))
         return kind if wrong else ""
 
     @property
@@ -106,7 +115,7 @@ class Score:
         return notes
 
     def table(self) -> list[tuple[str, Rate]]:
-        """The two totals, each followed by its defects."""
+        """The totals, each followed by its defects."""
         rows = []
         for kind, title, overall in (
             (FALSE_REJECT, "Good cards that failed", self.false_rejects),
@@ -114,6 +123,8 @@ class Score:
         ):
             rows.append((title, overall))
             rows += [(f"  {d}", rate) for (k, d), rate in sorted(self.by_defect.items()) if k == kind and d]
+        if self.wrong_fields.cards:
+            rows.append(("Wrong field named", self.wrong_fields))
         return rows
 
     def missed(self, max_escapes: Limit | None, max_false_rejects: Limit | None) -> list[str]:
@@ -137,6 +148,7 @@ class Score:
         return {
             "escapes": self.escapes.as_json(),
             "false_rejects": self.false_rejects.as_json(),
+            "wrong_fields": self.wrong_fields.as_json(),
             "by_defect": [
                 {"kind": kind, "defect": defect} | rate.as_json()
                 for (kind, defect), rate in sorted(self.by_defect.items())

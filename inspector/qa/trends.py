@@ -6,7 +6,8 @@ from datetime import datetime
 
 from inspector.protocol.verdict import Verdict
 
-MEASURES = ("quality", "focus", "contrast", "glare")
+MEASURES = ("quality", "focus", "contrast", "glare", "offset_mm", "angle_deg")
+_OF_PASSES = ("quality", "offset_mm", "angle_deg")  # a defect is no drift
 _MAX_STRETCHES = 48
 _FIRST_STRETCH_CARDS = 10  # fewer would make a yield of little meaning
 
@@ -19,16 +20,14 @@ class Stretch:
     start: datetime
     reasons: Counter[str] = field(default_factory=Counter)
     sums: dict[str, float] = field(default_factory=lambda: dict.fromkeys(MEASURES, 0.0))
-    measured: int = 0
+    measured: Counter[str] = field(default_factory=Counter)  # the cards in each sum
 
     def add(self, verdict: Verdict) -> None:
         self.reasons[verdict.reason] += 1
-        if verdict.quality is not None:
-            self.measured += 1
-            for name in MEASURES:
-                # A defect is no drift, so the print's quality is that of the cards that passed.
-                if name != "quality" or verdict.passed:
-                    self.sums[name] += getattr(verdict, name) or 0.0
+        for name in MEASURES:
+            if (value := getattr(verdict, name)) is not None and (verdict.passed or name not in _OF_PASSES):
+                self.sums[name] += value
+                self.measured[name] += 1
 
     def absorb(self, later: "Stretch") -> "Stretch":
         self.reasons += later.reasons
@@ -37,7 +36,7 @@ class Stretch:
         return self
 
     def mean(self, name: str) -> float:
-        count = self.reasons["ok"] if name == "quality" else self.measured
+        count = self.measured[name]
         return self.sums[name] / count if count else float("nan")
 
 
@@ -47,6 +46,7 @@ class Trends:
         self.stretches: list[Stretch] = []
         self.stretch_cards = _FIRST_STRETCH_CARDS
         self.faults: Counter[tuple[str, int]] = Counter()  # by reason and character position
+        self.fields: Counter[str] = Counter()  # rejects by the field at fault, for a model of several
         self.models: Counter[str] = Counter()
         self.length = 0  # of the number
         self.last: Verdict | None = None
@@ -63,6 +63,8 @@ class Trends:
         self.models[verdict.model] += 1
         self.length = max(self.length, len(verdict.read))
         self.last = verdict
+        if verdict.named_field:
+            self.fields[verdict.named_field] += 1
         if 2 * len(verdict.positions) <= len(verdict.read):  # a number that is all at fault points nowhere
             for position in verdict.positions:
                 self.faults[verdict.reason, position] += 1

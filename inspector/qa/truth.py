@@ -19,6 +19,7 @@ _GOOD = {"pass": True, "good": True, "ok": True, "fail": False, "bad": False, "n
 class Fact(NamedTuple):
     good: bool | None  # None: either verdict is right
     defect: str
+    field: str | None = None  # the one at fault, "" for none; None if there is no such column
 
 
 class Truth:
@@ -45,7 +46,8 @@ class Truth:
                 raise InputError(
                     f"{path}, row {row}: the verdict is {word[:40]!r}; write pass, fail or either"
                 )
-            fact = Fact(_GOOD[word.lower()], values.get("defect", ""))
+            field = column_name(values.get("field", "")) if "field" in header else None
+            fact = Fact(_GOOD[word.lower()], values.get("defect", ""), field)
             if self._by_file:
                 key = _file_key(cell(cells, files[0]))
             elif counter == "seq" or _COUNT.fullmatch(values.get(counter, "")):

@@ -8,6 +8,8 @@ export const REASONS = {
   mismatch: "Wrong number",
   unreadable: "Unreadable",
   print_defect: "Print defect",
+  misplaced: "Misplaced",
+  wrong_design: "Wrong design",
   not_found: "No number found",
   duplicate: "Duplicate",
   no_expected: "No number expected",
@@ -39,11 +41,27 @@ export const numberRows = (rows) =>
     ),
   );
 
-export const numbers = (card, printed) =>
-  numberRows({ Printed: printed, Expected: number(card.expected), Read: number(card.read, card.positions) });
+/** The field at fault, or else the card itself, whose numbers are the key's. */
+const shownField = (card) => card.fields?.[card.field] ?? card;
 
-export const verdict = (card) =>
-  h(`.verdict.${card.verdict}`, h("b", icon(card.verdict), card.verdict.toUpperCase()), REASONS[card.reason]);
+export function numbers(card, printed) {
+  const { expected, read, positions } = shownField(card);
+  return numberRows({ Printed: printed, Expected: number(expected), Read: number(read, positions) });
+}
+
+/** What was read of every field, for a model of several. */
+function allFields({ fields }) {
+  const row = ([name, { read, positions, reason }]) => [
+    name,
+    h(".row", number(read, positions), reason !== "ok" && h("b.warn", REASONS[reason])),
+  ];
+  return fields && h(".fields", numberRows(Object.fromEntries(Object.entries(fields).map(row))));
+}
+
+export function verdict(card) {
+  const cause = card.fields && card.field ? `${REASONS[card.reason]}: ${card.field}` : REASONS[card.reason];
+  return h(`.verdict.${card.verdict}`, h("b", icon(card.verdict), card.verdict.toUpperCase()), cause);
+}
 
 export const place = (card) =>
   `Card ${count(card.seq)}${card.record ? ` · record ${count(card.record)}` : ""}`;
@@ -92,6 +110,7 @@ export async function openCard(seq) {
     card.message && h("p", sentence(card.message)),
     frame(`/api/cards/${seq}/picture?whole=true`),
     numbers(card, picture(`/api/cards/${seq}/picture`)),
+    allFields(card),
   ];
   const choices = [
     !passed && card.expected && ["This card is good: add it to the scans", teach, ""],

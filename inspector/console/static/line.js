@@ -15,6 +15,7 @@ const MEASURES = {
   focus: ["Focus", 1, 0.6, 1.4],
   contrast: ["Contrast", 1, 0.6, 1.4],
   glare: ["Glare", 0, -0.15, 0.15],
+  offset_mm: ["Place", 0, -0.1, 1],
 };
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -47,7 +48,10 @@ function sparkline(values, [, usual, least, most]) {
 function measure(trend, name) {
   const each = trend.map((card) => card[name]).filter((value) => value !== null);
   const values = each.map((_, index) => median(each.slice(Math.max(0, index + 1 - SMOOTHED), index + 1)));
-  const shown = values.length ? `${Math.round(100 * values.at(-1))}%` : "–";
+  const inMm = name === "offset_mm"; // only a model with a design measures it
+  if (inMm && !values.length) return null;
+  const last = values.at(-1);
+  const shown = inMm ? `${last.toFixed(1)}\u202fmm` : values.length ? `${Math.round(100 * last)}%` : "–";
   return h(".measure", h("span.quiet", MEASURES[name][0]), sparkline(values, MEASURES[name]), h("b", shown));
 }
 

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,6 +21,12 @@ from inspector.records.images import to_frame
 QUEUED_FRAMES = 32
 OPEN_TIMEOUT_MS = 10_000
 SETTLE_S = 0.5  # for the backlog from opening to clear, and the frame rate to show
+MIN_IDLE = 0.1  # of a frame's period; a decoder with less to spare is behind the stream
+
+
+class _Arrival(NamedTuple):
+    buffer: Buffer
+    idle_s: float  # how long the reader waited for it, apart from decoding
 
 
 class OpenCVCamera(Camera):
@@ -29,7 +36,7 @@ class OpenCVCamera(Camera):
         self._settings = settings
         self._name = re.sub(r"(?<=//).*@|\?.*", "", str(settings.source))  # without password or token
         self._capture = self._open()
-        self._arrivals: queue.Queue[Buffer] = queue.Queue(QUEUED_FRAMES)
+        self._arrivals: queue.Queue[_Arrival] = queue.Queue(QUEUED_FRAMES)
         self._times: deque[float] = deque([time.monotonic()], maxlen=QUEUED_FRAMES)
         self._ids = FrameIds()
         self._ready: deque[Frame] = deque()
@@ -42,24 +49,25 @@ class OpenCVCamera(Camera):
     def read(self, timeout_s: float) -> Frame | None:
         if self._settings.trigger == "software":
             self._discard()
-        elif not self._ready and (buffer := self._pop(timeout_s)):
-            self._ready.extend(self._ids.account(buffer))
+        elif not self._ready and (arrival := self._pop(timeout_s)):
+            self._ready.extend(self._ids.account(arrival.buffer))
         return self._ready.popleft() if self._ready else None
 
     def shoot(self, request: int | None) -> Frame:
         """The first frame that was surely exposed after the trigger.
 
         The frame before it must have arrived after the trigger too. It must also have been waited for:
-        frames that come on each other's heels are a backlog, and may be of any age.
+        frames that come on each other's heels, or as fast as they can be decoded, are a backlog of any age.
         """
         earliest = time.monotonic() + self._settings.latency_ms / 1000
         deadline = earliest + self._settings.timeout_ms / 1000
         period_s = float(np.median(np.diff([*self._times.copy(), earliest])))
         self._discard()
         previous = 0.0
-        while (left_s := deadline - time.monotonic()) > 0 and (buffer := self._pop(left_s)):
+        while (left_s := deadline - time.monotonic()) > 0 and (arrival := self._pop(left_s)):
+            buffer, waited = arrival.buffer, arrival.idle_s >= MIN_IDLE * period_s
             arrived = buffer.timestamp / 1e9
-            if previous >= earliest and arrived - previous >= period_s / 2:
+            if previous >= earliest and arrived - previous >= period_s / 2 and waited:
                 return Frame(str(buffer.id), buffer.image)
             previous = arrived
         return Frame("", fault=f"no fresh frame came within {self._settings.timeout_ms:g} ms of the trigger")
@@ -73,6 +81,7 @@ class OpenCVCamera(Camera):
         if self._settings.is_stream:
             limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, OPEN_TIMEOUT_MS]
             limits += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, int(SILENT_STREAM_S * 1000)]
+            limits += [cv2.CAP_PROP_N_THREADS, 1]  # each further thread holds one frame back
             capture = cv2.VideoCapture(str(source), cv2.CAP_FFMPEG, limits)
         elif Path(str(source)).is_file():
             raise InputError(f'{source} is a file; play it with kind = "video"')
@@ -89,18 +98,21 @@ class OpenCVCamera(Camera):
         return capture
 
     def _keep_reading(self) -> None:
-        count, previous = 0, None
-        while not self._closing.is_set() and (frame := self._capture.read()[1]) is not None:
-            arrived, image = time.monotonic_ns(), to_frame(frame)
-            if not self._settings.is_stream and is_repeat(image, previous):
+        count, recent = 0, deque[int](maxlen=QUEUED_FRAMES)
+        while not self._closing.is_set():
+            idle_before_s = time.monotonic() - time.thread_time()
+            if (frame := self._capture.read()[1]) is None:
+                break
+            arrived, idle_s = time.monotonic_ns(), time.monotonic() - time.thread_time() - idle_before_s
+            if _is_repeat(image := to_frame(frame), recent):
                 continue
-            count, previous = count + 1, image
+            count += 1
             self._times.append(arrived / 1e9)
             with suppress(queue.Full):  # the gap in the count will tell
-                self._arrivals.put_nowait(Buffer(count, arrived, image))
+                self._arrivals.put_nowait(_Arrival(Buffer(count, arrived, image), idle_s))
         self._capture.release()
 
-    def _pop(self, timeout_s: float) -> Buffer | None:
+    def _pop(self, timeout_s: float) -> _Arrival | None:
         with suppress(queue.Empty):
             return self._arrivals.get(timeout=timeout_s)
         if not self._reader.is_alive() or time.monotonic() - self._times[-1] > SILENT_STREAM_S:
@@ -112,6 +124,13 @@ class OpenCVCamera(Camera):
             pass
 
 
-def is_repeat(image: Image, previous: Image | None) -> bool:
-    """An unplugged device may serve its last frame for ever. A working sensor's noise never repeats."""
-    return previous is not None and np.array_equal(image, previous) and image.min() < image.max()
+def _is_repeat(image: Image, recent: deque[int]) -> bool:
+    """A frozen source may serve its last frames for ever. A working sensor's noise never repeats.
+
+    A view that is all black or all white has no noise, and cannot pass either.
+    """
+    sums = cv2.reduce(image, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)
+    if (checksum := hash(sums.tobytes())) in recent:
+        return bool(np.any(image != image[0, 0]))
+    recent.append(checksum)
+    return False

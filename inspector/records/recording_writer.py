@@ -2,9 +2,9 @@
 
 import hashlib
 import json
+import logging
 import os
 import shutil
-import time
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -26,9 +26,11 @@ from inspector.records.recording import (
     manifest_lines,
 )
 from inspector.records.recording_settings import RecordingSettings
+from inspector.records.retention import Retention
 
 MB = 10**6
-_DAY_S = 86_400
+
+log = logging.getLogger(__name__)
 
 
 class Evidence(NamedTuple):
@@ -48,6 +50,7 @@ class RecordingWriter:
     def __init__(self, folder: Path, settings: RecordingSettings) -> None:
         self._settings = settings
         self._recording = Recording(folder)
+        self._retention = Retention(folder, settings.keep_days) if settings.keep_days else None
         self._part: Path | None = None
         self._last_card_bytes = 0
         self._sizes = {part: _size(part) for part in self._recording.parts()}
@@ -59,10 +62,8 @@ class RecordingWriter:
     def tidy(self) -> None:
         """Forget the parts that were moved away, and delete those past `keep_days`."""
         self._sizes = {part: size for part, size in self._sizes.items() if part.is_dir()}
-        if self._settings.keep_days is not None:
-            oldest = time.time() - self._settings.keep_days * _DAY_S
-            for part in [part for part in self._sizes if part.stat().st_mtime < oldest]:
-                self._delete(part)
+        for part in self._retention.expired() if self._retention else ():
+            self._delete(part, "it is older than keep_days")
 
     def write(self, card: Evidence) -> None:
         """The images go first, so that a crash leaves no line of the manifest without them."""
@@ -123,7 +124,7 @@ class RecordingWriter:
             oldest = next(iter(self._sizes), current)
             if self._settings.when_full == "stop" or oldest == current:
                 raise NoRoomError(shortage)
-            self._delete(oldest)
+            self._delete(oldest, shortage)
 
     def _shortage(self, size: int) -> str:
         if self.used_bytes + size > self._settings.quota_mb * MB:
@@ -132,11 +133,12 @@ class RecordingWriter:
             return f"the last {self._settings.min_free_mb:,g} MB of the disk are kept for the journal"
         return ""
 
-    def _delete(self, part: Path) -> None:
+    def _delete(self, part: Path, why: str) -> None:
         if part.is_dir():
+            log.info("Deleting %s: %s.", part, why)
             (part / MANIFEST).open("wb").close()  # first, so that no line outlives its images
             shutil.rmtree(part)
-        del self._sizes[part]
+        self._sizes.pop(part, None)
 
 
 def _size(part: Path) -> int:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -24,7 +25,9 @@ def mjpeg_stream(image):
             backlog = b""
             with suppress(OSError):
                 while camera.up:
-                    jpeg = encode_image(camera.image, ".jpg")
+                    jpeg = encode_image(
+                        next(camera.image) if isinstance(camera.image, Iterator) else camera.image, ".jpg"
+                    )
                     head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
                     backlog += head + jpeg + b"\r\n"
                     if not camera.stalled:
@@ -32,14 +35,38 @@ def mjpeg_stream(image):
                         backlog = b""
                     time.sleep(1 / RATE)
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        camera.url = f"http://127.0.0.1:{server.server_port}/"
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    with _serving(Handler) as camera.url:
         try:
             yield camera
         finally:
             camera.up = False
+
+
+@contextmanager
+def stalling_stream(data):
+    """Sends these bytes, and keeps the connection open."""
+    over = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(data)
+            over.wait()
+
+    with _serving(Handler) as url:
+        try:
+            yield url
+        finally:
+            over.set()
+
+
+@contextmanager
+def _serving(handler):
+    handler.log_message = lambda *_: None
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
             server.shutdown()

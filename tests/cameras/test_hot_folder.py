@@ -1,9 +1,13 @@
+import os
 import time
+from itertools import cycle, islice
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from inspector.records.images import encode_image, save_image
+from inspector.records.files import write_atomically
+from inspector.records.images import encode_image, list_images, load_image, save_image
 from tests.cameras.sources import number_of, opened, shade
 
 
@@ -55,3 +59,29 @@ def test_one_name_can_be_dropped_again_and_again_and_every_image_is_kept(table, 
     assert len([*tmp_path.glob("inspected/*-card.png")]) == 3
     with opened(table) as camera:
         assert next_frame(camera, 0.1) is None
+
+
+@pytest.mark.parametrize("names", [["card.bmp"], ["card.png"], ["a.png", "b.png"]])
+@pytest.mark.parametrize("write", [Path.write_bytes, write_atomically])
+def test_an_image_that_is_overwritten_before_it_settles_is_still_a_card(table, tmp_path, names, write):
+    with opened(table | {"settle_ms": 150}) as camera:
+        frames = []
+        for number, name in zip(range(1, 21), cycle(names)):
+            write(tmp_path / name, encode_image(shade(number), name[-4:]))
+            os.utime(tmp_path / name, (number, number))  # a file's clock may tick too slowly for this loop
+            frames += filter(None, [camera.read(0)])
+        frames += islice(camera.frames(until=time.monotonic() + 5), 20 - len(frames))
+        camera.done(frames[-1].cursor)
+    assert [number_of(frame.image) for frame in frames] == list(range(1, 21))
+    assert {frame.name for frame in frames} == set(names)
+    assert [number_of(load_image(path)) for path in list_images(tmp_path / "inspected")] == list(range(1, 21))
+
+
+def test_a_file_that_is_sized_first_and_then_filled_is_one_card(table, tmp_path):
+    data = encode_image(shade(5), ".bmp")
+    with opened(table | {"settle_ms": 500}) as camera:
+        for filled in 0, 1500, 3000, len(data):
+            (tmp_path / "a.bmp").write_bytes(data[:filled].ljust(len(data), b"\0"))
+            assert next_frame(camera, 0.01) is None
+        assert np.array_equal(next_frame(camera).image, shade(5))
+        assert not list_images(tmp_path)

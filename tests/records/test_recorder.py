@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import threading
-import time
 
 import numpy as np
 import pytest
@@ -82,17 +81,11 @@ def test_space_is_left_for_the_journal(tmp_path):
     assert "journal" in status["problem"]
 
 
-def test_retention_deletes_the_oldest_when_full_or_too_old(tmp_path):
+def test_retention_deletes_the_oldest_when_full(tmp_path):
     assert (
         record(tmp_path, range(1000, 6000, 1000), quota_mb=0.035, when_full="delete_oldest")["unsaved"] == 0
     )
     assert seqs(tmp_path) == [3000, 4000, 5000]
-    old = time.time() - 3 * 86_400
-    os.utime(Recording(tmp_path / FOLDER).part_of(3000), (old, old))
-    record(tmp_path, [])
-    assert seqs(tmp_path) == [3000, 4000, 5000]
-    record(tmp_path, [], keep_days=2)
-    assert seqs(tmp_path) == [4000, 5000]
 
 
 def test_a_disk_that_hangs_never_holds_up_the_station(tmp_path, monkeypatch):
@@ -159,11 +152,3 @@ def test_a_newer_format_is_neither_read_nor_written(tmp_path):
     with pytest.raises(InputError, match="newer version"):
         seqs(tmp_path)
     assert "newer version" in record(tmp_path, [2])["problem"]
-
-
-def test_retention_spares_a_folder_that_it_did_not_make(tmp_path):
-    record(tmp_path, [1])
-    (archive := tmp_path / FOLDER / "2026").mkdir()
-    os.utime(archive, (0, 0))
-    record(tmp_path, [2], keep_days=1)
-    assert archive.is_dir()

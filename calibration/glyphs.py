@@ -19,7 +19,7 @@ from inspector.vision.print_model import (
     Glyphs,
     Layout,
 )
-from inspector.vision.reading.levels import to_ink
+from inspector.vision.reading.levels import fit_levels
 
 OWN = slice(SPILL, SPILL + CELL_WIDTH)  # a glyph's own columns
 _MATCHED_ROWS = MATCHED[:STRIP_HEIGHT]
@@ -42,7 +42,7 @@ def mean_shapes(glyphs: Glyphs) -> NDArray[Any]:
 
 def inks_of(strips: NDArray[Any], classes: NDArray[Any], layout: Layout, glyphs: Glyphs) -> NDArray[Any]:
     return np.array(
-        [to_ink(strip, row, layout, glyphs)[0] for strip, row in zip(strips, classes, strict=True)]
+        [fit_levels(strip, row, layout, glyphs).ink for strip, row in zip(strips, classes, strict=True)]
     )
 
 

@@ -13,13 +13,17 @@ from calibration.glyphs import cell_columns, fit_glyphs, inks_of
 from calibration.scans import THIN, Scan, classes_of, scan_counts
 from inspector.vision.finding.locate import Detection
 from inspector.vision.grading.grade import clearance
-from inspector.vision.print_model import Limits, PrintModel
-from inspector.vision.reader import examine
+from inspector.vision.grading.measures import Limits
+from inspector.vision.grading.print_check import Measured, measure_print
+from inspector.vision.kernels.arrays import Floats
+from inspector.vision.print_model import PrintModel
+from inspector.vision.reading.classify import classify, cut_cells
+from inspector.vision.reading.levels import Levels, fit_levels
 
 METHODS = ("pixels", "qr")
 _FOLDS = 4
 _BATCHES, _TRIAL_BATCHES = 15, 4  # a trial model is taught more quickly, which makes it slightly worse
-_NO_LIMITS = Limits(*[1.0] * len(Limits._fields))
+_NO_LIMITS = Limits()
 
 
 class Located(NamedTuple):
@@ -46,7 +50,17 @@ class Trial(NamedTuple):
     labels: NDArray[np.int64]
     thin: NDArray[np.bool_]  # characters too rare to hold out
     read: dict[str, NDArray[np.int64]]  # by each method
-    measures: NDArray[Any]  # of the print, taken as its label says
+    levels: Levels
+
+    def measure(self, limits: Limits) -> Measured:
+        """The print, taken as its label says, with all its roughness allowed for."""
+        model = self.taught.model
+        limits = limits._replace(roughness=np.inf)
+        return measure_print(self.levels, self.labels, model.layout, model.glyphs, limits)
+
+    @property
+    def glare(self) -> Floats:
+        return self.measure(Limits()).density.glare
 
     @property
     def clearance(self) -> float:
@@ -90,10 +104,9 @@ def hold_out(
         taught = teach(located, design, threshold, ~held[:, None] | only_here)
         models = {method: taught.using(method) for method in METHODS}
         for i in np.flatnonzero(held).tolist():
-            read = {}
-            for method, model in models.items():
-                read[method], measures = examine(
-                    located[i].detection, classes[i], model.layout, model.glyphs, model.classifiers, np.inf
-                )
-            trials[i] = Trial(located[i], taught, classes[i], thin[i] | only_here[i], read, measures)
+            detection, layout, glyphs = located[i].detection, design.layout, taught.model.glyphs
+            levels = fit_levels(detection.strip, detection.shapes, layout, glyphs)
+            cells = cut_cells(levels.ink, layout.first_columns)
+            read = {name: classify(cells, one.classifiers, glyphs.unusual) for name, one in models.items()}
+            trials[i] = Trial(located[i], taught, classes[i], thin[i] | only_here[i], read, levels)
     return [trials[i] for i in range(len(scans))]

@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from calibration.held_out import METHODS, Trial
+from inspector.vision.grading.measures import Limits
 from inspector.vision.kernels.arrays import Floats, GreyImage
-from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH, Limits
+from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH
 from inspector.vision.reader import Reader
 from inspector.vision.result import Result
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inspector.vision.grading.measures import Limits
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 
 CELL_WIDTH = 8
@@ -96,26 +97,6 @@ class EitherClassifier(NamedTuple):
 
     pixels: PixelClassifier = PixelClassifier(_NONE[0], np.empty(0, np.int64), _NONE, _NONE[0])
     projection: ProjectionClassifier = ProjectionClassifier(_NONE, _NONE)
-
-
-class Limits(NamedTuple):
-    """Where good print ends, and what is usual."""
-
-    added: float  # the size of a spot of ink, against the character's
-    lost: float
-    stray: float  # the darkness of a stroke beside the characters
-    ghost: float  # the trace of a shifted copy
-    streak: float  # ink gained or lost along one line, as a share of the row's
-    faintest: float  # share of the usual ink
-    heaviest: float
-    smear: float  # heavy, soft and doubled together, as a ghost is; 1 is usual print
-    roughness: float  # the most of a card's own that is allowed for in ink added and lost
-    paler: float  # how much more ink the rest of the card may have than one character, as a share
-    darker: float  # and that character than the rest
-    smudge: float  # the darkness of the background in a character, against both sides
-    usual_depth: float  # grey levels between ink and background
-    usual_contrast: float  # the same, as a share of the background
-    clearance: float  # cell pixels beyond a row's ends that must be in the frame
 
 
 @dataclass(frozen=True)

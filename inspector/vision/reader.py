@@ -6,34 +6,24 @@ import numpy as np
 from numba.typed import List
 from numpy.typing import NDArray
 
-from inspector.vision.finding.locate import Detection, locate
-from inspector.vision.grading import grade as faults
-from inspector.vision.grading.grade import clearance, grade
-from inspector.vision.grading.print_check import measure_print
-from inspector.vision.kernels.arrays import Floats2, GreyImage, Ints
+from inspector.vision.finding.locate import locate
+from inspector.vision.grading.grade import clearance, examine, explain
+from inspector.vision.grading.measures import MEASURE_COUNT, Limits
+from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.memory import borrow
-from inspector.vision.print_model import EitherClassifier, Glyphs, Layout, Limits, PrintModel, Search
+from inspector.vision.print_model import EitherClassifier, Glyphs, Layout, PrintModel, Search
 from inspector.vision.print_reading import Reading
-from inspector.vision.reading.classify import classify_by_pixels, classify_by_projection, cut_cells
-from inspector.vision.reading.levels import to_ink
 from inspector.vision.reason import Reason
 
 Letters = Annotated[NDArray[np.uint8], "uint8", 1]
 
-# The first that applies gives the reason.
+# Faults of the frame, as further bits. The first that applies gives the reason, before any of the print.
+_CROWDED, _ALONE, _CUT_OFF = (1 << MEASURE_COUNT + bit for bit in range(3))
 _FAULTS = (
-    (faults.CROWDED, Reason.UNREADABLE, "Two numbers are in view."),
-    (faults.ALONE, Reason.UNREADABLE, "The scans show two numbers, and this frame only one."),
-    (faults.CUT_OFF, Reason.UNREADABLE, "The number runs to the edge of the frame."),
-    (faults.DAZZLED, Reason.UNREADABLE, "Glare hides part of the number."),
-    (faults.FAINT, Reason.PRINT_DEFECT, "The print is faint."),
-    (faults.GHOSTED, Reason.PRINT_DEFECT, "The print is doubled, smeared or too heavy."),
-    (faults.STREAKED, Reason.PRINT_DEFECT, "A streak runs along the number."),
-    (faults.BLOT, Reason.PRINT_DEFECT, "A character has extra ink."),
-    (faults.VOID, Reason.PRINT_DEFECT, "A character lacks ink."),
-    (faults.IN_DOUBT, Reason.UNREADABLE, "A character is missing or in doubt."),
-    (faults.STRAY_INK, Reason.PRINT_DEFECT, "There is ink or an extra character beside the number."),
+    (_CROWDED, "Two numbers are in view."),
+    (_ALONE, "The scans show two numbers, and this frame only one."),
+    (_CUT_OFF, "The number runs to the edge of the frame."),
 )
 _UNREADABLE = ord("?")
 _MOSTLY = 0.5  # with this share of the characters unreadable, the print may be another product's
@@ -46,26 +36,6 @@ class _Parts(NamedTuple):
     classifiers: EitherClassifier
     limits: Limits
     letters: Letters
-
-
-@compiled
-def examine(
-    detection: Detection,
-    labels: Ints,
-    layout: Layout,
-    glyphs: Glyphs,
-    classifiers: EitherClassifier,
-    roughest: float,
-) -> tuple[Ints, Floats2]:
-    """The classes read, and the measures of their print. Teaching may give `labels` to measure instead."""
-    ink, levels = to_ink(detection.strip, detection.shapes, layout, glyphs)
-    cells = cut_cells(ink, layout.first_columns)
-    if len(classifiers.pixels.pixels):
-        classes = classify_by_pixels(cells, classifiers.pixels, glyphs.unusual)
-    else:
-        classes = classify_by_projection(cells, classifiers.projection, glyphs.unusual)
-    measured = labels if len(labels) else classes
-    return classes, measure_print(detection.strip, ink, levels, measured, layout, glyphs, roughest)
 
 
 @compiled
@@ -88,15 +58,14 @@ def _read(
     """The poses, scores, text, faults, focus, contrast and glare. One call, as each costs."""
     search, layout, glyphs, classifiers, limits, letters = borrow(packed[0])
     detection, second_number = locate(borrow(frame), search, layout, glyphs)
-    text, no_labels = np.empty(len(detection.poses), np.uint8), detection.shapes[:0]
+    text = np.empty(len(detection.poses), np.uint8)
     if not detection.fit:
         return detection.poses, detection.poses, text, 0, 0.0, 0.0, 0.0
-    classes, measures = examine(detection, no_labels, layout, glyphs, classifiers, limits.roughness)
-    scores, found, focus, contrast, glare = grade(measures, detection.fits, limits)
+    classes, scores, found, focus, contrast, glare = examine(detection, layout, glyphs, classifiers, limits)
     if clearance(detection.poses, layout, *frame.shape) < limits.clearance:
-        found |= faults.CUT_OFF
+        found |= _CUT_OFF
     if second_number.any() != search.second_number.any():
-        found |= faults.CROWDED if second_number.any() else faults.ALONE
+        found |= _CROWDED if second_number.any() else _ALONE
     for i, read in enumerate(classes):
         text[i] = _UNREADABLE if scores[0, i] < 0.5 else letters[read]
     return detection.poses, scores, text, found, focus, contrast, glare
@@ -124,10 +93,12 @@ class Reader:
             hint = _set_up_hint(frame, self._model)
             return Reading(Reason.NOT_FOUND, message="No number like the taught one." + hint)
         if found:
-            reason, message = next((reason, message) for bit, reason, message in _FAULTS if found & bit)
+            reason, message = next(
+                ((Reason.UNREADABLE, words) for bit, words in _FAULTS if found & bit), explain(found)
+            )
             if text.count("?") >= _MOSTLY * len(text):
                 message += _set_up_hint(frame, self._model)
-        widths, whole = self._model.layout.widths, not found & faults.CUT_OFF
+        widths, whole = self._model.layout.widths, not found & _CUT_OFF
         return Reading(reason, text, message, scores, poses, widths, focus, contrast, glare, whole)
 
 

@@ -1,51 +1,49 @@
-"""Holding the measures against the model's limits."""
+"""From a print that has been found to its grades: read it, measure it, and hold that against the limits."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from inspector.jit import loop, step
-from inspector.vision.grading.print_check import (
-    ADDED,
-    BOLD,
-    CONTRAST,
-    DEPTH,
-    DOUBT,
-    FOCUS,
-    GHOST,
-    GLARE,
-    HIDDEN,
-    LOST,
-    SKEW,
-    SMUDGE,
-    STRAY,
-    STREAK,
-)
-from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.jit import loop
+from inspector.vision.finding.locate import Detection
+from inspector.vision.grading.measures import CONFIDENCE, DAMAGE, MEASURES, QUALITY, ROW, Limits
+from inspector.vision.grading.print_check import measure_print
+from inspector.vision.kernels.arrays import Floats, Floats2, Ints
 from inspector.vision.kernels.compiled import compiled
-from inspector.vision.kernels.maths import median, quantile
-from inspector.vision.print_model import ALONG_X, CELL_WIDTH, DOWN_X, INK_HEIGHT, Layout, Limits, X
-
-# What is wrong with the number, as bits.
-IN_DOUBT, BLOT, VOID, STRAY_INK, STREAKED, GHOSTED, FAINT, DAZZLED, CUT_OFF, CROWDED, ALONE = (
-    1 << bit for bit in range(11)
+from inspector.vision.print_model import (
+    ALONG_X,
+    CELL_WIDTH,
+    DOWN_X,
+    INK_HEIGHT,
+    EitherClassifier,
+    Glyphs,
+    Layout,
+    X,
 )
+from inspector.vision.reading.classify import classify, cut_cells
+from inspector.vision.reading.levels import fit_levels
+from inspector.vision.reason import Reason
 
-MAX_DOUBT = 0.4  # of the way from the shape read to another
+_DOES = np.array([measure.does for measure in MEASURES.values()])
+_IDEALS = np.array([measure.ideal for measure in MEASURES.values()], np.float64)
 _OTHER_CHARACTER = 0.75  # doubt from which the difference is another character's shape, not damage
 _MISSING_FIT = 0.5  # a character that correlates less with every shape is not there
-_MOST_HIDDEN = 0.35  # of the ink's depth; with more of it beyond the camera's range, a void would not show
 _WASHED_OUT = 0.25  # of the number's area: with so much of it saturated, glare is why the print looks faint
-_UNGLARED = 0.85  # glare is local, so the contrast that this share of the characters stay under is free of it
-_BRIGHT = 0.9  # of the depth: strong light must not make up for faint ink
-_PALED_BY_GLARE = 0.5  # a character looks this much paler for the share of it that is saturated
-_WELL_PRINTED = 0.7  # quantile of a card's characters, so that half of them may be pale
+
+
+class Grades(NamedTuple):
+    classes: Ints
+    scores: Floats2  # each character's confidence and quality, which fail under 0.5
+    faults: int  # a bit for each measure that is beyond its limit, by its row
+    focus: float
+    contrast: float
+    glare: float
 
 
 @loop
-def _mark(measure: float, limit: float) -> float:
-    """1 for a measure of zero and 0.5 at the limit."""
-    return 1 / (1 + (max(measure, 0.0) / limit) ** 2) if measure == measure else 0.0
+def _score(share: float) -> float:
+    """1 for perfect print, and 0.5 for a measure that has used the whole of its limit."""
+    return 1 / (1 + max(share, 0.0) ** 2) if share == share else 0.0
 
 
 @compiled
@@ -68,68 +66,42 @@ def clearance(poses: Floats2, layout: Layout, height: int, width: int) -> float:
     return least
 
 
-class Overall(NamedTuple):
-    """The print of the whole number. Each is 1 for usual print."""
-
-    depth: float
-    contrast: float
-    focus: float
-    least_ink: float
-    most_ink: float
-    smear: float
+@compiled
+def grade(values: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int]:
+    """Each character's confidence and quality, and the faults found."""
+    scores, faults = np.ones((2, len(fits)), np.float32), 0
+    for row, does in enumerate(_DOES):
+        if not does & (CONFIDENCE | QUALITY):
+            continue
+        ideal, scale = _IDEALS[row], 1 / (limits[row] - _IDEALS[row])
+        for i, fit in enumerate(fits):
+            score = _score((values[row, i] - ideal) * scale)
+            scores[0, i] = min(scores[0, i], score if does & CONFIDENCE else 1.0)
+            scores[1, i] = min(scores[1, i], score if does & QUALITY else 1.0)
+            if score < 0.5:
+                recognisable = fit > _MISSING_FIT and values[ROW.doubt, i] < _OTHER_CHARACTER
+                faults |= 1 << (row if recognisable or not does & DAMAGE else ROW.doubt)
+    return scores, faults
 
 
 @compiled
-def overall(measures: Floats2, usual_depth: float, usual_contrast: float) -> Overall:
-    """Dim light lowers only the depth, and glare only the contrast. Ink changes both."""
-    depth, focus = median(measures[DEPTH]) / usual_depth, median(measures[FOCUS])
-    contrast = quantile(measures[CONTRAST], _UNGLARED) / usual_contrast
-    # Alignment and blur explain most of a near ghost, so no sign of it is enough alone.
-    # The weights are a logistic regression's, on simulated cards of twelve typefaces.
-    ghost, skew, bold = measures[GHOST, 0], measures[SKEW, 0], measures[BOLD, 0]
-    more_ink = max(contrast - 1, -0.1)  # glare must not make up for a ghost
-    smear = 1 + 12.5 * ghost + 0.5 * more_ink + 1.35 * (1 - focus) + 1.1 * skew + 2.3 * abs(bold)
-    return Overall(depth, contrast, focus, min(depth, contrast), max(_BRIGHT * depth, contrast), smear)
+def examine(
+    detection: Detection, layout: Layout, glyphs: Glyphs, classifiers: EitherClassifier, limits: Limits
+) -> Grades:
+    """Read a print that has been found, and check it."""
+    levels = fit_levels(detection.strip, detection.shapes, layout, glyphs)
+    classes = classify(cut_cells(levels.ink, layout.first_columns), classifiers, glyphs.unusual)
+    measured = measure_print(levels, classes, layout, glyphs, limits)
+    scores, faults = grade(measured.values, detection.fits, limits)
+    glare = np.float64(measured.density.glare.mean())
+    if faults >> ROW.faintest & 1 and glare > _WASHED_OUT:
+        faults |= 1 << ROW.hidden
+    return Grades(classes, scores, faults, measured.focus, measured.density.contrast, glare)
 
 
-@compiled
-def unevenness(measures: Floats2) -> Floats2:
-    """How much paler each character is than the card's well-printed ones, and darker than its median."""
-    depths, contrasts = measures[DEPTH], measures[CONTRAST]
-    full_depth, full_contrast = quantile(depths, _WELL_PRINTED), quantile(contrasts, _WELL_PRINTED)
-    middling_depth, middling_contrast = median(depths), median(contrasts)
-    uneven = np.empty((2, len(depths)), np.float32)
-    for i in range(len(depths)):
-        uneven[0, i] = 1 / max(depths[i] / full_depth, contrasts[i] / full_contrast, 1e-3) - 1
-        uneven[0, i] -= _PALED_BY_GLARE * measures[GLARE, i]
-        uneven[1, i] = min(depths[i] / middling_depth, contrasts[i] / middling_contrast) - 1
-    return uneven
-
-
-@step
-def grade(measures: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int, float, float, float]:
-    """Each character's confidence and quality, the faults found, and the focus, contrast and glare."""
-    count, print_ = len(fits), overall(measures, limits.usual_depth, limits.usual_contrast)
-    scores, uneven = np.empty((2, count), np.float32), unevenness(measures)
-    density = _mark(1 - print_.most_ink, 1 - limits.faintest)
-    single = min(
-        _mark(measures[GHOST, 0], limits.ghost),
-        _mark(print_.smear - 1, limits.smear - 1),
-        _mark(print_.least_ink - 1, limits.heaviest - 1),
-    )
-    faults, glare = GHOSTED * (single < 0.5) | FAINT * (density < 0.5), 0.0
-    for i in range(count):
-        certainty, visible = _mark(measures[DOUBT, i], MAX_DOUBT), _mark(measures[HIDDEN, i], _MOST_HIDDEN)
-        added, lost = _mark(measures[ADDED, i], limits.added), _mark(measures[LOST, i], limits.lost)
-        stray, streak = _mark(measures[STRAY, i], limits.stray), _mark(measures[STREAK, i], limits.streak)
-        fade = _mark(uneven[0, i], limits.paler)
-        heavy = min(_mark(uneven[1, i], limits.darker), _mark(measures[SMUDGE, i], limits.smudge))
-        scores[0, i] = min(certainty, visible, added, lost)
-        scores[1, i] = min(added, lost, stray, streak, fade, heavy, single, density)
-        faults |= STRAY_INK * (stray < 0.5) | STREAKED * (streak < 0.5) | DAZZLED * (visible < 0.5)
-        if fits[i] > _MISSING_FIT and measures[DOUBT, i] < _OTHER_CHARACTER:
-            faults |= BLOT * (min(added, heavy) < 0.5) | VOID * (min(lost, fade) < 0.5)
-        faults |= IN_DOUBT * (min(scores[0, i], fade, heavy) < 0.5)
-        glare += measures[GLARE, i] / count
-    faults |= DAZZLED * (faults & FAINT > 0 and glare > _WASHED_OUT)
-    return scores, faults, print_.focus, print_.contrast, glare
+def explain(faults: int) -> tuple[Reason, str]:
+    """The reason and message of the first fault."""
+    for row, measure in enumerate(MEASURES.values()):
+        if faults >> row & 1:
+            return Reason.PRINT_DEFECT if measure.does & QUALITY else Reason.UNREADABLE, measure.message
+    return Reason.OK, ""

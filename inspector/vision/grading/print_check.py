@@ -1,18 +1,20 @@
 """Checking the print: draw what was read, with this card's focus and stroke weight, and compare."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.grading.shapes import PATCH_START, adapt_shapes, distances, mass_and_sharpness
+from inspector.vision.grading.density import CELL_ROWS, Density, measure_density
+from inspector.vision.grading.measures import MEASURE_COUNT, ROW, Limits
+from inspector.vision.grading.shapes import PATCH_START, adapt_shapes, distances, weigh_shapes
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
+from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import Lanes, load, reals, store
-from inspector.vision.kernels.maths import TINY, ZERO, clip, dot, floats, median
+from inspector.vision.kernels.maths import TINY, ZERO, dot, floats, median
 from inspector.vision.kernels.memory import borrow
 from inspector.vision.print_model import (
-    CELL_HEIGHT,
-    CELL_TOP,
     CELL_WIDTH,
     DIAGONAL_BLUR,
     PATCH,
@@ -21,12 +23,8 @@ from inspector.vision.print_model import (
     Glyphs,
     Layout,
 )
-from inspector.vision.reading.background import as_seen, cover, follow_background, subtract
+from inspector.vision.reading.background import Overlay, cover, follow_background, subtract, visible
 from inspector.vision.reading.levels import Levels, draw
-
-# The rows of the measures, which have a column for each character.
-ADDED, LOST, STRAY, DOUBT, GHOST, STREAK, SMUDGE, ROUGH, SKEW, BOLD = range(10)
-DEPTH, CONTRAST, FOCUS, HIDDEN, GLARE = range(10, 15)
 
 _USUAL_INK = 25.0  # of a character, in cell pixels
 # A defect is dark and local, and what artwork and noise leave is pale and wide. So only a difference beyond
@@ -34,36 +32,32 @@ _USUAL_INK = 25.0  # of a character, in cell pixels
 _ADDED_FLOOR, _LOST_FLOOR, _FLOOR_PER_ROUGHNESS = 0.1, 0.06, 2.0
 _BACKGROUND_PULL = 0.07  # of ink: a blot or a void must not pass for background
 _LEAST_VISIBLE = 0.6  # of the ink's depth: what glare leaves of it is scaled up only so far
-_STROKE_REACHES = (
-    3,
-    5,
-    7,
-)  # a stroke, or a whole blurred character, stands out from one of these columns on each side
+# A stroke, or a whole blurred character, stands out from one of these columns on each side.
+_STROKE_REACHES = (3, 5, 7)
 _STROKE_HEIGHT = 4
 _STRAY_TRUST = 3  # a character stands out from artwork that would hide a blot
-_CELL_ROWS = np.pad(np.ones(CELL_HEIGHT + 1, np.float32), (CELL_TOP, CELL_TOP - 1))
 _GHOST_SHIFTS = ((3, 0), (2, 2), (0, 3), (-2, 2))  # along and down, and their opposites
-_SMUDGE_REACH = 11  # columns
 _UNUSUAL_DOUBT = 0.2
-_BLACK = 16  # grey levels; a background is taken to be at least this bright
-_SATURATED = 250
+# Alignment and blur explain most of a near ghost, so no sign of it is enough alone.
+_SMEAR_WEIGHTS = (12.5, 0.5, 1.35, 1.1, 2.3)
 
 
-@loop
-def _visible(background: Lanes, gain: float) -> Lanes:
-    """The grey levels that the camera's range leaves between background and ink."""
-    return as_seen(background + gain) - as_seen(background)
+class Measured(NamedTuple):
+    values: Floats2  # (measures, characters), in the rows that `ROW` names
+    density: Density
+    focus: float  # the strokes' sharpness; 1 is as taught
+    smear_signs: tuple[float, float, float, float, float]  # a ghost, more ink, softness, skew and weight
 
 
 @step
-def _compare(strip: Floats2, drawn: Floats2, levels: Levels, glyphs: Glyphs) -> tuple[Floats2, Floats2]:
+def _compare(overlay: Overlay, rough_background: Floats2) -> tuple[Floats2, Floats2]:
     """The strip less the drawing, in ink, and the ink that is lacking where the drawing has some."""
-    gains = levels.gains
-    background = follow_background(strip, drawn, gains, levels.background, glyphs, _BACKGROUND_PULL)
+    strip, drawn, gains, _, trust = overlay
+    background = follow_background(overlay, rough_background, _BACKGROUND_PULL)
     difference, missing = np.empty(strip.shape, np.float32), np.empty(strip.shape, np.float32)
     for c in range(len(strip)):
-        depth = max(_visible(load(background, c), gains[c]), _LEAST_VISIBLE * gains[c])
-        more = subtract(strip, drawn, gains, background, glyphs, c) * load(glyphs.trust, c) / depth
+        depth = max(visible(load(background, c), gains[c]), _LEAST_VISIBLE * gains[c])
+        more = subtract(overlay, background, c) * load(trust, c) / depth
         store(difference, c, more)
         store(missing, c, 0 - more * cover(load(drawn, c)))
     return difference, missing
@@ -100,15 +94,14 @@ def _spot(patch: Floats, floor: float, mass: float) -> float:
 
 
 @step
-def _measure_strays(
-    strip: Floats2, drawn: Floats2, levels: Levels, layout: Layout, glyphs: Glyphs, strays: Floats
-) -> None:
+def _measure_strays(overlay: Overlay, even_background: Floats2, layout: Layout, strays: Floats) -> None:
     """The darkest stroke in the gaps and beyond the ends. An edge in the artwork has only one side."""
+    strip = overlay.strip
     more, tall = np.empty(strip.shape, np.float32), np.zeros(strip.shape, np.float32)
     for c in range(len(strip)):
         # The followed background would have taken in much of an extra character.
-        difference = subtract(strip, drawn, levels.gains, levels.even_background, glyphs, c) / levels.gains[c]
-        store(more, c, difference * min(_STRAY_TRUST * load(glyphs.trust, c), 1))
+        difference = subtract(overlay, even_background, c) / overlay.gains[c]
+        store(more, c, difference * min(_STRAY_TRUST * load(overlay.trust, c), 1))
     for c in range(1, len(strip) - 1):
         total = reals(0)
         for row in range(-_STROKE_HEIGHT // 2, _STROKE_HEIGHT // 2):
@@ -120,7 +113,7 @@ def _measure_strays(
             for reach in _STROKE_REACHES:
                 before = min(before, load(tall, c - reach if c > reach else c))
                 after = min(after, load(tall, c + reach if c + reach < len(strip) - 1 else c))
-            strays[i] = max(strays[i], max((load(tall, c) - max(before, after)) * load(_CELL_ROWS, 0)))
+            strays[i] = max(strays[i], max((load(tall, c) - max(before, after)) * load(CELL_ROWS, 0)))
 
 
 @loop
@@ -174,76 +167,49 @@ def _streak(difference: Floats2, columns: Ints) -> float:
     return float(worst) * CELL_WIDTH / _USUAL_INK * len(columns) / (len(columns) + 2)
 
 
-@loop
-def _smudge(levels: Levels, first: int) -> float:
-    """How much darker the background is in a character than on both sides. An edge has only one."""
-    background, last, darker = levels.background, len(levels.background) - 1, reals(0)
-    for c in (first + 2, first + CELL_WIDTH - 2):
-        sides = max(
-            load(background, max(c - _SMUDGE_REACH, 0)), load(background, min(c + _SMUDGE_REACH, last))
-        )
-        darker = max(darker, (load(background, c) - sides) * load(_CELL_ROWS, 0))
-    return float(max(darker) / levels.gains[first])
-
-
-@loop
-def _light(strip: Floats2, levels: Levels, first: int) -> tuple[float, float, float, float]:
-    """A character's gain, its background's level, and the shares of its depth and area lost to glare."""
-    middle, saturated = first + CELL_WIDTH // 2, reals(0)
-    for c in range(first, first + CELL_WIDTH):
-        saturated += clip(abs(load(strip, c)) - (_SATURATED - 1), 0, 1)
-    gain, background = levels.gains[middle], load(levels.background, middle)
-    hidden = 1 - sum(_visible(background, gain)) / STRIP_HEIGHT / gain
-    return gain, max(abs(sum(background)) / STRIP_HEIGHT, _BLACK), hidden, sum(saturated) / PATCH
-
-
 @step
-def measure_print(
-    strip: Floats2,
-    ink: Floats2,
-    levels: Levels,
-    classes: Ints,
-    layout: Layout,
-    glyphs: Glyphs,
-    roughest: float,
-) -> Floats2:
-    """The measures of a strip that is said to show `classes`. Roughness up to `roughest` is allowed for."""
-    strip, ink, levels, classes = borrow((strip, ink, levels, classes))
-    columns, measures = layout.first_columns, np.zeros((GLARE + 1, len(classes)), np.float32)
-    shapes, amounts = adapt_shapes(ink, classes, layout, glyphs)
-    measures[SKEW], measures[BOLD] = abs(amounts[DIAGONAL_BLUR]), amounts[STROKE_WEIGHT]
-    drawn = draw(shapes, classes, layout)
-    _measure_strays(strip, drawn, levels, layout, glyphs, measures[STRAY])
-    difference, missing = _compare(strip, drawn, levels, glyphs)
+def _measure_spots(
+    differences: tuple[Floats2, Floats2], masses: Floats, columns: Ints, roughest: float, values: Floats2
+) -> None:
+    """Ink added to each character and lost from it. The card's roughness is allowed for, up to `roughest`."""
+    added, lost = _soften(differences[0], columns), _soften(differences[1], columns)
+    for i in range(len(columns)):
+        values[ROW.roughness, i] = math.sqrt(dot(added[i], added[i], PATCH) / PATCH)
+    roughness = median(values[ROW.roughness])
+    values[ROW.roughness], allowance = roughness, _FLOOR_PER_ROUGHNESS * min(roughness, roughest)
+    for i in range(len(columns)):
+        values[ROW.added, i] = _spot(added[i], _ADDED_FLOOR + allowance, masses[i])
+        values[ROW.lost, i] = _spot(lost[i], _LOST_FLOOR + allowance, masses[i])
+
+
+@compiled
+def measure_print(levels: Levels, classes: Ints, layout: Layout, glyphs: Glyphs, limits: Limits) -> Measured:
+    """The measures of a strip that is said to show `classes`."""
+    levels, classes = borrow((levels, classes))
+    columns, values = layout.first_columns, np.zeros((MEASURE_COUNT, len(classes)), np.float32)
+    shapes, amounts = adapt_shapes(levels.ink, classes, layout, glyphs)
+    masses, inked, sharpness = weigh_shapes(shapes, classes, glyphs)
+    overlay = Overlay(levels.strip, draw(shapes, classes, layout), levels.gains, glyphs.artwork, glyphs.trust)
+    difference, missing = _compare(overlay, levels.background)
+
+    _measure_strays(overlay, levels.even_background, layout, values[ROW.stray])
+    _measure_spots((difference, missing), masses, columns, limits.roughness, values)
     for row in range(len(layout.row_starts) - 1):
         start, end = layout.row_starts[row], layout.row_starts[row + 1]
-        measures[STREAK, start:end] = _streak(difference, columns[start:end])
-
-    added, lost = _soften(difference, columns), _soften(missing, columns)
-    for i in range(len(classes)):
-        measures[ROUGH, i] = math.sqrt(dot(added[i], added[i], PATCH) / PATCH)
-    allowance = _FLOOR_PER_ROUGHNESS * min(median(measures[ROUGH]), roughest)
-
-    masses, density, focus = floats(len(shapes)), floats(len(shapes)), floats(len(shapes))
-    for k in range(len(shapes)):
-        masses[k], sharpness = mass_and_sharpness(shapes[k, 0])
-        taught_mass, taught_sharpness = mass_and_sharpness(glyphs.shapes[k, 0])
-        density[k], focus[k] = masses[k] / taught_mass, sharpness / taught_sharpness
+        values[ROW.streak, start:end] = _streak(difference, columns[start:end])
     apart, flat, squares = distances(shapes), difference.reshape(-1), TINY
     for i, k in enumerate(classes):
-        measures[ADDED, i], measures[LOST, i] = (
-            _spot(added[i], _ADDED_FLOOR + allowance, masses[k]),
-            _spot(lost[i], _LOST_FLOOR + allowance, masses[k]),
-        )
-        measures[DOUBT, i] = _doubt(flat[columns[i] * STRIP_HEIGHT :], shapes, apart[k], k, glyphs.unusual[i])
-        gain, brightness, measures[HIDDEN, i], measures[GLARE, i] = _light(strip, levels, columns[i])
-        own = dot(shapes[k, 0, PATCH_START:], flat[columns[i] * STRIP_HEIGHT :], PATCH) / (apart[k, k] + TINY)
-        measures[DEPTH, i] = gain * density[k] * (1 + own)
-        measures[CONTRAST, i], measures[SMUDGE, i] = (
-            measures[DEPTH, i] / brightness,
-            _smudge(levels, columns[i]),
-        )
-        measures[FOCUS, i] = focus[k]
+        patch = flat[columns[i] * STRIP_HEIGHT :]
+        values[ROW.doubt, i] = _doubt(patch, shapes, apart[k], k, glyphs.unusual[i])
+        inked[i] *= 1 + dot(shapes[k, 0, PATCH_START:], patch, PATCH) / (apart[k, k] + TINY)
         squares += apart[k, k]
-    measures[GHOST] = _ghost(difference, drawn, columns) / squares
-    return measures
+    density, focus = measure_density(levels, inked, columns, limits, values), median(sharpness)
+
+    ghost = _ghost(difference, overlay.drawn, columns) / squares
+    more_ink = max(density.contrast - 1, -0.1)  # glare must not make up for a ghost
+    skew, weight = np.float64(abs(amounts[DIAGONAL_BLUR])), np.float64(abs(amounts[STROKE_WEIGHT]))
+    signs, smear = (np.float64(ghost), more_ink, np.float64(1 - focus), skew, weight), 1.0
+    for k, sign in enumerate(signs):
+        smear += _SMEAR_WEIGHTS[k] * sign
+    values[ROW.ghost], values[ROW.smear] = ghost, smear
+    return Measured(values, density, focus, signs)

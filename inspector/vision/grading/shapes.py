@@ -7,7 +7,7 @@ import numpy as np
 from inspector.jit import loop, step
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 from inspector.vision.kernels.lanes import load, reals, store
-from inspector.vision.kernels.maths import ONE, TINY, add_scaled, dot, solve
+from inspector.vision.kernels.maths import ONE, TINY, add_scaled, dot, floats, solve
 from inspector.vision.print_model import CELL_WIDTH, GLYPH, MODES, PATCH, SPILL, STRIP_HEIGHT, Glyphs, Layout
 from inspector.vision.reading.levels import draw
 
@@ -15,20 +15,23 @@ PATCH_START = SPILL * STRIP_HEIGHT  # where a glyph's own patch starts
 _STIFFNESS = 0.002  # keeps modes that a short number cannot tell apart near zero
 
 
-@loop
-def _weigh_modes(
-    ink: Floats2, drawn: Floats2, classes: Ints, columns: Ints, glyphs: Glyphs, sums: Floats2, system: Floats2
-) -> None:
-    """Solve for the amount of each mode, and of plain background, that best explains ink less drawing."""
-    total = reals(0)
+@step
+def _sum_differences(ink: Floats2, drawn: Floats2, classes: Ints, columns: Ints, trust: Floats2) -> Floats2:
+    """Ink less drawing, added up over the patches of each class. The array ends with the last one read."""
+    sums = np.zeros((classes.max() + 1, PATCH), np.float32)
     for i, k in enumerate(classes):
         for x in range(CELL_WIDTH):
             c, at = columns[i] + x, (k, x * STRIP_HEIGHT)
-            difference = (load(ink, c) - load(drawn, c)) * load(glyphs.trust, c)
-            store(sums, at, load(sums, at) + difference)
-            total += difference
-    system[MODES, MODES + 1] = sum(total)
+            store(sums, at, load(sums, at) + (load(ink, c) - load(drawn, c)) * load(trust, c))
+    return sums
+
+
+@loop
+def _weigh_modes(sums: Floats2, classes: Ints, glyphs: Glyphs, system: Floats2) -> None:
+    """Solve for the amount of each mode, and of plain background, that best explains the differences."""
     for k in range(len(sums)):
+        for at in range(0, PATCH, STRIP_HEIGHT):
+            system[MODES, MODES + 1] += sum(load(sums, (k, at)))
         count = np.float32(0)
         for read in classes:
             count += np.float32(read == k)
@@ -46,8 +49,9 @@ def _weigh_modes(
 def adapt_shapes(ink: Floats2, classes: Ints, layout: Layout, glyphs: Glyphs) -> tuple[Floats3, Floats]:
     """Every class's shape with this card's focus and stroke weight, and how much of each mode that took."""
     count, drawn = len(glyphs.shapes), draw(glyphs.shapes, classes, layout)
-    sums, system = np.zeros((count, PATCH), np.float32), np.zeros((MODES + 1, MODES + 2), np.float32)
-    _weigh_modes(ink, drawn, classes, layout.first_columns, glyphs, sums, system)
+    system = np.zeros((MODES + 1, MODES + 2), np.float32)
+    sums = _sum_differences(ink, drawn, classes, layout.first_columns, glyphs.trust)
+    _weigh_modes(sums, classes, glyphs, system)
     amounts, shapes = system[:MODES, MODES + 1], np.zeros((count, 1, GLYPH), np.float32)
     amounts[0] += 1
     for k in range(count):
@@ -57,7 +61,7 @@ def adapt_shapes(ink: Floats2, classes: Ints, layout: Layout, glyphs: Glyphs) ->
 
 
 @loop
-def mass_and_sharpness(shape: Floats) -> tuple[np.float32, np.float32]:
+def _mass_and_sharpness(shape: Floats) -> tuple[np.float32, np.float32]:
     mass, edges = reals(0), reals(0)
     for at in range(0, GLYPH - STRIP_HEIGHT, STRIP_HEIGHT):
         here = load(shape, at)
@@ -66,6 +70,24 @@ def mass_and_sharpness(shape: Floats) -> tuple[np.float32, np.float32]:
     return max(np.float32(sum(mass)), ONE), np.float32(
         math.sqrt(sum(edges) / max(dot(shape, shape, GLYPH), TINY))
     )
+
+
+@step
+def weigh_shapes(shapes: Floats3, classes: Ints, glyphs: Glyphs) -> tuple[Floats, Floats, Floats]:
+    """For each character, its adapted shape's ink, and its ink and sharpness as shares of the taught ones."""
+    by_class = np.empty((len(shapes), 3), np.float32)
+    for k in range(len(shapes)):
+        mass, sharpness = _mass_and_sharpness(shapes[k, 0])
+        taught_mass, taught_sharpness = _mass_and_sharpness(glyphs.shapes[k, 0])
+        by_class[k, 0], by_class[k, 1], by_class[k, 2] = (
+            mass,
+            mass / taught_mass,
+            sharpness / taught_sharpness,
+        )
+    masses, inked, sharp = floats(len(classes)), floats(len(classes)), floats(len(classes))
+    for i, k in enumerate(classes):
+        masses[i], inked[i], sharp[i] = by_class[k, 0], by_class[k, 1], by_class[k, 2]
+    return masses, inked, sharp
 
 
 @step

@@ -1,6 +1,6 @@
 """Kernels whose one signature comes from their annotations."""
 
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import numba
 
@@ -16,6 +16,8 @@ def compiled(function: F) -> F:
 
 
 def _numba_type(hint: Any) -> Any:
+    if get_origin(hint) is Annotated and hint.__origin__ in _SCALARS:
+        hint = hint.__origin__
     if hint in _SCALARS:
         return _SCALARS[hint]
     if get_origin(hint) is list:

@@ -1,12 +1,14 @@
 """The background behind the number: glare, and artwork that lies a little otherwise on every card."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from inspector.jit import loop, step
 from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.lanes import Lanes, load, reals, store
 from inspector.vision.kernels.maths import TINY, clip
-from inspector.vision.print_model import STRIP_HEIGHT, Glyphs
+from inspector.vision.print_model import STRIP_HEIGHT
 
 _WHITE = 255  # the top of the camera's range
 _NEARLY = 8  # grey levels below that, from which noise reaches it
@@ -19,10 +21,26 @@ _SMOOTHING_PX = 3
 _DOWN = np.exp(-((np.subtract(*np.indices((STRIP_HEIGHT,) * 2)) / _SMOOTHING_PX) ** 2) / 2).astype(np.float32)
 
 
+class Overlay(NamedTuple):
+    """A strip, and what it should show: background + gain × (drawn + artwork)."""
+
+    strip: Floats2
+    drawn: Floats2
+    gains: Floats  # (columns,)
+    artwork: Floats2
+    trust: Floats2
+
+
 @loop
 def as_seen(grey: Lanes) -> Lanes:
     """Within the camera's range. Dark ink makes a strip's levels negative."""
     return clip(grey, -_WHITE, _WHITE)
+
+
+@loop
+def visible(background: Lanes, gain: float) -> Lanes:
+    """The grey levels that the camera's range leaves between background and ink."""
+    return as_seen(background + gain) - as_seen(background)
 
 
 @loop
@@ -38,16 +56,14 @@ def cover(drawn: Lanes) -> Lanes:
 
 
 @loop
-def _expected(drawn: Floats2, gains: Floats, background: Floats2, glyphs: Glyphs, c: int) -> Lanes:
-    return load(background, c) + gains[c] * (load(drawn, c) + load(glyphs.artwork, c))
+def _expected(overlay: Overlay, background: Floats2, c: int) -> Lanes:
+    return load(background, c) + overlay.gains[c] * (load(overlay.drawn, c) + load(overlay.artwork, c))
 
 
 @loop
-def subtract(
-    strip: Floats2, drawn: Floats2, gains: Floats, background: Floats2, glyphs: Glyphs, c: int
-) -> Lanes:
+def subtract(overlay: Overlay, background: Floats2, c: int) -> Lanes:
     """Column `c` of the strip, less what the camera would have seen of the drawing."""
-    return load(strip, c) - as_seen(_expected(drawn, gains, background, glyphs, c))
+    return load(overlay.strip, c) - as_seen(_expected(overlay, background, c))
 
 
 @loop
@@ -69,10 +85,9 @@ def _smooth_blocks(sums: Floats2, weights: Floats2, means: Floats2) -> None:
 
 
 @step
-def follow_background(
-    strip: Floats2, drawn: Floats2, gains: Floats, background: Floats2, glyphs: Glyphs, most: float
-) -> Floats2:
+def follow_background(overlay: Overlay, background: Floats2, most: float) -> Floats2:
     """The background, corrected by what shows between strokes. No pixel pulls it more than `most` ink."""
+    strip, drawn, gains, _, trust = overlay
     blocks = -(-len(strip) // _BLOCK)
     shape = (blocks + 2, STRIP_HEIGHT)
     sums, weights, means = (
@@ -84,9 +99,9 @@ def follow_background(
         total, weight = reals(0), reals(0)
         for c in range(block * _BLOCK, min((block + 1) * _BLOCK, len(strip))):
             # By what should be there: on background that is clipped, a blot would be all that had any weight.
-            say = unclipped_weight(_expected(drawn, gains, background, glyphs, c)) * load(glyphs.trust, c)
+            say = unclipped_weight(_expected(overlay, background, c)) * load(trust, c)
             say, reach = say * (1 + _COVERED_WEIGHT - cover(load(drawn, c))), most * gains[c]
-            total += say * clip(subtract(strip, drawn, gains, background, glyphs, c), -reach, reach)
+            total += say * clip(subtract(overlay, background, c), -reach, reach)
             weight += say
         store(sums, block + 1, total)
         store(weights, block + 1, weight)

@@ -14,6 +14,7 @@ from inspector.vision.print_model import (
     CELL_PIXELS,
     CELL_TOP,
     CELL_WIDTH,
+    EitherClassifier,
     PixelClassifier,
     ProjectionClassifier,
 )
@@ -97,3 +98,10 @@ def classify_by_projection(cells: Floats2, classifier: ProjectionClassifier, unu
         for k in range(len(centres)):
             bias[k] -= centres[k, axis] * centres[k, axis] / 2
     return _likeliest(points, centres, bias, unusual)
+
+
+@compiled
+def classify(cells: Floats2, classifiers: EitherClassifier, unusual: Floats2) -> Ints:
+    if len(classifiers.pixels.pixels):
+        return classify_by_pixels(cells, classifiers.pixels, unusual)
+    return classify_by_projection(cells, classifiers.projection, unusual)

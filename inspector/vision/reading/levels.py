@@ -10,7 +10,7 @@ from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import load, reals, store
 from inspector.vision.kernels.maths import ONE, TINY, ZERO, floats, median
 from inspector.vision.print_model import CELL_WIDTH, GLYPH_WIDTH, SPILL, STRIP_HEIGHT, Glyphs, Layout
-from inspector.vision.reading.background import follow_background, subtract, unclipped_weight
+from inspector.vision.reading.background import Overlay, follow_background, subtract, unclipped_weight
 
 _BACKGROUND, _GAIN = range(2)
 _NEIGHBOURS = 3  # on each side. The gain changes slowly along a row, and a defect does not.
@@ -19,6 +19,8 @@ _NEIGHBOURS = 3  # on each side. The gain changes slowly along a row, and a defe
 class Levels(NamedTuple):
     """A strip's grey levels are background + gain × (ink + artwork), as far as the camera's range goes."""
 
+    strip: Floats2
+    ink: Floats2  # the strip in units of ink, less the background and the artwork
     gains: Floats  # (columns,)
     even_background: Floats2  # (columns, 16) one level for each character
     background: Floats2  # the same with the glare and the shifted artwork that show between the strokes
@@ -70,7 +72,7 @@ def _smooth(values: Floats, row_starts: Ints, smooth: Floats) -> None:
 
 
 @step
-def _fit_levels(strip: Floats2, drawn: Floats2, layout: Layout, glyphs: Glyphs) -> Floats2:
+def _fit_characters(strip: Floats2, drawn: Floats2, layout: Layout, glyphs: Glyphs) -> Floats2:
     """Each character's background and gain."""
     count = len(layout.first_columns)
     gains, seen, inked, levels = floats(count), floats(count), floats(count), np.empty((2, count), np.float32)
@@ -104,12 +106,13 @@ def _spread_levels(smooth: Floats2, layout: Layout, gains: Floats, background: F
 
 
 @compiled
-def to_ink(strip: Floats2, shapes: Ints, layout: Layout, glyphs: Glyphs) -> tuple[Floats2, Levels]:
-    """The strip in units of ink, less the artwork, and its levels, given the shapes that alignment found."""
+def fit_levels(strip: Floats2, shapes: Ints, layout: Layout, glyphs: Glyphs) -> Levels:
+    """Given the shapes that alignment found."""
     drawn = draw(glyphs.shapes, shapes, layout)
     gains, even_background = floats(len(strip)), np.empty(strip.shape, np.float32)
-    _spread_levels(_fit_levels(strip, drawn, layout, glyphs), layout, gains, even_background)
-    background = follow_background(strip, drawn, gains, even_background, glyphs, np.inf)
+    _spread_levels(_fit_characters(strip, drawn, layout, glyphs), layout, gains, even_background)
+    overlay = Overlay(strip, drawn, gains, glyphs.artwork, glyphs.trust)
+    background = follow_background(overlay, even_background, np.inf)
     for c in range(len(strip)):
-        store(drawn, c, load(drawn, c) + subtract(strip, drawn, gains, background, glyphs, c) / gains[c])
-    return drawn, Levels(gains, even_background, background)
+        store(drawn, c, load(drawn, c) + subtract(overlay, background, c) / gains[c])
+    return Levels(strip, drawn, gains, even_background, background)

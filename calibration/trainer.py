@@ -24,8 +24,8 @@ from calibration.scans import (
 )
 from inspector.errors import InputError
 from inspector.vision.finding.locate import locate
-from inspector.vision.grading.print_check import GLARE
-from inspector.vision.print_model import CELL_PIXELS, CELL_WIDTH, Limits, PrintModel
+from inspector.vision.grading.measures import Limits
+from inspector.vision.print_model import CELL_PIXELS, CELL_WIDTH, PrintModel
 
 OnProgress = Callable[[str, int, int], None]
 
@@ -230,5 +230,5 @@ def _blind_spots(trials: Sequence[Trial], limits: Limits) -> Iterator[str]:
             " widen the view by two characters at each end."
         )
     light_ink = trials[0].taught.model.search.polarity > 0
-    if light_ink and np.median([trial.measures[GLARE] for trial in trials]) > _CLIPPED_INK:
+    if light_ink and np.median([trial.glare for trial in trials]) > _CLIPPED_INK:
         yield "The ink saturates the camera, which hides pale print and small blots: shorten the exposure."

@@ -1,0 +1,98 @@
+"""The print check and grading on drawn strips, whose one defect is known."""
+
+import numpy as np
+import pytest
+
+from inspector.vision.grading.grade import explain, grade
+from inspector.vision.grading.measures import CONFIDENCE, DAMAGE, MEASURES, QUALITY, ROW, WHOLE, Limits
+from inspector.vision.grading.print_check import measure_print
+from inspector.vision.reading.levels import fit_levels
+from tests.vision.drawn_strips import CLASSES, GLYPHS, LAYOUT, LIMITS, columns_of, drawing, strip_of
+
+AT = 9
+IDEALS = np.float32([[measure.ideal] * len(CLASSES) for measure in MEASURES.values()])
+FITS = np.ones(len(CLASSES), np.float32)
+GRADED = [name for name, measure in MEASURES.items() if measure.does & (CONFIDENCE | QUALITY)]
+
+
+def measured(strip):
+    return measure_print(fit_levels(strip, CLASSES, LAYOUT, GLYPHS), CLASSES, LAYOUT, GLYPHS, LIMITS)
+
+
+def changed(rows, change, columns=None):
+    ink = drawing()
+    part = ink[columns or columns_of(AT), rows]
+    part[:] = change(part)
+    return strip_of(ink)
+
+
+def another_character():
+    classes = CLASSES.copy()
+    classes[AT] = (classes[AT] + 1) % 10
+    return strip_of(drawing(classes))
+
+
+def test_a_perfect_print_measures_as_perfect():
+    print_ = measured(strip_of(drawing()))
+    assert np.allclose(print_.values, IDEALS, atol=0.01)
+    assert np.allclose([print_.focus, print_.density.depth, print_.density.contrast], 1, atol=0.01)
+
+
+DEFECTS = {
+    "hidden": lambda: strip_of(drawing(), -320),
+    "faintest": lambda: strip_of(0.6 * drawing()),
+    "heaviest": lambda: strip_of(1.4 * drawing()),
+    "smear": lambda: strip_of(np.maximum(drawing(), 0.7 * np.roll(drawing(), 2, axis=0))),
+    "ghost": lambda: strip_of(np.maximum(drawing(), 0.5 * np.roll(drawing(), 3, axis=0))),
+    "streak": lambda: changed(slice(7, 9), np.zeros_like, slice(None)),
+    "added": lambda: changed(slice(6, 9), np.ones_like),
+    "darker": lambda: changed(slice(None), lambda ink: 1.5 * ink),
+    "smudge": lambda: changed(slice(None), lambda ink: np.maximum(ink, 0.5)),
+    "lost": lambda: changed(slice(0, 7), np.zeros_like),
+    "paler": lambda: changed(slice(None), lambda ink: 0.55 * ink),
+    "doubt": another_character,
+    "stray": lambda: changed(slice(4, 12), np.ones_like, slice(4, 6)),
+}
+
+
+@pytest.mark.parametrize("name", GRADED)
+def test_each_measure_catches_its_defect_where_it_is(name):
+    values, measure = measured(DEFECTS[name]()).values[getattr(ROW, name)], MEASURES[name]
+    beyond = (values - measure.ideal) / (getattr(LIMITS, name) - measure.ideal) > 1
+    if measure.does & WHOLE or name == "hidden":
+        assert beyond.all()
+    else:
+        assert np.flatnonzero(beyond).tolist() == [0 if name == "stray" else AT]
+
+
+def test_known_changes_give_their_sizes():
+    assert measured(strip_of(0.6 * drawing())).values[ROW.faintest, 0] == pytest.approx(0.6, abs=0.01)
+    assert measured(another_character()).values[ROW.doubt, AT] == pytest.approx(1, abs=0.15)
+    dim = measured(strip_of(drawing()) / np.float32(2)).density
+    assert (dim.depth, dim.contrast) == pytest.approx((0.5, 1), abs=0.01)
+
+
+def at_share_of_limit(name, share):
+    values, row = IDEALS.copy(), getattr(ROW, name)
+    values[row, AT] += share * (getattr(Limits(), name) - values[row, AT])
+    return values
+
+
+@pytest.mark.parametrize("name", GRADED)
+def test_a_measure_fails_its_character_just_beyond_its_limit_with_its_own_message(name):
+    scores, faults = grade(at_share_of_limit(name, 0.99), FITS, Limits())
+    assert (scores.min(), explain(faults)) == (pytest.approx(0.505, abs=0.001), ("ok", ""))
+    scores, faults = grade(at_share_of_limit(name, 1.01), FITS, Limits())
+    lowered = [[kind, AT] for kind, bit in enumerate((CONFIDENCE, QUALITY)) if MEASURES[name].does & bit]
+    assert np.argwhere(scores < 0.5).tolist() == lowered
+    assert explain(faults)[1] == MEASURES[name].message
+
+
+@pytest.mark.parametrize("name", GRADED)
+def test_a_measure_that_is_not_a_number_fails(name):
+    assert grade(at_share_of_limit(name, np.nan), FITS, Limits())[1]
+
+
+@pytest.mark.parametrize("name", [name for name in MEASURES if MEASURES[name].does & DAMAGE])
+def test_damage_to_a_character_that_fits_no_shape_is_called_unreadable(name):
+    assert explain(grade(at_share_of_limit(name, 2), 0 * FITS, Limits())[1])[0] == "unreadable"

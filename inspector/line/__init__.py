@@ -1,1 +1,1 @@
-"""The running line: camera → `grabber` → `frames` → `station` → `modbus`, under the `supervisor`."""
+"""The running line: camera → `grabber` → `frames` → `station` → `plc` → `modbus`, under the `supervisor`."""

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, ValidationEr
 from inspector.cameras.settings import CameraSettings
 from inspector.errors import InputError
 from inspector.line.modbus.settings import ModbusSettings
+from inspector.line.plc.settings import PlcSettings
 from inspector.protocol.client import CONTROL, PUBLISH
 from inspector.protocol.complaints import complaints
 from inspector.protocol.requests import Counter, LoadJob, Name
@@ -120,6 +121,11 @@ class LineConfig(Section):
     @property
     def path(self) -> Path:
         return self._path
+
+    @property
+    def gateways(self) -> dict[str, PlcSettings]:
+        """The PLC protocols that are on, by the names of their tables."""
+        return {name: table for name, table in self if isinstance(table, PlcSettings)}
 
     @property
     def deadline_ms(self) -> float | None:

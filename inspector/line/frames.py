@@ -128,7 +128,7 @@ class CameraLink:
             elif header.pop("session") == self._session:
                 self._heard = time.monotonic()
                 self._accept(header.pop("op"), header, images)
-        if time.monotonic() - self._heard > SILENCE_S and self._grabber:
+        if time.monotonic() - self._heard > SILENCE_S:
             self._set_problem(SILENT)
 
     def close(self) -> None:

@@ -43,7 +43,7 @@ def make_private_folder(config: LineConfig) -> None:
 def check_ports(config: LineConfig) -> None:
     """Refuse a port that is taken, before any card has been judged."""
     addresses = {f"zmq.{name}": tcp_address(getattr(config.zmq, name)) for name in ("publish", "control")}
-    for name, server in ("modbus", config.modbus), ("console", config.console):
+    for name, server in *config.gateways.items(), ("console", config.console):
         addresses[name] = (server.host, server.port) if server else None
     taken = []
     try:

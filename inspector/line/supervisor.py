@@ -74,9 +74,7 @@ class Supervisor:
         self._station = Role(
             "station", "inspector.line.station.loop:run_station", self._station_arguments, _STATION_START_S
         )
-        clients = []
-        if config.modbus:
-            clients.append(Role("gateway", "inspector.line.modbus.gateway:main", lambda: [config]))
+        clients = [Role("gateway", plc.MAIN, lambda: [config]) for plc in config.gateways.values()]
         if config.console:
             serve = "inspector.console.server:serve"
             clients.append(Role("console", serve, lambda: [config], niceness=BACKGROUND))
@@ -180,8 +178,8 @@ class Supervisor:
         before, config = self._status, self._config
         if before is None:
             log.info("verdicts on %s, control on %s", config.zmq.publish, config.zmq.control)
-            if config.modbus:
-                log.info("Modbus on %s:%d", config.modbus.host, config.modbus.port)
+            for plc in config.gateways.values():
+                log.info("%s on %s:%d", plc.PROTOCOL, plc.host, plc.port)
             if console := config.console:
                 scheme = "https" if console.certificate else "http"
                 log.info("console on %s://%s:%d", scheme, console.host, console.port)

@@ -1,4 +1,7 @@
-"""The Modbus register map. Each block's fields lie one after the other, in the order declared here."""
+"""What a PLC writes and reads over any protocol, and how that lies in Modbus registers.
+
+Each block's fields lie one after the other, in the order declared here.
+"""
 
 import struct
 from dataclasses import dataclass
@@ -6,6 +9,7 @@ from enum import IntEnum, IntFlag, StrEnum
 from functools import cache
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self, get_type_hints
 
+from inspector.errors import InputError
 from inspector.vision.reason import Reason
 
 
@@ -96,15 +100,28 @@ class Format(NamedTuple):
         return words if orders.word is Order.LOW_FIRST else words[::-1]
 
     def decode(self, words: list[int], orders: Orders) -> int | str:
-        """A text ends at its first zero byte; PLCs leave old characters after it, or pad with spaces."""
+        """A text ends at its first zero byte; PLCs leave old characters after it, or pad with spaces.
+
+        Only a first register of 0 makes it empty. What is laid out otherwise stays whole for `checked_text`.
+        """
         if self.kind == "text":
-            text = struct.pack(self._text_layout(orders), *words)
-            return text.partition(b"\0")[0].decode("latin-1").strip(" ")
+            whole = struct.pack(self._text_layout(orders), *words).decode("latin-1")
+            text = whole.partition("\0")[0].strip(" ")
+            used = [word for word in words if word]
+            one_a_register = len(used) > 1 and all(0 in word.to_bytes(2) for word in used)
+            return whole if one_a_register or (words[0] and not text) else text
         words = words if orders.word is Order.LOW_FIRST else words[::-1]
         return sum(word << 16 * place for place, word in enumerate(words))
 
     def _text_layout(self, orders: Orders) -> str:
         return f"{'<' if orders.byte is Order.LOW_FIRST else '>'}{self.size}H"
+
+
+def checked_text(text: str) -> str:
+    """A number that was written wrongly must not count as none, or the job's list would stand in for it."""
+    if "\0" in text or text.isspace():
+        raise InputError("write the number as two characters a register, or 0 in its first register for none")
+    return text
 
 
 U16 = Annotated[int, Format("u16", 1)]
@@ -136,6 +153,10 @@ class Block:
     @classmethod
     def size(cls) -> int:
         return sum(register.format.size for register in cls.registers().values())
+
+    @classmethod
+    def holds(cls, address: int, count: int) -> bool:
+        return cls.START <= address <= cls.START + cls.size() - count
 
     def encode(self, orders: Orders) -> list[int]:
         words = []
@@ -193,3 +214,4 @@ class ToPlc(Block):
     byte_check: Annotated[str, Format("text", 2)] = "ABCD"
     result_read: Number = ""
     message: Annotated[str, Format("text", 58)] = ""
+    result_field: U16 = 0

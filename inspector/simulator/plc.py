@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from pymodbus.client import ModbusTcpClient
+from pymodbus.constants import ExcCodes
 from pymodbus.exceptions import ModbusException
 from pymodbus.pdu import ModbusPDU
 
@@ -205,6 +206,8 @@ class Plc:
         except (ModbusException, OSError) as error:
             self.close()
             raise LinkLost(f"no Modbus gateway answers at {self._address}") from error
+        if reply.exception_code == ExcCodes.DEVICE_BUSY:
+            raise InputError(f"another client is writing to the gateway at {self._address}; disconnect it")
         if reply.isError():
             raise InputError(f"the device at {self._address} does not have the inspector's registers")
         return list(reply.registers)

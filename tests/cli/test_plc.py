@@ -4,7 +4,8 @@ from tests.support import free_port, inspector
 
 
 def test_a_dry_run_sends_numbers_then_finishes_the_job_and_shows_the_registers(tmp_path):
-    with modbus_line(tmp_path, odd_cards_bad(6)) as line, linked_plc(line):
+    with modbus_line(tmp_path, odd_cards_bad(6)) as line, linked_plc(line) as plc:
+        plc.close()
         quick = line.path, "--rate", 0, "--timeout-ms", 60_000
         own = inspector("plc", *quick, "--cards", 2, "--expected", tmp_path / "job.csv")
         assert own.stdout.endswith("2 cards, 1 mismatch, 1 ok\n"), own.stderr

@@ -1,9 +1,14 @@
+from contextlib import suppress
+
+import httpx
 import pytest
 
 from inspector.line.supervisor import HUNG_S
+from inspector.protocol.registers import Signal
+from inspector.simulator.plc import LinkLost, Plc
 from tests.line.kills import VICTIMS, Ordeal
 from tests.line.rig import Line, good_cards, write_numbers
-from tests.support import wait_for
+from tests.support import free_port, wait_for
 
 
 @pytest.mark.parametrize("triggered", [True, False], ids=["triggered", "self-paced"])
@@ -28,6 +33,26 @@ def test_a_hung_station_is_replaced_and_its_unanswered_triggers_are_faults(tmp_p
             *[("a", "fault", 1), ("b", "fault", 2)],
             ("c", "ok", 3),
         ]
+
+
+def test_a_hung_gateway_console_or_grabber_is_replaced(tmp_path):
+    ports = {"modbus": {"port": free_port()}, "console": {"port": free_port()}}
+    with Line(tmp_path, good_cards(1), camera={"trigger": "software"}, **ports) as line:
+        wait_for(lambda: serves(line))
+        processes = line.processes()
+        hung = [processes[name] for name in ("gateway", "console", "grabber")]
+        for process in hung:
+            process.suspend()
+        processes["station"].kill()  # its successor has never heard the grabber
+        wait_for(lambda: not any(process.is_running() for process in hung), 6 * HUNG_S)
+        wait_for(lambda: serves(line))
+        assert line.trigger().passed
+
+
+def serves(line):
+    with suppress(LinkLost, httpx.TransportError), Plc("127.0.0.1", line.config.modbus.port) as plc:
+        health = httpx.get(f"http://127.0.0.1:{line.config.console.port}/health", trust_env=False)
+        return health.is_success and plc.read().signals & Signal.RUNNING
 
 
 def test_a_live_cameras_outage_stops_a_list_until_its_position_is_confirmed(tmp_path):

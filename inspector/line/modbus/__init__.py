@@ -1,1 +1,1 @@
-"""The gateway process: the PLC's handshake over Modbus TCP."""
+"""The PLC's handshake over Modbus TCP."""

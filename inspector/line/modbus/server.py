@@ -1,31 +1,55 @@
 """The handshake's registers on a Modbus TCP port."""
 
+import asyncio
 import logging
 import socket
 import time
 from functools import lru_cache
 
 from pymodbus.constants import ExcCodes
+from pymodbus.pdu import ExceptionResponse, ModbusPDU
+from pymodbus.pdu.register_message import ReadWriteMultipleRegistersRequest
 from pymodbus.server import ModbusTcpServer
 from pymodbus.server.requesthandler import ServerRequestHandler
 from pymodbus.simulator import DataType, SimData, SimDevice
 
-from inspector.line.modbus.handshake import Handshake
+from inspector.errors import InputError
+from inspector.line.config import LineConfig
 from inspector.line.modbus.settings import ModbusSettings
+from inspector.line.plc.gateway import Gateway
+from inspector.line.plc.writer import Session, Writer
 from inspector.protocol.registers import FromPlc, ToPlc
 
 MAX_CONNECTIONS = 32
 MAX_BACKLOG_BYTES = 16_384  # of unanswered requests; a PLC has at most 16, of 260 bytes each
 EVERY_UNIT = 0
-BIT_FUNCTIONS = (1, 2, 5, 15)
+# No others: a bit read alone cannot say which card it is about, and pymodbus makes up files and queues.
+READ_FUNCTIONS, WRITE_FUNCTIONS = (3, 4), (6, 16, 22, 23)
 KEEPALIVE_S = 5
 
 log = logging.getLogger(__name__)
 
 
+def main(config: LineConfig) -> None:
+    # pymodbus logs a client's every malformed frame, which would flood the line's log.
+    logging.getLogger("pymodbus").setLevel(logging.CRITICAL)
+    asyncio.run(_serve(config))
+
+
+async def _serve(config: LineConfig) -> None:
+    settings = config.modbus
+    assert settings is not None
+    gateway = Gateway(config, settings)
+    if not await Server(settings, gateway).listen():
+        raise InputError(f"Modbus cannot listen on {settings.host}, port {settings.port}: is it in use?")
+    await gateway.run()
+
+
 class Server(ModbusTcpServer):
-    def __init__(self, settings: ModbusSettings, handshake: Handshake) -> None:
-        self.settings, self._handshake = settings, handshake
+    def __init__(self, settings: ModbusSettings, gateway: Gateway) -> None:
+        self.settings, self._gateway = settings, gateway
+        self._writer = Writer(self._forget_writes)
+        self._registers: list[int] = []  # pymodbus's own, from the first request on
         blocks = [
             SimData(block.START, count=block.size(), datatype=DataType.REGISTERS, readonly=block is ToPlc)
             for block in (FromPlc, ToPlc)
@@ -36,9 +60,27 @@ class Server(ModbusTcpServer):
     def callback_new_connection(self) -> ServerRequestHandler:
         return _Connection(self, None, None, None)  # type: ignore[no-untyped-call]
 
+    def refusal(self, request: ModbusPDU, session: Session) -> ExcCodes | None:
+        """Why nothing of this request may be done, where pymodbus would find out too late or never."""
+        session.heard = now = time.monotonic()
+        if request.function_code not in WRITE_FUNCTIONS:
+            return None if request.function_code in READ_FUNCTIONS else ExcCodes.ILLEGAL_FUNCTION
+        if isinstance(request, ReadWriteMultipleRegistersRequest):
+            start, count = request.read_address, request.read_count
+            if not (FromPlc.holds(start, count) or ToPlc.holds(start, count)):
+                return ExcCodes.ILLEGAL_ADDRESS
+        if not self._writer.admits(session, now):
+            _complain_once(f"Modbus refuses writes from {session.host}: another connection is writing")
+            return ExcCodes.DEVICE_BUSY
+        return None
+
+    def _forget_writes(self) -> None:
+        self._registers[: FromPlc.size()] = [0] * FromPlc.size()
+        self._gateway.handshake.unlink()
+
     async def _access(
         self,
-        function: int,
+        _function: int,
         _start: int,
         address: int,
         count: int,
@@ -46,15 +88,13 @@ class Server(ModbusTcpServer):
         values: list[int] | list[bool] | None,
     ) -> ExcCodes | None:
         """Called before each read and write. It never awaits, so a request sees one moment's registers."""
-        orders = self.settings.orders
-        if function in BIT_FUNCTIONS:
-            return ExcCodes.ILLEGAL_FUNCTION  # a bit read alone cannot say which card it is about
+        orders, self._registers = self.settings.orders, registers
         if values:
             registers[address : address + count] = values
             if address == FromPlc.registers()["control"].address:
-                self._handshake.write(FromPlc.decode(registers, orders), time.monotonic())
+                self._gateway.write(FromPlc.decode(registers, orders))
         elif address >= ToPlc.START:
-            words = self._handshake.read(time.monotonic()).encode(orders)
+            words = self._gateway.read().encode(orders)
             registers[ToPlc.START : ToPlc.START + len(words)] = words
         return None
 
@@ -63,6 +103,7 @@ class _Connection(ServerRequestHandler):
     def callback_connected(self) -> None:
         super().callback_connected()
         peer = self.transport.get_extra_info("peername")
+        self._session = Session(peer[0] if peer else "")
         if peer is None:  # already gone
             self.close()
         elif not self.server.settings.allows(peer[0]):
@@ -77,6 +118,16 @@ class _Connection(ServerRequestHandler):
             link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
             link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, KEEPALIVE_S)
             link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, KEEPALIVE_S)
+
+    def callback_disconnected(self, exc: Exception | None) -> None:
+        super().callback_disconnected(exc)
+        self._session.open = False
+
+    async def handle_request(self, pdu: ModbusPDU, addr: tuple[str, int] | None = None) -> None:
+        if code := self.server.refusal(pdu, self._session):
+            self.pdu_send(ExceptionResponse(pdu.function_code, code, pdu.dev_id, pdu.transaction_id), addr)
+        else:
+            await super().handle_request(pdu, addr)
 
     def callback_data(self, data: bytes, addr: tuple[str, int] | None = None) -> int:
         # Bytes 2 and 3 name the protocol. Reading on would let a web page's POST carry a command in its body.

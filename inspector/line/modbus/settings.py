@@ -5,18 +5,19 @@ from typing import Self
 
 from pydantic import IPvAnyNetwork, model_validator
 
+from inspector.line.plc.settings import PlcSettings
 from inspector.protocol.registers import Order, Orders
-from inspector.protocol.settings import ConfigPath, Port, Section, is_loopback
+from inspector.protocol.settings import Port, is_loopback
 
 
-class ModbusSettings(Section):
-    host: str = "127.0.0.1"
+class ModbusSettings(PlcSettings):
+    PROTOCOL = "Modbus"
+    MAIN = "inspector.line.modbus.server:main"
+
     port: Port = 5020
     allow: tuple[IPvAnyNetwork, ...] = ()
     word_order: Order = Order.HIGH_FIRST
     byte_order: Order = Order.HIGH_FIRST
-    jobs: ConfigPath | None = None
-    models: ConfigPath | None = None
 
     @model_validator(mode="after")
     def _name_the_clients(self) -> Self:

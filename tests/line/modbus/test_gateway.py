@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import threading
 from contextlib import contextmanager, suppress
 
 import pytest
@@ -178,6 +179,21 @@ def test_a_hung_station_stops_the_heartbeat_and_its_card_fails_as_late(tmp_path)
         station.resume()
         assert [each.reason for each in line.verdicts(1)] == ["late"]
         assert shown(plc, lambda registers: registers.last_seq == 1).result_verdict != PASS
+
+
+def test_a_trigger_that_waited_for_a_suspended_gateway_fails_as_late(tmp_path):
+    """The frame that is taken for it then may show the next card."""
+    with modbus_line(tmp_path, good_cards(2), station={"deadline_ms": 150}) as line:
+        gateway = line.processes()["gateway"]
+        for seq, connected in (1, True), (2, False):
+            with linked_plc(line) as plc:
+                if not connected:
+                    plc.close()
+                gateway.suspend()
+                threading.Timer(0.5, gateway.resume).start()
+                plc.write(FromPlc(Control.TRIGGER, tag=seq))
+            verdict = line.verdicts(seq)[-1]
+            assert (verdict.reason, verdict.record) == ("late", seq) and verdict.latency_ms > 400
 
 
 def test_a_plc_runs_a_shift_with_a_slip_a_void_and_a_reprint(tmp_path):

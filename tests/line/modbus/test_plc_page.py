@@ -52,7 +52,7 @@ def test_the_codes(heading, codes):
 
 
 def test_the_settings():
-    assert [key for (key,) in table("`[modbus]` key")] == list(ModbusSettings.model_fields)
+    assert {key for (key,) in table("`[modbus]` key")} == set(ModbusSettings.model_fields)
 
 
 def test_the_requests():

@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+import time
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
@@ -13,11 +14,11 @@ from pydantic import ValidationError
 from pymodbus.client import ModbusTcpClient
 
 from inspector.errors import InputError
-from inspector.line.modbus.gateway import main
-from inspector.line.modbus.server import MAX_CONNECTIONS
+from inspector.line.modbus.server import MAX_CONNECTIONS, main
 from inspector.line.modbus.settings import ModbusSettings
+from inspector.line.plc.writer import IDLE_S
 from inspector.line.process import Child
-from inspector.protocol.registers import Control, Signal, ToPlc
+from inspector.protocol.registers import Control, Orders, Signal, ToPlc
 from inspector.protocol.status import Status
 from tests.line.rig import Line
 from tests.support import free_port, wait_for
@@ -99,6 +100,39 @@ def test_a_result_cannot_be_written_and_strays_get_an_exception(client):
     assert client.read_holding_registers(200, count=100).exception_code == 2
     assert client.write_coil(0, True).exception_code == 1
     assert client.read_holding_registers(102).registers == [0]
+
+
+@pytest.mark.parametrize(
+    "body", ["14 07 06 0001 0000 0002", "15 09 06 0001 0000 0001 1234", "18 0064", "08 0004 0000", "11", "07"]
+)
+def test_functions_that_are_not_offered_are_illegal(port, body):
+    request = bytes.fromhex(body)
+    with connect(port) as link:
+        link.sendall(b"\0\1\0\0" + (len(request) + 1).to_bytes(2) + b"\1" + request)
+        assert link.recv(300)[7:] == bytes([request[0] | 0x80, 1])
+
+
+@pytest.mark.parametrize(("address", "count"), [(60, 50), (80, 1), (200, 100)])
+def test_function_23_writes_nothing_if_its_read_is_refused(client, address, count):
+    client.write_registers(0, [0, 0])
+    reply = client.readwrite_registers(read_address=address, read_count=count, write_address=0, values=[1, 9])
+    assert reply.exception_code == 2 and client.read_holding_registers(0, count=2).registers == [0, 0]
+
+
+def test_a_second_client_may_read_and_cannot_write_while_the_first_holds_its_trigger(client, port):
+    with ModbusTcpClient("127.0.0.1", port=port, timeout=30) as second:
+        client.write_registers(0, [Control.TRIGGER, 7])
+        assert second.write_register(0, 0).exception_code == second.write_register(1, 8).exception_code == 6
+        assert second.read_holding_registers(0, count=2).registers == [Control.TRIGGER, 7]
+        time.sleep(IDLE_S)
+        assert not second.write_register(0, 0).isError()
+        assert second.read_holding_registers(1).registers == [0]
+    wait_for(lambda: not client.write_register(0, Control.TRIGGER).isError())
+    assert "already set" in ToPlc.decode(read_all(client), Orders()).message
+
+
+def read_all(client):
+    return client.read_holding_registers(ToPlc.START, count=ToPlc.size()).registers
 
 
 @given(body=st.binary(min_size=1, max_size=40), framed=st.booleans())

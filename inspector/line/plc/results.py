@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from inspector.protocol.registers import WRAP_16
@@ -38,11 +39,13 @@ class Results:
 
     def claim(self, tag: int, due: float) -> Claim:
         """Give a tag to a new card, and withdraw the verdicts of earlier cards that had it."""
-        others = deque(entry for entry in self._queue if tag_of(entry[0]) != tag)
-        self.overrun |= len(others) < len(self._queue)
-        self._queue = others
+        self._drop(lambda verdict: tag_of(verdict) == tag)
         self._claims[tag] = Claim(due)
         return self._claims[tag]
+
+    def withdraw(self, voided: Collection[int]) -> None:
+        """The number of a voided pass is free for a remake, so its card must not be let through."""
+        self._drop(lambda verdict: verdict.seq in voided)
 
     def release_tags(self) -> None:
         self._claims.clear()
@@ -62,7 +65,7 @@ class Results:
         self.last_seq = seq
 
     def first(self) -> Verdict | None:
-        """The verdict to show, which stays the same until it is acknowledged or its tag is claimed."""
+        """The verdict to show, which stays the same until it is acknowledged or withdrawn."""
         while self._queue:
             verdict, came = self._queue[0]
             claim = self._claims.get(tag_of(verdict))
@@ -80,3 +83,8 @@ class Results:
         """A late acknowledge of a withdrawn verdict must not discard the next one unseen."""
         if verdict and verdict is self.first():
             self._queue.popleft()
+
+    def _drop(self, unwanted: Callable[[Verdict], bool]) -> None:
+        others = deque(entry for entry in self._queue if not unwanted(entry[0]))
+        self.overrun |= len(others) < len(self._queue)
+        self._queue = others

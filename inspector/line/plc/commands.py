@@ -4,14 +4,14 @@ import re
 from pathlib import Path
 
 from inspector.errors import InputError
-from inspector.line.modbus.settings import ModbusSettings
-from inspector.protocol.registers import WRAP_32, Command, FromPlc
+from inspector.line.plc.settings import PlcSettings
+from inspector.protocol.registers import WRAP_32, Command, FromPlc, checked_text
 from inspector.protocol.requests import Clear, CloseJob, LoadJob, LoadModel, Move, Request, Void
 
 BY = "PLC"
 
 
-def request_for(written: FromPlc, settings: ModbusSettings, last_seq: int) -> Request:
+def request_for(written: FromPlc, settings: PlcSettings, last_seq: int) -> Request:
     argument = written.argument
     match written.command:
         case Command.CLEAR:
@@ -23,7 +23,7 @@ def request_for(written: FromPlc, settings: ModbusSettings, last_seq: int) -> Re
         case Command.VOID_SEQ:
             return Void(by=BY, seq=_unwrapped(argument, last_seq))
         case Command.VOID_NUMBER:
-            return Void(by=BY, number=written.void_number)
+            return Void(by=BY, number=checked_text(written.void_number))
         case Command.LOAD_JOB | Command.LOAD_REPRINT:
             file = _numbered(settings.jobs, "jobs", "*", argument)
             return LoadJob(by=BY, file=file, reprint=written.command == Command.LOAD_REPRINT)
@@ -42,7 +42,7 @@ def number_of(file: str | Path | None) -> int:
 
 def _numbered(folder: Path | None, setting: str, pattern: str, number: int) -> str:
     if folder is None:
-        raise InputError(f"the config's [modbus] table has no `{setting}` folder")
+        raise InputError(f"the config names no `{setting}` folder for the PLC")
     files = sorted(file for file in folder.glob(pattern) if number and number_of(file) == number)
     if not files:
         raise InputError(f"no file's name starts with the number {number} in {folder}")

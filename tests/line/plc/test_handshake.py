@@ -5,10 +5,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from inspector.line.modbus.handshake import Handshake
-from inspector.line.modbus.results import CAPACITY
-from inspector.line.modbus.settings import ModbusSettings
-from inspector.protocol.registers import Command, Control, FromPlc, Signal
+from inspector.line.plc.handshake import Handshake
+from inspector.line.plc.results import CAPACITY
+from inspector.line.plc.settings import PlcSettings
+from inspector.protocol.registers import Command, Control, FromPlc, Order, Orders, Signal
 from inspector.protocol.requests import Clear, LoadJob, LoadModel, Move, Void
 from inspector.protocol.status import Job, Listing, Status, Stop
 from inspector.protocol.verdict import Verdict
@@ -21,9 +21,9 @@ def passed(seq, tag=None, read=""):
 class Bench:
     """A handshake between a PLC and a station that the test plays, on the test's clock."""
 
-    def __init__(self, link=True, trigger="software", seq=0, **modbus):
+    def __init__(self, link=True, trigger="software", seq=0, **folders):
         self.asked, self.now, self.trigger = deque(), 0.0, trigger
-        self.handshake = Handshake(ModbusSettings(**modbus), lambda *ask: self.asked.append(ask))
+        self.handshake = Handshake(PlcSettings(port=1, **folders), lambda *ask: self.asked.append(ask))
         self.beat(seq=seq)
         if link:
             self.write()
@@ -168,6 +168,37 @@ def test_a_pass_that_reaches_the_gateway_after_the_deadline_is_withheld():
     bench.hear(passed(1, tag=1))
     bench.hear(Verdict(seq=2, tag=2, verdict="fail", reason="late"))
     assert bench.has(Signal.OVERRUN) and bench.take() == 2
+
+
+def test_a_voided_pass_is_withdrawn_whoever_voids_it():
+    bench = Bench()
+    for seq in 1, 2, 3:
+        bench.card(seq, tag=seq)
+    assert bench.read().result_seq == 1
+    bench.take()
+    bench.write(Control.EXECUTE, command=Command.VOID_NUMBER, void_number="42")
+    bench.asked.pop()[1].accept(2)
+    assert bench.has(Signal.COMMAND_DONE) and bench.read().result_seq == 3
+
+
+@pytest.mark.parametrize("order", Order)
+@pytest.mark.parametrize(
+    "words",
+    [[0x38, 0x39, 0x30], [0x3800, 0x3900, 0x3000], [0, 0x38, 0, 0x39], [8, 9, 0, 1], [0x2020] * 32],
+    ids=["low bytes", "high bytes", "32 bits each", "digits as values", "spaces"],
+)
+def test_a_number_that_is_written_wrongly_is_refused_and_never_taken_for_none(words, order):
+    bench, registers = Bench(), [Control.TRIGGER, 1, *words] + [0] * FromPlc.size()
+    bench.handshake.write(FromPlc.decode(registers, Orders(byte=order)), 0)
+    assert not bench.asked and bench.has(Signal.TRIGGER_MISSED)
+    assert "two characters a register" in bench.read().message
+
+
+def test_a_first_register_of_0_uses_the_list_whatever_number_was_there_before():
+    bench, registers = Bench(), FromPlc(Control.TRIGGER, expected="8986001").encode(Orders())
+    registers[2] = 0
+    bench.handshake.write(FromPlc.decode(registers, Orders()), 0)
+    assert bench.asked.pop()[0].expected is None
 
 
 def test_a_silent_station_stops_the_heartbeat_and_misses_triggers_and_commands():

@@ -1,9 +1,8 @@
-"""The gateway process: a Modbus TCP server for the PLC, and an ordinary ZeroMQ client of the station."""
+"""A gateway without its protocol: the handshake, as an ordinary ZeroMQ client of the station."""
 
 import asyncio
 import itertools
 import json
-import logging
 import time
 from collections import deque
 from datetime import datetime
@@ -12,13 +11,13 @@ from typing import NamedTuple, cast
 import zmq
 import zmq.asyncio
 
-from inspector.errors import InputError
 from inspector.line.config import LineConfig
-from inspector.line.modbus.handshake import SILENT, Exchange, Handshake
-from inspector.line.modbus.server import Server
-from inspector.line.modbus.settings import ModbusSettings
+from inspector.line.plc.handshake import SILENT, Exchange, Handshake
+from inspector.line.plc.settings import PlcSettings
+from inspector.line.plc.stalls import StallClock
 from inspector.line.process import keep_beating
 from inspector.protocol.client import connect
+from inspector.protocol.registers import FromPlc, ToPlc
 from inspector.protocol.requests import Request, Trigger, Void
 from inspector.protocol.status import Status
 from inspector.protocol.verdict import Verdict, now
@@ -28,20 +27,36 @@ COMMAND_TIMEOUT_S = 120.0  # the largest job loads well within this
 NO_ANSWER = "the station did not answer; it may have done what was asked"
 
 
-def main(config: LineConfig) -> None:
-    assert config.modbus is not None
-    # pymodbus logs a client's every malformed frame, which would flood the line's log.
-    logging.getLogger("pymodbus").setLevel(logging.CRITICAL)
-    asyncio.run(serve(config.modbus, config.local("publish"), config.local("control")))
+class Gateway:
+    """A protocol's server passes on the PLC's writes and reads, on the event loop that awaits `run`."""
 
+    def __init__(self, config: LineConfig, settings: PlcSettings) -> None:
+        self._publish, self._clock = config.local("publish"), StallClock()
+        self._requests = Requests(config.local("control"))
+        self.handshake = Handshake(settings, self._requests.ask)
 
-async def serve(settings: ModbusSettings, publish: str, control: str) -> None:
-    requests = Requests(control)
-    handshake = Handshake(settings, requests.ask)
-    server = Server(settings, handshake)
-    if not await server.listen():
-        raise InputError(f"Modbus cannot listen on {settings.host}, port {settings.port}: is it in use?")
-    await asyncio.gather(keep_beating(), requests.take_replies(), _subscribe(publish, handshake, requests))
+    async def run(self) -> None:
+        await asyncio.gather(keep_beating(), self._clock.run(), self._requests.take_replies(), self._listen())
+
+    def write(self, written: FromPlc) -> None:
+        """A trigger's deadline runs from when it may have come, so one that has waited fails as `late`."""
+        self.handshake.write(written, self._clock.earliest_arrival())
+
+    def read(self) -> ToPlc:
+        return self.handshake.read(time.monotonic())
+
+    async def _listen(self) -> None:
+        socket = _asynchronous(zmq.SUB, self._publish)
+        socket.subscribe(b"")
+        while True:
+            topic, body = await socket.recv_multipart()
+            # The two sockets connect apart, and the PLC must not be told to trigger until both have.
+            if topic == b"status" and self._requests.connected:
+                status = Status.model_validate_json(body)
+                self.handshake.hear_status(status, time.monotonic())
+                self._requests.hear_status(status)
+            elif topic.startswith(b"verdict."):
+                self.handshake.hear_verdict(Verdict.model_validate_json(body), time.monotonic())
 
 
 class _Asked(NamedTuple):
@@ -89,9 +104,10 @@ class Requests:
 
     def hear_status(self, status: Status) -> None:
         """A command is shown as done only once the registers show its effect."""
-        while self._done and self._done[0][0] <= status.time:
-            self._done.popleft()[1].accept()
         before, self._status = self._status, status
+        clock_set_back = before and status.time < before.time
+        while self._done and (clock_set_back or self._done[0][0] <= status.time):
+            self._done.popleft()[1].accept()
         if before and before.started != status.started:
             for key in list(self._asked):  # they went to a station that has since died
                 self._give_up(key)
@@ -104,20 +120,6 @@ class Requests:
         if asked := self._asked.pop(key, None):
             asked.timer.cancel()
         return asked
-
-
-async def _subscribe(endpoint: str, handshake: Handshake, requests: Requests) -> None:
-    socket = _asynchronous(zmq.SUB, endpoint)
-    socket.subscribe(b"")
-    while True:
-        topic, body = await socket.recv_multipart()
-        # The two sockets connect apart, and the PLC must not be told to trigger until both have.
-        if topic == b"status" and requests.connected:
-            status = Status.model_validate_json(body)
-            handshake.hear_status(status, time.monotonic())
-            requests.hear_status(status)
-        elif topic.startswith(b"verdict."):
-            handshake.hear_verdict(Verdict.model_validate_json(body), time.monotonic())
 
 
 def _asynchronous(kind: int, endpoint: str) -> zmq.asyncio.Socket:

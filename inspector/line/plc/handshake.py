@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from inspector.errors import InputError
-from inspector.line.modbus.commands import number_of, request_for
-from inspector.line.modbus.results import Claim, Results, tag_of
-from inspector.line.modbus.settings import ModbusSettings
+from inspector.line.plc.commands import number_of, request_for
+from inspector.line.plc.results import Claim, Results, tag_of
+from inspector.line.plc.settings import PlcSettings
 from inspector.protocol.registers import (
     REASON_CODES,
     STATE_CODES,
@@ -21,6 +21,7 @@ from inspector.protocol.registers import (
     FromPlc,
     Signal,
     ToPlc,
+    checked_text,
 )
 from inspector.protocol.requests import Request, Trigger
 from inspector.protocol.status import Status
@@ -57,20 +58,24 @@ class Exchange:
 
 
 class Handshake:
-    def __init__(self, settings: ModbusSettings, ask: Callable[[Request, Exchange], None]) -> None:
+    def __init__(self, settings: PlcSettings, ask: Callable[[Request, Exchange], None]) -> None:
         """`ask` sends a request to the station, and sooner or later settles its exchange."""
         self._settings, self._ask = settings, ask
         self._results = Results()
-        # Every bit counts as set until the PLC writes it clear. A trigger that it held through
-        # a restart of the gateway is no new card.
-        self._control = -1
-        self._linked = False
         self._last_shown: Verdict | None = None
-        self._trigger: Exchange | None = None
-        self._command: Exchange | None = None
+        self.unlink()
         self._status: Status | None = None
         self._from_status = ToPlc()
         self._heard = -math.inf
+
+    def unlink(self) -> None:
+        """Every bit counts as set until the PLC writes it clear.
+
+        So a trigger that was held through a restart of the gateway, or a change of writer, is no new card.
+        """
+        self._control, self._linked = -1, False
+        self._trigger: Exchange | None = None
+        self._command: Exchange | None = None
 
     def hear_status(self, status: Status, now: float) -> None:
         self._status, self._heard = status, now
@@ -107,13 +112,17 @@ class Handshake:
         elif self._trigger is None:
             self._trigger = Exchange(self._claim(written.tag, now))
             if self._may_ask(self._trigger, rose & Control.TRIGGER, now):
-                request = Trigger(
-                    tag=written.tag, expected=written.expected or None, wait=False, new=True, at=now
-                )
-                self._ask(request, self._trigger)
+                try:
+                    expected = checked_text(written.expected) or None
+                    request = Trigger(tag=written.tag, expected=expected, wait=False, new=True, at=now)
+                    self._ask(request, self._trigger)
+                except InputError as error:
+                    self._trigger.refuse(str(error))
 
     def read(self, now: float) -> ToPlc:
         shown = ToPlc(**vars(self._from_status))
+        if self._command and self._command.claim.seq:  # a void, whose reply may overtake the status
+            self._results.withdraw([self._command.claim.seq])
         if now - self._heard > SILENCE_S:
             shown.signals &= ~int(Signal.RUNNING | Signal.TRIGGER_READY)
             shown.state, shown.message = 0, SILENT
@@ -149,7 +158,7 @@ class Handshake:
 
     def _may_ask(self, exchange: Exchange, rose: int, now: float) -> bool:
         if not rose:
-            exchange.miss("the bit was already set when the gateway started; clear it first")
+            exchange.miss("the bit was already set when this link began; clear it first")
         elif now - self._heard > SILENCE_S:
             exchange.miss(SILENT)
         return not exchange.error
@@ -188,6 +197,7 @@ def _show(verdict: Verdict, shown: ToPlc) -> None:
     shown.result_reason = REASON_CODES[verdict.reason]
     shown.result_tag = tag_of(verdict)
     shown.result_position = min(verdict.positions, default=0)
+    shown.result_field = verdict.field_index
     shown.result_seq = verdict.seq
     shown.result_record = verdict.record or 0
     shown.result_read = verdict.read

@@ -1,0 +1,1 @@
+"""What every PLC protocol shares: the handshake, buffered results, commands and the link to the station."""

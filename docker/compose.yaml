@@ -1,4 +1,5 @@
 # LINE=/srv/line1 docker compose --file docker/compose.yaml up --build --detach
+# A USB camera also needs compose.usb.yaml.
 name: inspector
 
 services:
@@ -24,9 +25,6 @@ services:
     stop_grace_period: 45s # the station first saves the frames that are waiting
     logging:
       driver: local # which rotates its files
-    # For a webcam or a capture card:
-    # devices: [/dev/video0]
-    # group_add: [video]
 
 volumes:
   data:

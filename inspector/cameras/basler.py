@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from inspector.cameras.camera import CameraError
+from inspector.cameras.features import Device, Value
 from inspector.cameras.frame_ids import Buffer
 from inspector.cameras.genicam import BUFFERS
 from inspector.cameras.pixel_formats import PixelFormat
@@ -28,7 +29,7 @@ def _driver() -> Iterator[None]:
         raise CameraError(str(error).partition(" : ")[0]) from None  # the rest is a place in pylon's source
 
 
-class BaslerDevice:
+class BaslerDevice(Device):
     @_driver()
     def __init__(self, transport: str, serial: str | None) -> None:
         if transport == "emulator":
@@ -57,10 +58,19 @@ class BaslerDevice:
         return str(self._camera.GetNodeMap().GetNode(feature).ToString())
 
     @_driver()
-    def set(self, feature: str, value: bool | float | str) -> None:
+    def set(self, feature: str, value: Value) -> None:
         self._camera.GetNodeMap().GetNode(feature).FromString(
             str(int(value) if isinstance(value, bool) else value)
         )
+
+    @_driver()
+    def set_trigger(self, source: str | None) -> None:
+        if self.has("TriggerSelector"):
+            for trigger in self._camera.TriggerSelector.Symbolics:
+                self.put(trigger, "TriggerSelector")
+                self.set_selected_trigger(None)
+            self.put("FrameStart", "TriggerSelector")
+        self.set_selected_trigger(source)
 
     @_driver()
     def start(self) -> None:

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from inspector.errors import InputError
+
 Image = NDArray[np.uint8]
 
 SILENT_STREAM_S = 2.0  # a free-running camera that sends nothing for this long is gone
@@ -46,6 +48,14 @@ class Camera(ABC):
     def shoot(self, request: int | None) -> Frame:
         """Fire a software trigger, and give its own frame or a fault. None is a picture of no card."""
         raise CameraError("this source takes no software trigger")
+
+    def adjust(self, exposure_us: float | None = None, gain: float | None = None) -> None:
+        """Change these between two cards, with the source open. None leaves one as it is.
+
+        A later trigger's frame has the new values. Raises InputError if the source refuses one.
+        """
+        if exposure_us is not None or gain is not None:
+            raise InputError("this source has no exposure or gain to set")
 
     def done(self, cursor: str) -> None:  # noqa: B027
         """The verdict of the frame with this cursor is committed."""

@@ -1,35 +1,17 @@
-"""What all industrial cameras share: standard feature names, triggering, and pairing frames with cards."""
+"""What all industrial cameras share: triggering, and pairing frames with cards."""
 
 import time
 from collections import deque
 from dataclasses import replace
-from typing import Protocol
 
 from inspector.cameras.camera import SILENT_STREAM_S, Camera, CameraError, Frame
-from inspector.cameras.frame_ids import Buffer, FrameIds
+from inspector.cameras.features import Device, adjust, configure
+from inspector.cameras.frame_ids import FrameIds
 from inspector.cameras.settings import GenICamSettings
-from inspector.errors import InputError
 
 BUFFERS = 32  # frames that the driver can hold while the grabber is held up
 PING_S = 0.5
 DATING_S = 0.005  # how much older than it is a frame may be taken to be
-
-
-class Device(Protocol):
-    """A vendor's driver. Every method but `close` raises CameraError when it fails."""
-
-    def has(self, feature: str) -> bool: ...
-    def get(self, feature: str) -> str: ...
-    def set(self, feature: str, value: bool | float | str) -> None: ...
-    def fire(self) -> None: ...
-    def ping(self) -> None: ...
-    def close(self) -> None: ...
-
-    def start(self) -> None:
-        """Begin acquisition afresh, with no buffer from before."""
-
-    def pop(self, timeout_s: float) -> Buffer | None:
-        """The next buffer, as a copy that the driver never touches."""
 
 
 class GenICamCamera(Camera):
@@ -70,6 +52,9 @@ class GenICamCamera(Camera):
             return Frame("", fault=f"no frame came within {self._settings.timeout_ms:g} ms of the trigger")
         return frames[0]
 
+    def adjust(self, exposure_us: float | None = None, gain: float | None = None) -> None:
+        adjust(self._device, exposure_us, gain)
+
     def close(self) -> None:
         self._device.close()
 
@@ -109,43 +94,3 @@ class GenICamCamera(Camera):
         if now >= self._next_ping:
             self._next_ping = now + PING_S
             self._device.ping()
-
-
-def configure(device: Device, settings: GenICamSettings) -> None:
-    """Older cameras know some features by another name, which is listed second."""
-
-    def put(value: bool | float | str | None, *names: str, optional: bool = False) -> None:
-        name = next(filter(device.has, names), None)
-        if value is None or (name is None and optional):
-            return
-        if name is None:
-            raise InputError(f"the camera has no feature {names[0]}")
-        try:
-            device.set(name, value)
-        except CameraError as error:
-            raise InputError(f"the camera refuses {name} = {value}: {error}") from error
-
-    put(settings.pixel_format, "PixelFormat")
-    if settings.region:
-        x, y, width, height = settings.region
-        # The old offsets could leave no room for the new size.
-        names = ("OffsetX", "OffsetY", "Width", "Height", "OffsetX", "OffsetY")
-        for name, value in zip(names, (0, 0, width, height, x, y), strict=True):
-            put(value, name)
-    if settings.exposure_us is not None:
-        put("Off", "ExposureAuto", optional=True)
-        put(settings.exposure_us, "ExposureTime", "ExposureTimeAbs")
-    if settings.gain is not None:
-        put("Off", "GainAuto", optional=True)
-        put(settings.gain, "Gain", "GainRaw")
-    if settings.frame_rate is not None:
-        put(True, "AcquisitionFrameRateEnable", optional=True)
-        put(settings.frame_rate, "AcquisitionFrameRate", "AcquisitionFrameRateAbs")
-    free = settings.trigger == "free"
-    put("Continuous", "AcquisitionMode", optional=True)
-    put("FrameStart", "TriggerSelector", optional=True)
-    put("Off" if free else "On", "TriggerMode", optional=free)
-    if not free:
-        put("Software" if settings.trigger == "software" else settings.trigger_line, "TriggerSource")
-    for name, setting in settings.features.items():
-        put(setting, name)

@@ -5,6 +5,7 @@ import re
 import threading
 import time
 from collections import deque
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from inspector.cameras import webcam
 from inspector.cameras.camera import SILENT_STREAM_S, Camera, CameraError, Frame, Image
 from inspector.cameras.frame_ids import Buffer, FrameIds
 from inspector.cameras.settings import OpenCVSettings
@@ -29,6 +31,12 @@ class _Arrival(NamedTuple):
     idle_s: float  # how long the reader waited for it, apart from decoding
 
 
+class _Adjustment(NamedTuple):
+    exposure_us: float | None
+    gain: float | None
+    made: Future[None]
+
+
 class OpenCVCamera(Camera):
     """These sources cannot be triggered and buffer what is not read, so a thread reads all the time."""
 
@@ -36,6 +44,12 @@ class OpenCVCamera(Camera):
         self._settings = settings
         self._name = re.sub(r"(?<=//).*@|\?.*", "", str(settings.source))  # without password or token
         self._capture = self._open()
+        try:
+            webcam.configure(self._capture, settings)
+        except InputError:
+            self._capture.release()
+            raise
+        self._adjustments: deque[_Adjustment] = deque()  # for the reader, since a capture serves one thread
         self._arrivals: queue.Queue[_Arrival] = queue.Queue(QUEUED_FRAMES)
         self._times: deque[float] = deque([time.monotonic()], maxlen=QUEUED_FRAMES)
         self._ids = FrameIds()
@@ -72,6 +86,18 @@ class OpenCVCamera(Camera):
             previous = arrived
         return Frame("", fault=f"no fresh frame came within {self._settings.timeout_ms:g} ms of the trigger")
 
+    def adjust(self, exposure_us: float | None = None, gain: float | None = None) -> None:
+        if self._settings.is_stream:
+            super().adjust(exposure_us, gain)
+            return
+        self._adjustments.append(adjustment := _Adjustment(exposure_us, gain, Future()))
+        try:
+            adjustment.made.result(SILENT_STREAM_S)
+        except TimeoutError:
+            raise CameraError(f"the camera {self._name} has stopped sending frames") from None
+        if self._settings.trigger == "software":
+            time.sleep(SETTLE_S)  # a webcam takes some frames to obey
+
     def close(self) -> None:
         self._closing.set()
         self._reader.join(SILENT_STREAM_S)
@@ -89,17 +115,12 @@ class OpenCVCamera(Camera):
             capture = cv2.VideoCapture(source)
         if not capture.isOpened():
             raise CameraError(f"the camera {self._name} cannot be opened")
-        if size := self._settings.size:
-            sides = (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
-            for side, length in zip(sides, size, strict=True):
-                capture.set(side, length)
-            if (actual := tuple(int(capture.get(side)) for side in sides)) != size:
-                raise InputError("the camera gives {}×{}, not {}×{}".format(*actual, *size))
         return capture
 
     def _keep_reading(self) -> None:
         count, recent = 0, deque[int](maxlen=QUEUED_FRAMES)
         while not self._closing.is_set():
+            self._make_adjustments()
             idle_before_s = time.monotonic() - time.thread_time()
             if (frame := self._capture.read()[1]) is None:
                 break
@@ -111,6 +132,15 @@ class OpenCVCamera(Camera):
             with suppress(queue.Full):  # the gap in the count will tell
                 self._arrivals.put_nowait(_Arrival(Buffer(count, arrived, image), idle_s))
         self._capture.release()
+
+    def _make_adjustments(self) -> None:
+        while self._adjustments:
+            exposure_us, gain, made = self._adjustments.popleft()
+            try:
+                webcam.adjust(self._capture, exposure_us, gain)
+                made.set_result(None)
+            except InputError as error:
+                made.set_exception(error)
 
     def _pop(self, timeout_s: float) -> _Arrival | None:
         with suppress(queue.Empty):

@@ -1,5 +1,7 @@
 """The `[camera]` table of a station's config: one class for each kind."""
 
+from contextlib import suppress
+from ipaddress import IPv4Address
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
@@ -46,6 +48,9 @@ class _LiveSettings(_Settings):
     live: ClassVar[bool] = True
 
     timeout_ms: float = Field(100, gt=0, le=10_000)  # from a software trigger to its frame
+    exposure_us: float | None = Field(None, gt=0)
+    gain: int | float | None = None
+    frame_rate: float | None = Field(None, gt=0)
 
 
 class OpenCVSettings(_LiveSettings):
@@ -53,6 +58,7 @@ class OpenCVSettings(_LiveSettings):
     source: NonNegativeInt | str = 0  # a device's number or path, or a stream's URL
     trigger: Literal["software", "free"] = "software"
     size: tuple[PositiveInt, PositiveInt] | None = None  # width, height
+    pixel_format: str | None = Field(None, pattern=r"^[ -~]{4}$")  # a FOURCC, such as MJPG or YUYV
     latency_ms: float = Field(0, ge=0, le=5_000)  # how old a frame already is when it arrives
 
     @property
@@ -67,23 +73,34 @@ class OpenCVSettings(_LiveSettings):
             )
         return self
 
+    @model_validator(mode="after")
+    def _stream_has_no_controls(self) -> Self:
+        for key in ("pixel_format", "frame_rate", "exposure_us", "gain"):
+            if self.is_stream and getattr(self, key) is not None:
+                raise ValueError(f"a stream's {key} cannot be set from here; set it in the camera")
+        return self
+
 
 class GenICamSettings(_LiveSettings):
     """What is left out stays as the camera has it."""
 
     trigger: Literal["software", "hardware", "free"] = "software"
     trigger_line: str = "Line1"
-    exposure_us: float | None = Field(None, gt=0)
-    gain: int | float | None = None
     region: tuple[NonNegativeInt, NonNegativeInt, PositiveInt, PositiveInt] | None = None  # x, y, w, h
     pixel_format: str | None = None
-    frame_rate: float | None = Field(None, gt=0)
     features: dict[str, bool | int | float | str] = Field({})  # other features, set last and in order
 
 
 class AravisSettings(GenICamSettings):
     kind: Literal["aravis"] = "aravis"
     address: str = Field(min_length=1)  # a GigE camera's IP address, or a USB3 camera's id
+
+    @property
+    def is_usb(self) -> bool:
+        with suppress(ValueError):
+            IPv4Address(self.address)
+            return False
+        return True
 
 
 class BaslerSettings(GenICamSettings):

@@ -26,7 +26,7 @@ def open_camera(settings: CameraSettings, cursor: str | None = None) -> Camera:
         case "aravis":
             from inspector.cameras.aravis import AravisDevice
 
-            return GenICamCamera(AravisDevice(settings.address), settings)
+            return GenICamCamera(AravisDevice(settings), settings)
         case "basler":
             from inspector.cameras.basler import BaslerDevice
 

@@ -26,7 +26,8 @@ _MONO16, _RGB8 = 0x01100007, 0x02180014
 class Emulator:
     def __init__(self, scene):
         self._scene, self._transmitter, self._outbox = scene, Transmitter(), deque()
-        self._server = Aravis.GvFakeCamera.new(ADDRESS, "cards")
+        description = str(scene.description) if scene.description.exists() else None
+        self._server = Aravis.GvFakeCamera.new_full(ADDRESS, "cards", description)
         self._camera = self._server.get_fake_camera()
         self._callback = CFUNCTYPE(None, c_void_p, c_void_p, c_uint32, c_uint32, c_uint32)(self._fill)
         # A GObject's hash is its address.

@@ -21,6 +21,7 @@ class Scene:
     def __init__(self, folder):
         self.folder = folder
         self.picture = folder / "view" / "card.bmp"
+        self.description = folder / "camera.xml"  # if it exists, in place of the GigE emulator's own
         self.busy = folder / "busy"  # the camera has more to send
         self.picture.parent.mkdir(parents=True, exist_ok=True)
 

@@ -93,3 +93,16 @@ def test_a_frame_that_waited_in_the_driver_is_not_taken_for_new(tmp_path):
         camera._device.fire()
         time.sleep(0.3)
         assert time.monotonic() - next(camera.frames(until=time.monotonic() + 30)).taken >= 0.3
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_exposure_and_gain_change_between_two_cards(kind, tmp_path):
+    names = ("ExposureTimeAbs", "GainRaw") if kind == "aravis" else ("ExposureTime", "Gain")
+    with live(kind, tmp_path) as (table, _), opened(table) as camera:
+        frames = [camera.shoot(1)]
+        camera.adjust(exposure_us=400, gain=2)
+        with pytest.raises(InputError, match="refuses Gain"):
+            camera.adjust(gain=9999)
+        frames.append(camera.shoot(2))
+        assert [float(camera._device.get(name)) for name in names] == pytest.approx([400, 2], rel=0.02)
+    assert [frame.fault for frame in frames] == ["", ""]

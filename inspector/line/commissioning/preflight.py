@@ -14,6 +14,7 @@ import numpy as np
 
 from inspector.api import Inspector
 from inspector.cameras.camera import CameraError, Image
+from inspector.cameras.usb import usb_advice
 from inspector.errors import InputError
 from inspector.jobs.loading import check_fit
 from inspector.jobs.progress import Progress
@@ -131,10 +132,14 @@ class _Line:
         return found
 
     def camera(self) -> str:
-        images = sample_images(self._config.camera)
+        try:
+            images = sample_images(self._config.camera)
+        except CameraError as error:
+            raise CameraError("; ".join([str(error), *usb_advice(self._config.camera)])) from error
         if self._inspector:
             self._samples = [(self._inspector.inspect(image), image) for image in images]
-        return f"{self._config.camera.kind}, {images[0].shape[1]}×{images[0].shape[0]}"
+        height, width, *colours = images[0].shape
+        return f"{self._config.camera.kind}, {width}×{height}, {'colour' if colours else 'grey'}"
 
     def focus(self) -> str:
         focus = self._usual("focus")

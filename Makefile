@@ -8,12 +8,13 @@ TESTS ?=
 unexport PYTHONDONTWRITEBYTECODE
 
 BIN := .venv/bin
+FLOORS := .venv-floors/bin
 PINNED := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt
 comma := ,
 RUNS := .venv/installed-$(EXTRAS)
 DEVELOPS := .venv/installed-test,lint$(if $(EXTRAS),$(comma)$(EXTRAS))
 
-.PHONY: demo test lint style formatting types imports setup kernels figures model constraints
+.PHONY: demo test lint style formatting types imports setup kernels figures model constraints floors floors-setup
 
 demo: $(RUNS)
 	$(BIN)/inspector demo
@@ -57,6 +58,17 @@ model: $(RUNS)
 constraints:
 	uv pip compile pyproject.toml --all-extras --group build --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt
+
+# Needs uv. The tests on the oldest libraries that pyproject.toml allows; the test tools are the newest.
+floors: floors-setup
+	$(FLOORS)/pytest --numprocesses 3 --dist worksteal --quiet -rfEs $(TESTS)
+
+floors-setup:
+	uv venv --quiet --clear --python 3.11 $(dir $(FLOORS))
+	uv pip install --quiet --python $(FLOORS)/python --resolution lowest-direct --editable '.[basler]'
+	uv pip install --quiet --python $(FLOORS)/python --editable '.[basler,test]'
+	$(FLOORS)/inspector --help > /dev/null
+	$(FLOORS)/python -c 'import inspector.api, inspector.console.server, calibration.trainer'
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

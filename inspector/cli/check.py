@@ -9,6 +9,7 @@ import typer
 from inspector.errors import InputError
 
 if TYPE_CHECKING:
+    from inspector.vision.card.field_result import FieldResult
     from inspector.vision.result import Result
 
 app = typer.Typer()
@@ -19,26 +20,30 @@ def check(
     image: Annotated[Path, typer.Argument(help="A picture of one card.")],
     model: Annotated[Path, typer.Option(help="The model file.")],
     expect: Annotated[
-        str | None, typer.Option(metavar="NUMBER", help="The number that the card should show.")
+        list[str] | None,
+        typer.Option(metavar="[FIELD=]VALUE", help="What the card should show; repeat it for each field."),
     ] = None,
-    picture: Annotated[
-        Path | None, typer.Option(help="Save the image here with its characters marked.")
-    ] = None,
+    picture: Annotated[Path | None, typer.Option(help="Save the image here with its faults marked.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the verdict as on the wire.")] = False,
 ) -> None:
     """Inspect one image. The exit status is 0 if it passes and 1 if it fails."""
     from inspector.api import Inspector
+    from inspector.jobs.records import parse_expected, record_for
     from inspector.records.images import load_image, save_image
-    from inspector.vision.drawing import annotate, captioned
+    from inspector.vision.drawing import Overlay, captioned
 
     if picture and picture.resolve() == image.resolve():
         raise InputError("--picture would overwrite the image; give it another name")
     frame = load_image(image)
     inspector = Inspector.load(model)
-    result = inspector.inspect(frame, expect)
+    result = inspector.inspect(
+        frame, record_for(parse_expected(expect or []), inspector.model.names, strict=True)
+    )
     verdict = "PASS" if result.passed else f"FAIL {result.reason}"
+    if result.field and len(result.fields) > 1:
+        verdict += f" in {result.field}"
     if picture:
-        marked = annotate(frame, result.boxes, result.positions)
+        marked = Overlay.of(result).drawn_on(frame)
         save_image(picture, captioned(marked, f"{verdict}   {result.read}", result.passed))
     if as_json:
         from inspector.protocol.verdict import Verdict
@@ -50,19 +55,30 @@ def check(
 
 
 def _details(result: "Result") -> Iterator[str]:
-    from inspector.vision.drawing import is_whole_number
-
-    if result.expected:
-        yield f"expected {result.expected}"
+    several = len(result.fields) > 1
+    for name, field in result.fields.items():
+        if several:
+            yield f"{name}: {field.reason}"
+        yield from (f"  {line}" if several else line for line in _field_details(field))
     if result.read:
-        yield f"read     {result.read}"
-        if is_whole_number(result.positions, len(result.read)):
-            yield "at fault the whole number"
-        elif positions := result.positions:
-            marks = "".join("^" if i in positions else " " for i in range(1, positions[-1] + 1))
-            yield f"at fault {marks} {', '.join(map(str, positions))}"
         yield f"focus    {result.focus:.2f}  contrast {result.contrast:.2f}  glare {result.glare:.0%}"
     if result.message:
         yield result.message
-    elif not result.expected:
+    if several and (lacking := [name for name in result.fields if name not in result.record]):
+        yield f"To pass, it needs {' '.join(f'--expect {name}=VALUE' for name in lacking)}"
+    elif not (result.message or result.expected):
         yield "Only a card that matches --expect NUMBER can pass."
+
+
+def _field_details(field: "FieldResult") -> Iterator[str]:
+    from inspector.vision.drawing import is_whole_number
+
+    if field.expected:
+        yield f"expected {field.expected}"
+    if field.read:
+        yield f"read     {field.read}"
+        if is_whole_number(field.positions, len(field.read)):
+            yield "at fault the whole number"
+        elif positions := field.positions:
+            carets = "".join("^" if i in positions else " " for i in range(1, positions[-1] + 1))
+            yield f"at fault {carets} {', '.join(map(str, positions))}"

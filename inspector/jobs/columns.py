@@ -9,8 +9,7 @@ from typing import NamedTuple
 from inspector.errors import InputError
 from inspector.jobs.numbers import bare, resembles_number
 from inspector.jobs.tables import Row, column_name
-
-NUMBER = "number"  # the name of a field whose column has none
+from inspector.vision.model import NUMBER
 
 FILE_HEADING = re.compile(
     r"(image|img|frame|scan|picture|photo)?(file)?(name|path)?(?<=.)|datei(name)?|文件名?"
@@ -64,6 +63,13 @@ def _leftmost_field(rows: list[list[str]]) -> str | None:
             if _FIELD_HEADING.fullmatch(column_name(heading)) and not _NO_VALUE.fullmatch(heading.strip()):
                 return column_name(heading)
     return None
+
+
+def number_among(names: Sequence[str]) -> str | None:
+    """Which of these column names is the card's number, if one is beyond doubt."""
+    ranks = {name: _RANKS.get(name, len(_RANKS)) for name in names if _NUMBER_HEADING.fullmatch(name)}
+    best = [name for name, rank in ranks.items() if rank == min(ranks.values())] or list(names)
+    return best[0] if len(best) == 1 else None
 
 
 def cell(cells: Sequence[str], column: int) -> str:

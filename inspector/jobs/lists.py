@@ -6,25 +6,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from inspector.errors import InputError
-from inspector.jobs.columns import NUMBER, Columns, cell, find_any_columns, find_columns
+from inspector.jobs.columns import Columns, cell, find_any_columns, find_columns
 from inspector.jobs.numbers import bare, clean_number, clean_value, stray_word, wrong_length, zeroed
 from inspector.jobs.tables import HEAD_ROWS, Row, column_name, read_bytes, sheets
+from inspector.vision.model import NUMBER, Field
 
 __all__ = ["NumberList", "clean_number", "parse_list", "parse_records", "read_list", "read_records"]
-
-
-class Field(Protocol):
-    """What a model reads of one field."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def length(self) -> int: ...
-    @property
-    def alphabet(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -46,14 +36,11 @@ class NumberList:
         """The value of each field, the key first. `index` counts from 0."""
         return {self.key: self.numbers[index]} | {name: each[index] for name, each in self.others.items()}
 
-    def require_length(self, length: int) -> None:
-        self._refuse(wrong_length(self.numbers[:1], length))
-
     def require_lengths(self, fields: Sequence[Field]) -> None:
         """Refuse values that a model of these fields cannot read, as when all have lost a leading zero."""
         self._refuse(wrong_length(self.numbers[:1], fields[0].length))
         for other in fields[1:]:
-            self._refuse(wrong_length(self.others[other.name][:1], other.length), other.name)
+            self._refuse(wrong_length([self.record(0)[other.name]], other.length), other.name)
 
     def _refuse(self, fault: tuple[int, str] | None, column: str = "") -> None:
         if fault:

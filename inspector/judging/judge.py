@@ -15,7 +15,7 @@ from inspector.vision.reason import Reason
 
 if TYPE_CHECKING:
     from inspector.api import Inspector
-    from inspector.vision.result import Result
+    from inspector.vision.result import Expected, Result
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 class Judgement:
     """What a card's images say about it."""
 
-    expected: str | None
+    key: str | None  # the expected one
     result: Result | None = None  # None if nothing could be inspected
     shown: int = 0  # which of the images decided
     failure: tuple[Reason, str] = (Reason.FAULT, "")  # why there is no result
@@ -34,28 +34,33 @@ class Judgement:
         if self.result:
             return Verdict.of(self.result, **members)
         reason, message = self.failure
-        return Verdict(verdict="fail", reason=reason, message=message, expected=self.expected, **members)
+        return Verdict(verdict="fail", reason=reason, message=message, expected=self.key, **members)
 
 
 def judge(
     inspector: Inspector | None,
     images: Sequence[Image],
-    expected: str | None,
+    expected: Expected,
     fault: str = "",
     free_running: bool = False,
 ) -> Judgement:
     """Judge one card by its frame, or if `free_running` by all its views. It never raises.
 
-    `fault` is the source's reason for having no usable image.
+    `expected` is the key's value, or a record that starts with it, under any name. `fault` is the source's
+    reason for having no usable image.
     """
+    record = {"": expected} if isinstance(expected, str) else expected or {}
+    key = next(iter(record.values()), None)
     if fault or not images or inspector is None:
-        return Judgement(expected, failure=(Reason.BAD_FRAME, printable(fault)))
+        return Judgement(key, failure=(Reason.BAD_FRAME, printable(fault)))
+    names = inspector.model.names
+    record = {names[0]: key} | {name: record[name] for name in names if name in record} if key else {}
     try:
         if free_running:
-            return Judgement(expected, *judge_views(inspector, images, expected))
-        return Judgement(expected, inspector.inspect(images[0], expected))
+            return Judgement(key, *judge_views(inspector, images, record))
+        return Judgement(key, inspector.inspect(images[0], record))
     except InputError as error:
-        return Judgement(expected, failure=(Reason.BAD_FRAME, str(error)))
+        return Judgement(key, failure=(Reason.BAD_FRAME, str(error)))
     except Exception as error:  # a restart would only meet the same frame again
         log.exception("an inspection failed")
-        return Judgement(expected, failure=(Reason.FAULT, f"The inspection failed: {error!r}"))
+        return Judgement(key, failure=(Reason.FAULT, f"The inspection failed: {error!r}"))

@@ -1,5 +1,6 @@
 """The verdict: one JSON object for each card, the same on the wire, in the journal and in a replay."""
 
+import math
 from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -87,9 +88,9 @@ class Verdict(Message):
     record: int | None = None
     """The record of the job's list that this card used, from 1; null if it used none."""
     confidence: float | None = None
-    """How sure the reading of the worst character is, 0 to 1. The measures are null with no number found."""
+    """How sure the reading of the key's worst character is, 0 to 1. Measures are null with no key found."""
     quality: float | None = None
-    """The print of the worst character, 0 to 1; at fault under 0.5."""
+    """The print of the worst character or code, 0 to 1; at fault under 0.5."""
     focus: float | None = None
     """Sharpness; 1 is as in the scans."""
     contrast: float | None = None
@@ -108,25 +109,24 @@ class Verdict(Message):
     """Of this format."""
 
     @classmethod
-    def of(cls, result: "Result", **fields: Any) -> Self:
-        """The verdict on a card that its image alone decides. `fields` need `seq`."""
-        if len(result.quality):
-            measures = {
-                "confidence": result.confidence.min(),
-                "quality": result.quality.min(),
-                "focus": result.focus,
-                "contrast": result.contrast,
-                "glare": result.glare,
+    def of(cls, result: "Result", **members: Any) -> Self:
+        """The verdict on a card that its image alone decides. `members` need `seq`."""
+        if len(result.fields) > 1:
+            members["fields"] = {
+                name: FieldVerdict(
+                    reason=one.reason, expected=one.expected, read=one.read, positions=one.positions
+                )
+                for name, one in result.fields.items()
             }
-            fields |= {name: round(float(value), 3) for name, value in measures.items()}
         return cls(
             verdict="pass" if result.passed else "fail",
             reason=result.reason,
             expected=result.expected,
             read=result.read,
             positions=result.positions,
+            field=result.field,
             message=result.message,
-            **fields,
+            **{name: round(float(value), 3) for name, value in _measures(result).items()} | members,
         )
 
     @property
@@ -169,3 +169,21 @@ class Verdict(Message):
         return self.model_copy(
             update={"verdict": "fail", "reason": reason, "field": None, "message": message}
         )
+
+
+def _measures(result: "Result") -> dict[str, Any]:
+    prints = [one for field in result.fields.values() for one in field.prints]
+    measures: dict[str, Any] = {}
+    if len(result.quality) and len(result.confidence):
+        measures = {
+            "confidence": result.confidence.min(),
+            "quality": min(quality for one in prints if (quality := one.quality) is not None),
+            "focus": result.focus,
+            "contrast": result.contrast,
+            "glare": result.glare,
+        }
+    if offsets := [math.hypot(*one.offset_mm) for one in prints if one.offset_mm]:
+        measures["offset_mm"] = max(offsets)
+    if angles := [abs(one.angle_deg) for one in prints if one.angle_deg is not None]:
+        measures["angle_deg"] = max(angles)
+    return measures

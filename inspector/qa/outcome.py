@@ -5,6 +5,7 @@ from typing import NamedTuple
 from inspector.protocol.verdict import Verdict
 from inspector.qa.pictures import mark, marked_picture
 from inspector.qa.sources import SourceCard
+from inspector.vision.drawing import Overlay
 from inspector.vision.reason import Reason
 from inspector.vision.result import Result
 
@@ -25,4 +26,4 @@ class Outcome(NamedTuple):
         if self.result is None:
             return marked_picture(self.card.entry)
         images = self.card.load().images
-        return mark(images[self.shown], self.result.boxes, self.verdict.positions) if images else None
+        return mark(images[self.shown], Overlay.of(self.result)) if images else None

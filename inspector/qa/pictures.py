@@ -1,8 +1,8 @@
-"""Pictures of cards with their faulty characters marked, and a bounded gallery of them."""
+"""Pictures of cards with their faults marked, and a bounded gallery of them."""
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -13,15 +13,15 @@ from inspector.errors import InputError
 from inspector.protocol.verdict import Verdict
 from inspector.records.images import encode_image, load_image
 from inspector.records.recording import Entry
-from inspector.vision.drawing import annotate
+from inspector.vision.drawing import Overlay
 
 GALLERY_SIDE_PX = 900
 PICTURES_PER_GROUP = 12
 
 
-def mark(image: NDArray[Any], boxes: NDArray[Any], positions: Sequence[int], crop: bool = True) -> bytes:
-    """A JPEG of the number, or of the whole frame if no number was found or `crop` is off."""
-    image = annotate(image, boxes, positions, crop=crop)
+def mark(image: NDArray[Any], overlay: Overlay, crop: bool = True) -> bytes:
+    """A JPEG of the fault or the number, or of the whole frame if neither was found or `crop` is off."""
+    image = overlay.drawn_on(image, crop)
     if crop and (scale := GALLERY_SIDE_PX / max(image.shape[1], 2 * image.shape[0])) < 1:
         size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
         image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
@@ -32,7 +32,7 @@ def marked_picture(entry: Entry | None, crop: bool = True) -> bytes | None:
     """A recorded card as a JPEG; None if its frame was not kept, or has been deleted."""
     if entry and entry.image:
         with suppress(InputError):
-            return mark(load_image(entry.image), entry.boxes, entry.verdict.positions, crop)
+            return mark(load_image(entry.image), entry.overlay, crop)
     return None
 
 

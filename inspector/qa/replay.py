@@ -12,6 +12,7 @@ from inspector.protocol.text import printable
 from inspector.qa.outcome import AS_RECORDED, Outcome
 from inspector.qa.parallel import map_ahead, usable_cores
 from inspector.qa.sources import Source, SourceCard, Views
+from inspector.records.model_file import read_model
 
 _KEPT_MEMBERS = ("tag", "job", "job_id", "record", "time")
 _CARDS_PER_BATCH = 32  # makes handing work to a thread cost next to nothing
@@ -25,7 +26,7 @@ def replay(
         raise InputError("give --model: only a recording brings its own")
     given, other = (Inspector.load(path) if path else None for path in (model, against))
     if given and source.numbers:
-        source.numbers.require_length(given.model.length)
+        source.numbers.require_lengths(given.model.fields)
 
     @cache
     def recorded_inspector(model_hash: str) -> Inspector:
@@ -42,6 +43,12 @@ def replay(
     if source.in_memory:  # one thread reads these in order, and the pixels that wait for others take memory
         return map_ahead(work, source.cards, workers=1, batch=1)
     return map_ahead(work, source.cards, workers or usable_cores(), _CARDS_PER_BATCH)
+
+
+def fields_for(*models: Path | None) -> list[str]:
+    """The columns that these models need. The key is named by the model that has the most fields."""
+    each = sorted((read_model(path).names for path in models if path), key=len, reverse=True)
+    return list(dict.fromkeys([*each[0], *(name for names in each for name in names[1:])])) if each else []
 
 
 def _judge(inspector: Inspector, card: SourceCard, views: Views) -> Outcome:

@@ -13,7 +13,7 @@ from inspector.qa.exports import HTML_SUFFIXES, VERDICT_SUFFIXES, check_output, 
 from inspector.qa.findings import Findings
 from inspector.qa.pictures import Gallery
 from inspector.qa.rehearsal import CARDS_PER_S, MIN_CARDS_PER_S, Rehearsal
-from inspector.qa.replay import replay
+from inspector.qa.replay import fields_for, replay
 from inspector.qa.retraining import ScanFolder, require_in_step
 from inspector.qa.scoring import FALSE_REJECT, Limit, Score
 from inspector.qa.sources import open_source
@@ -51,12 +51,13 @@ class Review:
             raise InputError("escapes and false rejects are known only with --truth")
         if self.rate is not None and not (self.publish and (self.rate == 0 or self.rate >= MIN_CARDS_PER_S)):
             raise InputError(f"--rate goes with --publish, and is 0 or at least {MIN_CARDS_PER_S}")
-        source = open_source(self.frames, self.expected, self.trigger, self.last)
+        fields = fields_for(self.model, self.against)
+        source = open_source(self.frames, self.expected, self.trigger, self.last, fields)
         if self.max_differences is not None and not (source.recording or self.against):
             raise InputError(f"{self.frames} is no recording, so it has no verdicts to differ from")
         outcomes = replay(source, self.model, self.against, self.workers)
         if self.false_rejects_to and self.expected:  # a pass of its own, since a video is counted at its end
-            require_in_step(open_source(self.frames, self.expected, self.trigger))
+            require_in_step(open_source(self.frames, self.expected, self.trigger, fields=fields))
         findings = Findings(
             f"Replay of {Path(*self.frames.resolve().parts[-2:])}",
             timed=source.recording is not None,

@@ -27,7 +27,7 @@ from inspector.records.images import (
     usual_depth,
 )
 from inspector.records.recording import Entry, Recording, manifest_lines
-from inspector.records.scans import numbers_by_name
+from inspector.records.scans import match_names, numbers_by_name
 
 _FRAMES_PER_BATCH = 4  # decoded frames wait in memory for the tracker
 
@@ -41,7 +41,7 @@ class Views(NamedTuple):
 class SourceCard(NamedTuple):
     seq: int
     frame: str
-    expected: str | None
+    expected: str | dict[str, str] | None  # the key's value, or a record that starts with it
     load: Callable[[], Views]  # put off, so that a worker does the decoding
     free_running: bool = False
     entry: Entry | None = None  # if it comes from a recording
@@ -71,10 +71,11 @@ def open_source(
     expected: Path | None = None,
     trigger: Literal["each", "free"] | None = None,
     last: int | None = None,
+    fields: Sequence[str] = (),
 ) -> Source:
     """`trigger` is as in a camera's config: "each" for a folder and "free" for a video, unless given.
 
-    `last` keeps only so many cards from the end.
+    `last` keeps only so many cards from the end. `fields` are the columns of `expected` to keep.
     """
     if not path.exists():
         raise InputError(f"{path}: no such recording, folder or video")
@@ -87,7 +88,7 @@ def open_source(
         _read_recording(source, source.recording, last)
         return source
 
-    source.numbers = read_list(expected) if expected else None
+    source.numbers = read_list(expected, fields) if expected else None
     if not expected:
         source.notes.append("No card can pass without its number: give --expected FILE.")
     if path.is_dir() or is_image_name(path.name):
@@ -105,7 +106,9 @@ def open_source(
 def recorded_card(entry: Entry) -> SourceCard:
     verdict = entry.verdict
     load = partial(_load_recorded, entry)
-    return SourceCard(verdict.seq, verdict.frame, verdict.expected, load, entry.line.free_running, entry)
+    return SourceCard(
+        verdict.seq, verdict.frame, verdict.expected_record, load, entry.line.free_running, entry
+    )
 
 
 def _read_recording(source: Source, recording: Recording, last: int | None) -> None:
@@ -166,7 +169,7 @@ def _load_file(path: str, bits: int | None) -> Views:
         return Views(fault=str(error))
 
 
-def _by_name(source: Source, listed: NumberList, names: list[str]) -> list[str | None]:
+def _by_name(source: Source, listed: NumberList, names: list[str]) -> list[dict[str, str] | None]:
     numbers, strays = numbers_by_name(listed, names)
     if not numbers:
         raise InputError(f"{listed.name} names none of the images in {source.path}")
@@ -176,7 +179,8 @@ def _by_name(source: Source, listed: NumberList, names: list[str]) -> list[str |
         source.notes.append(
             f"Images that are not in the list, and cannot pass: {len(names) - len(numbers):,}."
         )
-    return [numbers.get(name) for name in names]
+    rows = {name: row for row, name in enumerate(match_names(listed.files or [], names))}
+    return [listed.record(rows[name]) if name in rows else None for name in names]
 
 
 def _read_frames(source: Source, frames: Iterable[Frame], free_running: bool) -> None:
@@ -200,8 +204,9 @@ def _video_frames(path: Path) -> Iterator[Frame]:
     return (Frame(f"{path.name}#{count}", image) for count, image in enumerate(chain(first, images), 1))
 
 
-def _in_order(source: Source) -> Iterator[str | None]:
-    return chain(source.numbers.numbers if source.numbers else (), repeat(None))
+def _in_order(source: Source) -> Iterator[dict[str, str] | None]:
+    listed = source.numbers
+    return chain(map(listed.record, range(len(listed.numbers))) if listed else (), repeat(None))
 
 
 def _counted(source: Source, cards: Iterable[SourceCard]) -> Iterator[SourceCard]:

@@ -17,6 +17,7 @@ from inspector.protocol.verdict import Verdict
 from inspector.records.recording import FOLDER
 from inspector.records.recording_settings import RecordingSettings
 from inspector.records.recording_writer import MB, Evidence, RecordingWriter
+from inspector.vision.drawing import Overlay
 
 MAX_WAITING_BYTES = 128 * MB  # passes may fill half, so that a burst of them leaves room for rejects
 _CARD_OVERHEAD_BYTES = 10_000  # bounds the queue also when cards have no frame
@@ -51,7 +52,7 @@ class Recorder:
         verdict: Verdict,
         model: bytes,
         frame: NDArray[Any] | None = None,
-        boxes: NDArray[Any] | None = None,
+        overlay: Overlay | None = None,
         views: Sequence[NDArray[Any]] = (),
     ) -> None:
         """Keep this card if the settings ask for it. Never waits; a card that cannot be kept is counted.
@@ -66,7 +67,7 @@ class Recorder:
             return
         images = list(views) or ([] if frame is None else [frame])
         shown = next((index for index, image in enumerate(images) if image is frame), 0)
-        card = Evidence(verdict, model, images, shown, len(views) > 0, boxes)
+        card = Evidence(verdict, model, images, shown, len(views) > 0, overlay or Overlay())
         if self._bytes_in - self._bytes_out > MAX_WAITING_BYTES / (2 if verdict.passed else 1):
             self._dropped += 1
             self._problem = "Frames are not being saved: cards come faster than they can be written."

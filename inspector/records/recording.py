@@ -14,19 +14,20 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
 from inspector.errors import InputError
 from inspector.protocol.verdict import Verdict
+from inspector.vision.drawing import Overlay
 
-VERSION = 1
+VERSION = 2  # adds the faults' outlines and the cells of other fields, and reads 1 as it is
 FOLDER = "recording"  # in a station's data folder
 MARKER = "recording.json"
 MANIFEST = "manifest.jsonl"
 CARDS_PER_PART = 1000  # keeps folders small, a look-up short, and deletion gradual
 
 _Point = tuple[float, float]
+_Outline = tuple[_Point, _Point, _Point, _Point]
 
 
 class SavedImage(BaseModel):
@@ -39,7 +40,8 @@ class ManifestLine(BaseModel):
     images: list[SavedImage] = []  # one, or each view of a free-running card, or none if the frame was lost
     shown: int = Field(0, ge=0)  # the image that decided the verdict
     free_running: bool = False
-    boxes: list[tuple[_Point, _Point, _Point, _Point]] = []
+    boxes: list[_Outline] = []  # the cells of the field at fault, or else of the key
+    faults: list[_Outline] = []
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Entry:
         try:
             return cls(part, ManifestLine.model_validate_json(text))
         except ValidationError as error:
-            raise InputError(f"{part / MANIFEST}: a line is damaged: {text[:60]!r}") from error
+            raise InputError(f"{part / MANIFEST}: a line is damaged") from error
 
     @property
     def verdict(self) -> Verdict:
@@ -66,9 +68,12 @@ class Entry:
         return self.part / images[shown].file if shown < len(images) else None
 
     @property
-    def boxes(self) -> NDArray[np.float32]:
-        """(characters, 4, 2) corner x, y in the image."""
-        return np.array(self.line.boxes, np.float32).reshape(-1, 4, 2)
+    def overlay(self) -> Overlay:
+        boxes, faults = (
+            np.array(outlines, np.float32).reshape(-1, 4, 2)
+            for outlines in (self.line.boxes, self.line.faults)
+        )
+        return Overlay(boxes, (self.verdict.other_field or self.verdict).positions, faults)
 
 
 class Recording:

@@ -27,6 +27,7 @@ from inspector.records.recording import (
 )
 from inspector.records.recording_settings import RecordingSettings
 from inspector.records.retention import Retention
+from inspector.vision.drawing import Overlay
 
 MB = 10**6
 
@@ -39,7 +40,7 @@ class Evidence(NamedTuple):
     images: Sequence[NDArray[Any]]
     shown: int
     free_running: bool
-    boxes: NDArray[Any] | None
+    overlay: Overlay
 
 
 class NoRoomError(Exception):
@@ -81,7 +82,8 @@ class RecordingWriter:
             ],
             shown=card.shown,
             free_running=card.free_running,
-            boxes=[] if card.boxes is None else np.round(card.boxes.astype(float), 1).tolist(),
+            boxes=np.round(card.overlay.boxes.astype(float), 1).tolist(),
+            faults=np.round(card.overlay.faults.astype(float), 1).tolist(),
         )
         text = line.model_dump_json().encode() + b"\n"
         self._last_card_bytes = len(text) + sum(map(len, files.values()))
@@ -114,8 +116,7 @@ class RecordingWriter:
     def _enter(self, part: Path) -> None:
         folder = self._recording.folder
         part.mkdir(parents=True, exist_ok=True)
-        if not (folder / MARKER).exists():
-            write_atomically(folder / MARKER, json.dumps({"version": VERSION}).encode())
+        write_atomically(folder / MARKER, json.dumps({"version": VERSION}).encode())
         with (part / MANIFEST).open("ab") as manifest:
             manifest.truncate(sum(len(text) + 1 for text in manifest_lines(part)))
 

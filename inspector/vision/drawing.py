@@ -1,14 +1,47 @@
-"""Marking the cells on a frame, for people to look at."""
+"""Marking the cells and the places at fault on a frame, for people to look at."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+if TYPE_CHECKING:
+    from inspector.vision.result import Result
+
 _GOOD, _BAD = (90, 170, 40), (40, 40, 235)  # blue, green, red
 _CROP_CELL_PX = 36  # a cropped picture is scaled until its cells are this tall
+_PEN_PX = 48  # the character height whose pen outlines a fault, for each 1,000 pixels of the picture
 _SHIFT = 4  # fractional bits of OpenCV's drawing coordinates
+
+
+class Overlay(NamedTuple):
+    """What is drawn on a card's frame."""
+
+    boxes: NDArray[np.float32] = np.empty((0, 4, 2), np.float32)  # of the field at fault, or else the key
+    positions: tuple[int, ...] = ()  # of those cells, from 1
+    faults: NDArray[np.float32] = np.empty((0, 4, 2), np.float32)  # the outlines of all places at fault
+
+    @classmethod
+    def of(cls, result: "Result") -> Self:
+        shown = result.fields[result.field] if result.field else result
+        return cls(shown.boxes, shown.positions, result.faults)
+
+    def drawn_on(self, frame: NDArray[np.uint8], crop: bool = False) -> NDArray[np.uint8]:
+        """As `annotate`, with the faults outlined. `crop` shows them, if they lie away from the cells."""
+        centre = self.boxes.mean(axis=(0, 1)).tolist() if len(self.boxes) else None
+        elsewhere = [
+            outline
+            for outline in self.faults
+            if centre is None or cv2.pointPolygonTest(outline, centre, False) < 0
+        ]
+        if crop and elsewhere and len(elsewhere) == len(self.faults):
+            return _around(_outlined(_in_colour(frame), elsewhere), self.faults)
+        outlines = elsewhere if self.positions else self.faults  # marked cells need no outline besides
+        if len(outlines):
+            frame = _outlined(_in_colour(frame), list(outlines))
+        return annotate(frame, self.boxes, self.positions, crop)
 
 
 def annotate(
@@ -27,9 +60,7 @@ def annotate(
     picture = frame
     if crop and len(corners):
         picture, corners = _upright(frame, corners)
-    picture = np.asarray(
-        cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) if picture.ndim == 2 else picture.copy(), np.uint8
-    )
+    picture = _in_colour(picture)
     if is_whole_number(positions, len(corners)):
         height_px = float(np.hypot(*(corners[0, 3] - corners[0, 0])))
         centre, size, angle = cv2.minAreaRect(corners.reshape(-1, 2).astype(np.float32))
@@ -61,6 +92,31 @@ def captioned(picture: NDArray[np.uint8], text: str, good: bool) -> NDArray[np.u
     start = width // 60, round(34 * scale)
     cv2.putText(band, text, start, font, scale, (255, 255, 255), max(round(1.5 * scale), 1), cv2.LINE_AA)
     return np.vstack([picture, band])
+
+
+def _in_colour(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """A copy to draw on."""
+    return np.asarray(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if frame.ndim == 2 else frame.copy(), np.uint8)
+
+
+def _outlined(picture: NDArray[np.uint8], outlines: list[NDArray[np.float32]]) -> NDArray[np.uint8]:
+    height_px = _PEN_PX * max(picture.shape) / 1000
+    for outline in outlines:
+        centre, size, angle = cv2.minAreaRect(outline)
+        clear = size[0] + height_px / 5, size[1] + height_px / 5
+        _draw(picture, cv2.boxPoints((centre, clear, angle)), _BAD, height_px)
+    return picture
+
+
+def _around(picture: NDArray[np.uint8], outlines: NDArray[np.float32]) -> NDArray[np.uint8]:
+    """The part that holds the outlines, with enough of the card round them to tell where they are."""
+    left, top, width, height = cv2.boundingRect(outlines.reshape(-1, 2))
+    across, down = max(picture.shape) // 6, max(picture.shape) // 40
+    part = picture[
+        max(top - down, 0) : max(top + height + down, 0),
+        max(left - across, 0) : max(left + width + across, 0),
+    ]
+    return part if part.size else picture
 
 
 def _draw(picture: NDArray[np.uint8], shape: ArrayLike, colour: tuple[int, ...], height_px: float) -> None:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from inspector.errors import InputError
 from inspector.jobs import tables, workbooks
 from inspector.jobs.lists import clean_number, parse_list, read_list
+from inspector.vision.model import Field
 
 A, B, C = NUMBERS = [f"0{n}860001285702027692745670414951" for n in "123"]
 FILES = ["a.png", "b.png", "c.png"]
@@ -175,7 +176,7 @@ def test_a_counter_may_pass_through_a_round_number():
 
 def test_zeros_lost_from_every_row_show_against_the_model():
     with pytest.raises(InputError, match=r"row 1: .*the model reads 9.*leading zeros"):
-        parse("31300465\n31300466\n").require_length(9)
+        parse("31300465\n31300466\n").require_lengths([Field("number", 9, "")])
 
 
 def test_workbook_with_a_title_notes_and_a_hidden_sheet():

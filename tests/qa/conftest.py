@@ -10,6 +10,7 @@ from inspector.records.recording_settings import RecordingSettings
 from inspector.simulator.cards import card
 from inspector.simulator.sets import write_line
 from inspector.simulator.setup import Setup
+from inspector.vision.drawing import Overlay
 from inspector.vision.reason import Reason
 from tests.support import DEMO_MODEL
 
@@ -48,6 +49,6 @@ def recording(tmp_path, cards):
         )
         if reason := {2: Reason.LATE, 4: Reason.DUPLICATE}.get(seq):
             verdict = verdict.failed(reason, "on the line")
-        recorder.record(verdict, DEMO_MODEL.read_bytes(), one.frame, result.boxes)
+        recorder.record(verdict, DEMO_MODEL.read_bytes(), one.frame, Overlay.of(result))
     recorder.close(60)
     return tmp_path / FOLDER

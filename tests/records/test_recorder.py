@@ -14,6 +14,7 @@ from inspector.records.images import load_image
 from inspector.records.recorder import MAX_WAITING_BYTES, Recorder
 from inspector.records.recording import FOLDER, MANIFEST, MARKER, Recording
 from inspector.records.recording_settings import RecordingSettings
+from inspector.vision.drawing import Overlay
 from tests.support import wait_for
 
 FRAME = np.random.default_rng(0).integers(0, 256, (100, 100), np.uint8)  # 10 kB as a PNG too
@@ -27,7 +28,7 @@ def verdict(seq, reason="mismatch"):
 def record(data, verdicts, **options):
     recorder = Recorder(data, RecordingSettings(**{"min_free_mb": 0} | options))
     for one in verdicts:
-        recorder.record(verdict(one) if isinstance(one, int) else one, b"model", FRAME, BOXES)
+        recorder.record(verdict(one) if isinstance(one, int) else one, b"model", FRAME, Overlay(BOXES))
     recorder.close(60)
     return recorder.status()
 
@@ -50,7 +51,7 @@ def test_a_card_is_found_by_its_seq_with_its_exact_frame_and_model(tmp_path):
     recording = Recording(tmp_path / FOLDER)
     assert [recording.find(one.seq).verdict for one in verdicts] == verdicts
     assert np.array_equal(load_image(recording.find(12).image), FRAME)
-    assert np.array_equal(recording.find(12).boxes, BOXES)
+    assert np.array_equal(recording.find(12).overlay.boxes, BOXES)
     assert recording.model_path("abc").read_bytes() == b"model"
     assert recording.find(2) is recording.find(99_999) is None
 

@@ -29,6 +29,7 @@ from inspector.protocol.requests import GetStatus, Picture, Request, Since, Trig
 from inspector.protocol.status import State, Status
 from inspector.protocol.verdict import now
 from inspector.records.recorder import Recorder
+from inspector.vision.drawing import Overlay
 
 log = logging.getLogger(__name__)
 
@@ -170,8 +171,8 @@ class Station:
         self._sockets.publish(card.verdict.topic, card.text)
         content = self._decider.model.content if self._decider.model else b""
         wanted = not card.verdict.passed or self._config.recording.frames == "all"
-        boxes = card.result.boxes if card.result and wanted else None
-        self._recorder.record(card.verdict, content, card.image, boxes, card.views)
+        overlay = Overlay.of(card.result) if card.result and wanted else None
+        self._recorder.record(card.verdict, content, card.image, overlay, card.views)
         self._drift.add(card.verdict)
         if card.image is not None:
             self.commands.latest = card

@@ -6,7 +6,7 @@ from typing import Any
 from inspector.cameras.camera import Image
 from inspector.line.station.decider import Decided
 from inspector.records.images import encode_image
-from inspector.vision.drawing import annotate
+from inspector.vision.drawing import Overlay
 
 
 def lossless(image: Image) -> str:
@@ -15,16 +15,17 @@ def lossless(image: Image) -> str:
 
 def card_picture(card: Decided | None, view: str) -> dict[str, Any]:
     if card is None or card.image is None:
-        return {"verdict": None, "boxes": None, "image": None}
+        return {"verdict": None, "boxes": None, "faults": None, "image": None}
     if view == "raw":
         image = lossless(card.image)
     else:
         marked = card.image
         if card.result:
-            marked = annotate(marked, card.result.boxes, card.verdict.positions, crop=view == "number")
+            marked = Overlay.of(card.result).drawn_on(marked, crop=view == "number")
         image = b64encode(encode_image(marked, ".jpg")).decode()
     return {
         "verdict": card.verdict,
         "boxes": card.result.boxes.tolist() if card.result else [],
+        "faults": card.result.faults.tolist() if card.result else [],
         "image": image,
     }

@@ -34,7 +34,7 @@ def plc(
     show: Annotated[bool, typer.Option("--show", help="Only print the registers, and write none.")] = False,
 ) -> None:
     """Play the PLC over Modbus, for a dry run. Its cards use records, and it takes a real PLC's results."""
-    from inspector.jobs.lists import read_list
+    from inspector.jobs.lists import read_records
     from inspector.line.config import read_config
     from inspector.simulator.plc import Plc
 
@@ -44,7 +44,7 @@ def plc(
     triggered = line.camera.trigger == "software"
     if expected and not triggered:
         raise InputError('--expected needs a camera with trigger = "software"')
-    numbers: Iterable[str] = read_list(expected).numbers if expected else repeat("")
+    numbers: Iterable[str] = read_records(expected).numbers if expected else repeat("")
     host = line.modbus.host.strip("[]")
     host = THIS_MACHINE.get(host, host)
     if not line.modbus.allows(host):

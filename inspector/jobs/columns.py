@@ -68,7 +68,7 @@ def _leftmost_field(rows: list[list[str]]) -> str | None:
 def number_among(names: Sequence[str]) -> str | None:
     """Which of these column names is the card's number, if one is beyond doubt."""
     ranks = {name: _RANKS.get(name, len(_RANKS)) for name in names if _NUMBER_HEADING.fullmatch(name)}
-    best = [name for name, rank in ranks.items() if rank == min(ranks.values())] or list(names)
+    best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
     return best[0] if len(best) == 1 else None
 
 

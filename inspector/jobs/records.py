@@ -18,7 +18,7 @@ def parse_expected(words: Sequence[str]) -> Given:
         if name in record:
             raise InputError(f"--expect gives {name or 'the key'} twice; write FIELD=VALUE for each field")
         record[name] = value
-    return record.get("") if set(record) <= {""} else record
+    return (record.get("") or None) if set(record) <= {""} else record
 
 
 def record_for(given: Given, fields: Sequence[str], strict: bool = False) -> dict[str, str]:
@@ -33,7 +33,8 @@ def record_for(given: Given, fields: Sequence[str], strict: bool = False) -> dic
     key, *others = map(column_name, fields)
     spare = [name for name in values if name not in others]
     if key not in values:
-        if (found := "" if "" in values else number_among(spare)) is None:
+        found = "" if "" in values else spare[0] if len(values) == len(spare) == 1 else number_among(spare)
+        if found is None:
             raise InputError(f'the record has no "{fields[0]}", which is the key')
         key = found
     if len(values) < len(given):

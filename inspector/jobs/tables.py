@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 import chardet
@@ -99,10 +99,13 @@ def _text_rows(data: bytes, name: str) -> Iterator[list[str]]:
 def _separator(start: str) -> str | None:
     """The one that splits most rows alike. csv.Sniffer is misled by titles and by lists of one column."""
 
-    def agreement(separator: str) -> int:
+    def agreement(separator: str) -> tuple[int, int]:
+        """A title and the file names may share a semicolon, but then the header breaks their run."""
         rows = islice(csv.reader(io.StringIO(start, newline=""), delimiter=separator), HEAD_ROWS)
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        return max(widths.values(), default=0)
+        widths = [len(cells) for cells in rows if cells]
+        alike = Counter(width for width in widths if width > 1)
+        runs = (len(list(run)) for width, run in groupby(widths) if width > 1)
+        return max(alike.values(), default=0), max(runs, default=0)
 
     best = max(_SEPARATORS, key=agreement)
-    return best if agreement(best) else None
+    return best if agreement(best)[0] else None

@@ -30,18 +30,19 @@ class ScanFolder:
     def add(self, card: SourceCard, shown: int | None = None) -> None:
         """The name comes from the content, so a card that is added twice is there once."""
         views = card.load()
-        if views.fault or card.expected is None:
+        number = next(iter(card.expected.values())) if isinstance(card.expected, dict) else card.expected
+        if views.fault or number is None:
             raise InputError(
                 f"card {card.seq} cannot be a scan: {views.fault or 'it has no expected number'}"
             )
-        if len(next(iter(self._numbers.values()), card.expected)) != len(card.expected):
+        if len(next(iter(self._numbers.values()), number)) != len(number):
             raise InputError(f"card {card.seq}: its number is not as long as those in {self.folder}")
         if shown is None:
             shown = card.entry.line.shown if card.entry else len(views.images) // 2
         png = encode_image(views.images[shown])
         path = self.folder / f"added_{card.seq}_{hashlib.sha256(png).hexdigest()[:8]}.png"
         write_atomically(path, png)
-        self._numbers.setdefault(path.name, card.expected)  # a label that was corrected since stays so
+        self._numbers.setdefault(path.name, number)  # a label that was corrected since stays so
         self.added.append(path)
 
     def __enter__(self) -> "ScanFolder":

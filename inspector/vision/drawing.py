@@ -30,15 +30,16 @@ class Overlay(NamedTuple):
 
     def drawn_on(self, frame: NDArray[np.uint8], crop: bool = False) -> NDArray[np.uint8]:
         """As `annotate`, with the faults outlined. `crop` shows them, if they lie away from the cells."""
+        faults = self.faults.astype(np.float32)
         centre = self.boxes.mean(axis=(0, 1)).tolist() if len(self.boxes) else None
         elsewhere = [
             outline
-            for outline in self.faults
+            for outline in faults
             if centre is None or cv2.pointPolygonTest(outline, centre, False) < 0
         ]
-        if crop and elsewhere and len(elsewhere) == len(self.faults):
-            return _around(_outlined(_in_colour(frame), elsewhere), self.faults)
-        outlines = elsewhere if self.positions else self.faults  # marked cells need no outline besides
+        if crop and elsewhere and len(elsewhere) == len(faults):
+            return _around(_outlined(_in_colour(frame), elsewhere), faults)
+        outlines = elsewhere if self.positions else faults  # marked cells need no outline besides
         if len(outlines):
             frame = _outlined(_in_colour(frame), list(outlines))
         return annotate(frame, self.boxes, self.positions, crop)

@@ -149,7 +149,7 @@ def test_a_new_journal_gets_a_new_recording_and_the_old_one_is_kept(tmp_path):
 
 def test_a_newer_format_is_neither_read_nor_written(tmp_path):
     record(tmp_path, [1])
-    (tmp_path / FOLDER / MARKER).write_text(json.dumps({"version": 2}))
+    (tmp_path / FOLDER / MARKER).write_text(json.dumps({"version": 3}))
     with pytest.raises(InputError, match="newer version"):
         seqs(tmp_path)
     assert "newer version" in record(tmp_path, [2])["problem"]

@@ -9,7 +9,7 @@ from inspector.cameras.camera import Camera, CameraError
 from inspector.cameras.settings import CameraSettings
 from inspector.cameras.sources import open_camera
 from inspector.errors import InputError
-from inspector.jobs.lists import read_list
+from inspector.jobs.lists import read_records
 from inspector.line.config import LineConfig
 from inspector.line.frames import Card
 from inspector.line.free_running.tracker import cards_in
@@ -58,7 +58,7 @@ def capture_scans(
 
 
 def numbers_from(job: Path, record: int) -> list[str]:
-    numbers = read_list(job).numbers
+    numbers = read_records(job).numbers
     if record > len(numbers):
         raise InputError(f"{job} has only {len(numbers)} numbers, so there is no record {record}")
     return numbers[record - 1 :]

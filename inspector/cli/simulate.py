@@ -24,13 +24,16 @@ def simulate(
     scans: Annotated[int, Option(min=1, max=MAX_CARDS, help="Good cards to teach from.")] = 30,
     bad: Annotated[float, Option(min=0, max=1, help="Share of the line's cards that have a defect.")] = 0.2,
     defect: Annotated[list[str] | None, Option(help="Only this defect; may be repeated.")] = None,
-    conditions: Literal["ordinary", "hard"] = "ordinary",
+    conditions: Literal["ordinary", "hard"] | None = None,
     setup: Annotated[
-        Literal["demo", "tuning", "held-back"],
-        Option(help="The demo's set-up, or one that the seed draws from a pool. The next options change it."),
+        Literal["demo", "whole-card", "tuning", "held-back"],
+        Option(help="A card with one number, a whole card, or one that the seed draws from a pool."),
     ] = "demo",
+    design: Annotated[
+        Literal["number", "whole"] | None, Option(help="Draw the card's whole layout from the pool too.")
+    ] = None,
     typeface: Annotated[str | None, Option(help="Such as ocr-a, sans, serif or dot-matrix.")] = None,
-    artwork: Annotated[str | None, Option(help="Such as plain, guilloche or stripes.")] = None,
+    artwork: Annotated[str | None, Option(help="Such as plain, guilloche or photograph.")] = None,
     length: Annotated[int | None, Option(help="Characters in the number.")] = None,
     rows: Annotated[int | None, Option(help="Rows that the number is printed in.")] = None,
     group: Annotated[int | None, Option(help="Characters between gaps; 0 for no gaps.")] = None,
@@ -40,6 +43,18 @@ def simulate(
     frame: Annotated[str | None, Option(help="Width and height, such as 1280x960.")] = None,
     char_px: Annotated[float | None, Option(help="A digit's height; by default it follows --frame.")] = None,
     colour: Annotated[bool | None, Option("--colour/--grey")] = None,
+    finish: Annotated[
+        Literal["ink", "laser", "embossed", "embossed-tipped", "indented", "indented-tipped"] | None,
+        Option(help="How the number is marked."),
+    ] = None,
+    spacing: Literal["fixed", "proportional", "uneven"] | None = None,
+    depth: Annotated[float | None, Option(help="The artwork's strength, as a share of the ink's.")] = None,
+    bolder_mm: Annotated[
+        float, Option(min=-0.2, max=0.2, help="Widen the strokes of the line's cards, but not the scans'.")
+    ] = 0,
+    sharpening: Annotated[
+        float, Option(min=0, max=5, help="Sharpen the line's frames, but not the scans.")
+    ] = 0,
     belt: Annotated[
         Literal["frames", "video"] | None, Option(help="Make the line free-running, with many frames a card.")
     ] = None,
@@ -51,15 +66,14 @@ def simulate(
 
     from inspector.simulator import cards as simulated
     from inspector.simulator import sets
-    from inspector.simulator.belt import BELT_DEFECTS, Belt
+    from inspector.simulator.belt import BELT_DEFECTS, NOT_ON_A_BELT, Belt
+    from inspector.simulator.design import Design
+    from inspector.simulator.random_designs import random_design
     from inspector.simulator.setup import Setup, random_setup
+    from inspector.simulator.showcase import WHOLE_CARD
 
     track = partial(progress.track, transient=True, disable=not sys.stdout.isatty())
-    base = Setup() if setup == "demo" else random_setup(seed, setup)
-    frame_size = base.frame_size if frame is None else _frame_size(frame)
-    zoom = min(new / old for new, old in zip(frame_size, base.frame_size, strict=True))
     changes: dict[str, Any] = {
-        "conditions": conditions,
         "typeface": typeface,
         "artwork": artwork,
         "length": length,
@@ -68,25 +82,44 @@ def simulate(
         "letters": letters,
         "light_on_dark": light_on_dark,
         "quarter_turns": quarter_turns,
-        "frame_size": frame_size,
-        "char_px": base.char_px * zoom if char_px is None else char_px,
+        "frame_size": None if frame is None else _frame_size(frame),
+        "char_px": char_px,
         "colour": colour,
+        "finish": finish,
+        "spacing": spacing,
+        "depth": depth,
     }
-    chosen = replace(base, **{name: value for name, value in changes.items() if value is not None})
-    usual = BELT_DEFECTS if belt else simulated.DEFECTS
-    if unknown := set(defect or ()) - {"speck", *usual}:
-        raise InputError(f"unknown defect {min(unknown)!r}; choose from speck, {', '.join(usual)}")
+    changes = {name: value for name, value in changes.items() if value is not None}
+    chosen: Design
+    if design or setup == "whole-card":
+        if changes or (design and setup == "whole-card"):
+            option = next(iter(changes), "design").removesuffix("_size").replace("_", "-")
+            raise InputError(f"--{option} cannot change a whole card or a random design; leave it out")
+        pool: Literal["tuning", "held-back"] = "held-back" if setup == "held-back" else "tuning"
+        chosen = random_design(seed, pool, design == "whole") if design else WHOLE_CARD
+    else:
+        base = Setup() if setup == "demo" else random_setup(seed, setup)
+        sides = zip(changes.get("frame_size", base.frame_size), base.frame_size, strict=True)
+        changes.setdefault("char_px", base.char_px * min(new / old for new, old in sides))
+        chosen = replace(base, **changes).design
+    chosen = replace(chosen, conditions=conditions or chosen.conditions)
+    on_line = replace(chosen, bolder_mm=bolder_mm, sharpening=chosen.sharpening + sharpening)
+    usual = BELT_DEFECTS if belt else simulated.usual_defects(chosen)
+    known = simulated.possible(chosen, simulated.ALL_DEFECTS)
+    known = [name for name in known if name not in NOT_ON_A_BELT] + ["repeat"] if belt else known
+    if unknown := set(defect or ()) - set(known):
+        raise InputError(f"unknown defect {min(unknown)!r}; choose from {', '.join(known)}")
     if belt == "video" and any(side % 2 for side in chosen.frame_size):
         raise InputError("a video's width and height must be even")
     sets.require_unused(out / "scans", out / "line")
 
     sets.write_scans(out / "scans", track(simulated.scans(chosen, scans, seed), "Scans", scans))
     if belt:
-        moving = Belt(chosen, cards, seed, bad, defect or usual)
+        moving = Belt(on_line, cards, seed, bad, defect or usual)
         truths = moving.truth
         sets.write_belt(out / "line", chosen, track(moving, "Frames"), truths, belt == "video")
     else:
-        line = simulated.line_cards(chosen, cards, seed, bad, defect or usual)
+        line = simulated.line_cards(on_line, cards, seed, bad, defect or usual)
         truths = list(sets.write_line(out / "line", track(line, "Cards", cards)).values())
     print(f"{out / 'scans'}: {scans} scans and labels.csv")
     failing = sum(truth.verdict == "fail" for truth in truths)

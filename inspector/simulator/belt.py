@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,14 +18,18 @@ from inspector.simulator.camera import (
     random_pose,
     shift,
 )
-from inspector.simulator.cards import PRINT_DEFECTS, Truth, number, plan_defects, print_card
+from inspector.simulator.cards import PRINT_DEFECTS, plan_defects, print_card
+from inspector.simulator.design import Design
 from inspector.simulator.face import face
-from inspector.simulator.printer import Print
+from inspector.simulator.personalised import Personalised
 from inspector.simulator.setup import Setup
+from inspector.simulator.truth import Truth
 from inspector.simulator.typefaces import Pixels
+from inspector.simulator.values import record
 
 # A repeat is a well-printed card that has the number of the card before it.
 BELT_DEFECTS = (*PRINT_DEFECTS, "upside-down", "repeat")
+NOT_ON_A_BELT = ("half-visible", "two-cards", "card-under", "no-card")
 STOP_FRAMES = (5, 60)
 EMPTY_FRAMES = 10  # before the first card and after the last
 
@@ -34,7 +38,7 @@ EMPTY_FRAMES = 10  # before the first card and after the last
 class Belt:
     """Iterate for the frames, which are made as they are needed. Lengths are in card widths."""
 
-    setup: Setup
+    setup: Setup | Design
     cards: int
     seed: int = 0
     bad: float = 0.2
@@ -61,45 +65,50 @@ class Belt:
         for moved in travel:
             while entered < self.cards and places[entered] - moved < self._reach_px:
                 index, (printed, truth) = next(coming)
-                pose = random_pose(self.setup, rng)
-                pose = shift(-project(pose, corners(face(self.setup).picture))[:, 0].mean(), 0) @ pose
+                pose = random_pose(self._design, rng)
+                pose = shift(-project(pose, corners(face(self._design.stock).picture))[:, 0].mean(), 0) @ pose
                 if truth.defect == "upside-down":
                     pose = HALF_TURN @ pose
-                in_view.append((places[index], illuminate(self.setup, printed.on_card(), rng), pose))
+                in_view.append((places[index], illuminate(self._design, printed.picture(rng), rng), pose))
                 entered += 1
             while in_view and moved - in_view[0][0] > self._reach_px:
                 in_view.popleft()
             posed = [(picture, shift(moved - place, 0) @ pose) for place, picture, pose in in_view]
-            yield photograph(self.setup, posed, rng)
+            yield photograph(self._design, posed, rng)
+
+    @property
+    def _design(self) -> Design:
+        return self.setup.design
 
     @property
     def _reach_px(self) -> float:
         """A card whose centre is this far from the frame's is out of sight."""
-        return self.setup.view_size[0] / 2 + 0.6 * self.setup.card_size[0]
+        return self._design.view_size[0] / 2 + 0.6 * self._design.stock.size_px[0]
 
     @cached_property
     def _motion(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each card's place on the belt, and how far the belt has moved at each frame, in pixels."""
         rng = np.random.default_rng([self.seed, 1])
-        width, reach = self.setup.card_size[0], self._reach_px
+        width, reach = self._design.stock.size_px[0], self._reach_px
         speed = width * (1 + sum(self.gaps) / 2) / self.frames_per_card
         lulls = (rng.random(self.cards) < self.lulls) * rng.uniform(2, 4, self.cards) * reach
         places = np.cumsum(width * (1 + rng.uniform(*self.gaps, self.cards)) + lulls)
         places += reach + EMPTY_FRAMES * speed - places[:1]
         travel = np.arange(0, places.max(initial=0) + reach + EMPTY_FRAMES * speed, speed, dtype=float)
         stopping = places[rng.random(self.cards) < self.stops]
-        stopping += rng.uniform(-0.5, 0.5, len(stopping)) * self.setup.view_size[0]
+        stopping += rng.uniform(-0.5, 0.5, len(stopping)) * self._design.view_size[0]
         repeats = np.ones(len(travel), int)
         repeats[np.searchsorted(travel, stopping)] = rng.integers(*STOP_FRAMES, len(stopping))
         return places, travel.repeat(repeats)
 
-    def _prints(self) -> Iterator[tuple[Print, Truth]]:
-        previous = number(self.setup, self.seed, -1)
+    def _prints(self) -> Iterator[tuple[Personalised, Truth]]:
+        previous = -1
         for index, defect in enumerate(plan_defects(self.cards, self.seed, self.bad, self.defects)):
             rng = np.random.default_rng([self.seed, 3, index])
-            expected = number(self.setup, self.seed, index)
             if defect == "repeat":
-                yield Print(self.setup, previous, rng), Truth(expected, previous, defect)
+                printed, truth = print_card(self._design, self.seed, previous, "", rng)
+                due = record(self._design, self.seed, index)
+                yield printed, replace(truth, expected=next(iter(due.values())), record=due, defect=defect)
             else:
-                yield print_card(self.setup, expected, defect, rng)
-                previous = expected
+                yield print_card(self._design, self.seed, index, defect, rng)
+                previous = index

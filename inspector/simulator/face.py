@@ -1,4 +1,4 @@
-"""The card before its number is printed: artwork, logos, a chip and other digits."""
+"""What is the same on every card of a stock: artwork, panels, captions, a logo and the outline."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,48 +7,52 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from inspector.simulator.artwork import ARTWORK
-from inspector.simulator.setup import Setup
+from inspector.simulator.artwork import shades
+from inspector.simulator.design import CHIP_SIZE, Stock
 from inspector.simulator.typefaces import Pixels, font
 
-ARTWORK_DEPTH = 0.13  # the artwork's strongest shade, as a share of the ink's contrast
 OVERSAMPLE = 2
+LUMA = np.array([0.114, 0.587, 0.299], np.float32)  # of blue, green and red
 
 
 @dataclass(frozen=True)
 class Face:
-    """Levels are above the belt's, so the margin round the card is 0. The arrays are shared."""
+    """Levels are above the belt's. The arrays are shared."""
 
-    picture: Pixels
-    outline: Pixels  # 255 on the card and 0 round it, with the picture's channels
-    margin_px: int  # room for the blur at the card's edge
-    ink: int  # the level of the number's ink
+    picture: Pixels  # 0 round the card, unless the die cut wanders: then the artwork bleeds into the margin
+    outline: Pixels  # the card's coverage, with the picture's channels
 
 
-@lru_cache(maxsize=4)
-def face(setup: Setup) -> Face:
-    width, height = setup.card_size
-    ground, ink = (50, 205) if setup.light_on_dark else (180, 12)
-    x, y = np.meshgrid(
-        *((np.arange(side, dtype=np.float32) - side / 2) / setup.char_px for side in (width, height))
+@lru_cache(maxsize=8)
+def face(stock: Stock) -> Face:
+    shade = shades(stock.artwork, stock.size_px, stock.artwork_px, stock.seed)
+    shade = shade * stock.depth * abs(stock.ground - stock.ink)
+    if stock.colour:
+        picture = stock.ground * np.array(stock.tint) + shade * stock.artwork_tint
+    else:
+        picture = stock.ground + (shade if shade.shape[2] == 1 else (shade @ LUMA)[..., None]).astype(float)
+    if stock.opposite_hue:
+        picture = 2 * (picture @ LUMA)[..., None] - picture
+    for panel in stock.panels:
+        left, top, right, bottom = (max(round(edge * stock.size_px[0] / 100), 0) for edge in panel.box)
+        patch = picture[top:bottom, left:right]
+        patch += (panel.level - patch) * panel.opacity
+    marks, outline = (layer[..., None] / 255 for layer in _drawings(stock))
+    picture = (picture + (stock.ink - picture) * marks).clip(1, 255)
+
+    def framed(layer: np.ndarray, border: int = cv2.BORDER_CONSTANT) -> Pixels:
+        margins = (stock.margin_px,) * 4
+        return np.asarray(cv2.copyMakeBorder(layer.round().astype(np.uint8), *margins, border), np.uint8)
+
+    return Face(
+        framed(picture, cv2.BORDER_REFLECT) if stock.die_cut_px else framed(picture * outline),
+        framed(255 * outline * np.ones(picture.shape[2])),
     )
-    shade = ARTWORK[setup.artwork](x, y) * ARTWORK_DEPTH * abs(ground - ink)
-    tint, artwork_tint = ([1.15, 1.02, 0.88], [0.4, 1.0, 1.3]) if setup.colour else ([1.0], [1.0])
-    picture = ground * np.array(tint) + shade[..., None] * artwork_tint
-    marks, outline = (layer[..., None] / 255 for layer in _drawings(setup))
-    picture = (picture + (ink - picture) * marks) * outline
-    margin = round(setup.char_px / 2)
-
-    def framed(layer: np.ndarray) -> Pixels:
-        padded = np.pad(layer.round().astype(np.uint8), ((margin, margin), (margin, margin), (0, 0)))
-        return padded.squeeze()
-
-    return Face(framed(picture), framed(255 * (outline > 0) * np.ones(len(tint))), margin, ink)
 
 
-def _drawings(setup: Setup) -> list[Pixels]:
+def _drawings(stock: Stock) -> list[Pixels]:
     """The coverage of the fixed print, and of the card itself."""
-    width, height = (side * OVERSAMPLE for side in setup.card_size)
+    width, height = (side * OVERSAMPLE for side in stock.size_px)
     unit = width / 100
 
     def at(*lengths: float) -> list[float]:
@@ -57,15 +61,18 @@ def _drawings(setup: Setup) -> list[Pixels]:
     marks, outline = Image.new("L", (width, height)), Image.new("L", (width, height))
     ImageDraw.Draw(outline).rounded_rectangle((0, 0, width - 1, height - 1), 3.7 * unit, 255)
     draw = ImageDraw.Draw(marks)
-    draw.text((7 * unit, 4 * unit), "ORBIT telecom 5G", 240, font("DejaVuSans-Bold.ttf", 5.5 * unit))
-    draw.regular_polygon((87 * unit, 9 * unit, 5.5 * unit), 6, outline=240, width=round(1.3 * unit))
-    draw.rounded_rectangle(at(10, 17, 23, 28), 1.5 * unit, 90, 220, round(0.3 * unit))
-    for line in ((10, 20.7, 23, 20.7), (10, 24.3, 23, 24.3), (16.5, 17, 16.5, 28)):
-        draw.line(at(*line), 220, round(0.3 * unit))
-    small = font("DejaVuSans.ttf", 3.3 * unit)
-    draw.text((31 * unit, 18 * unit), "Care 0800 913 2746   Exp 09/2034", 240, small)
-    draw.text((31 * unit, 24 * unit), "PIN 5817   PUK 40629358", 240, small)
+    for caption in filter(None, (stock.brand, stock.value, *stock.captions)):
+        place = caption.x * unit, caption.y * unit
+        draw.text(place, caption.text, 240, font(caption.font, caption.size * unit), caption.anchor)
+    if stock.logo:
+        draw.regular_polygon(at(*stock.logo), 6, outline=240, width=round(1.3 * unit))
+    if stock.chip:
+        (x, y), (across, down) = stock.chip, CHIP_SIZE
+        draw.rounded_rectangle(at(x, y, x + across, y + down), 1.5 * unit, 90, 220, round(0.3 * unit))
+        for level in (y + 3.7, y + 7.3):
+            draw.line(at(x, level, x + across, level), 220, round(0.3 * unit))
+        draw.line(at(x + across / 2, y, x + across / 2, y + down), 220, round(0.3 * unit))
     return [
-        np.asarray(cv2.resize(np.asarray(layer), setup.card_size, interpolation=cv2.INTER_AREA), np.uint8)
+        np.asarray(cv2.resize(np.asarray(layer), stock.size_px, interpolation=cv2.INTER_AREA), np.uint8)
         for layer in (marks, outline)
     ]

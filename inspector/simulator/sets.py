@@ -2,14 +2,17 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from pathlib import Path
 
 import cv2
 
 from inspector.errors import InputError
 from inspector.records.images import encode_image
-from inspector.simulator.cards import Card, Truth
+from inspector.simulator.cards import Card
+from inspector.simulator.design import Design
 from inspector.simulator.setup import Setup
+from inspector.simulator.truth import Truth
 from inspector.simulator.typefaces import Pixels
 
 VIDEO_FPS = 60
@@ -23,8 +26,7 @@ def require_unused(*folders: Path) -> None:
 
 def write_scans(folder: Path, cards: Iterable[Card]) -> None:
     """Images and labels.csv."""
-    truths = _write_cards(folder, cards)
-    _write_table(folder / "labels.csv", ("file", "number"), ((name, t.printed) for name, t in truths.items()))
+    _write_records(folder / "labels.csv", "file", _write_cards(folder, cards))
 
 
 def write_line(folder: Path, cards: Iterable[Card]) -> dict[str, Truth]:
@@ -35,7 +37,11 @@ def write_line(folder: Path, cards: Iterable[Card]) -> dict[str, Truth]:
 
 
 def write_belt(
-    folder: Path, setup: Setup, frames: Iterable[Pixels], truths: Sequence[Truth], video: bool = False
+    folder: Path,
+    setup: Setup | Design,
+    frames: Iterable[Pixels],
+    truths: Sequence[Truth],
+    video: bool = False,
 ) -> None:
     """Images or a lossless belt.mkv, and expected.csv and truth.csv with a row for each card as it passes."""
     _create(folder)
@@ -58,13 +64,15 @@ def _write_cards(folder: Path, cards: Iterable[Card]) -> dict[str, Truth]:
     for count, card in enumerate(cards, 1):
         name = f"card_{count:04}.png"
         (folder / name).write_bytes(encode_image(card.frame))
-        truths[name] = Truth(card.expected, card.printed, card.defect, card.positions, card.share)
+        truths[name] = Truth(**{part.name: getattr(card, part.name) for part in fields(Truth)})
     return truths
 
 
-def _write_video(path: Path, setup: Setup, frames: Iterable[Pixels]) -> None:
+def _write_video(path: Path, setup: Setup | Design, frames: Iterable[Pixels]) -> None:
     codec = cv2.VideoWriter.fourcc(*"FFV1")
-    writer = cv2.VideoWriter(str(path.resolve()), codec, VIDEO_FPS, setup.frame_size, setup.colour)
+    writer = cv2.VideoWriter(
+        str(path.resolve()), codec, VIDEO_FPS, setup.frame_size, setup.design.stock.colour
+    )
     try:
         if not writer.isOpened():
             raise InputError(f"{path}: the video cannot be written")
@@ -75,12 +83,21 @@ def _write_video(path: Path, setup: Setup, frames: Iterable[Pixels]) -> None:
 
 
 def _write_lists(folder: Path, key: str, truths: dict[str, Truth]) -> None:
-    _write_table(folder / "expected.csv", (key, "number"), ((name, t.expected) for name, t in truths.items()))
+    _write_records(folder / "expected.csv", key, truths)
+    detail = "printed" if _columns(truths) == ["number"] else "field"
     _write_table(
         folder / "truth.csv",
-        (key, "verdict", "defect", "printed"),
-        ((name, t.verdict, t.defect, t.printed) for name, t in truths.items()),
+        (key, "verdict", "defect", detail),
+        ((name, t.verdict, t.defect, getattr(t, detail)) for name, t in truths.items()),
     )
+
+
+def _write_records(path: Path, key: str, truths: dict[str, Truth]) -> None:
+    _write_table(path, (key, *_columns(truths)), ((name, *t.record.values()) for name, t in truths.items()))
+
+
+def _columns(truths: dict[str, Truth]) -> list[str]:
+    return next((list(truth.record) for truth in truths.values()), ["number"])
 
 
 def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

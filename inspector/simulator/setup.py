@@ -1,4 +1,4 @@
-"""A set-up: one card design under one camera. A model is taught for one set-up."""
+"""A set-up: the few choices that make the design of a card with one number."""
 
 import string
 from contextlib import suppress
@@ -11,13 +11,17 @@ import numpy as np
 from inspector.errors import InputError
 from inspector.simulator.artwork import ARTWORK, HELD_BACK_ARTWORK, TUNING_ARTWORK
 from inspector.simulator.conditions import CONDITIONS
-from inspector.simulator.typefaces import TYPEFACES, pitch
+from inspector.simulator.design import CARD_ASPECT, Caption, Design, Field, Finish, Spacing, Stock, Text
+from inspector.simulator.typefaces import TYPEFACES
 
 Pool = Literal["tuning", "held-back"]
 
-CARD_ASPECT = 85.6 / 53.98  # ISO/IEC 7810 ID-1
-GROUP_GAP = 0.75  # in pitches
-ROW_PITCH = 1.7  # in digit heights
+ISSUER = "8986"  # how a SIM card's number starts
+RANDOM_TAIL = 3 / 8  # of a number; the rest counts up
+REGISTRATION = 0.3  # how far the number strays on the card, in digit heights
+NUMBER_MIDDLE = 0.74  # of the card's height
+LASER_CONTRAST = 0.4  # as a share of ink's
+LASER_DUST, LASER_GRAIN = 40, 4
 NUMBER_BAND = 0.34  # the share of the card's height that the number may fill
 MAX_FRAME_PX = 5000
 MAX_CHAR_PX = 100
@@ -52,18 +56,24 @@ class Setup:
     char_px: float = 10  # a digit's height
     colour: bool = False
     conditions: str = "ordinary"
+    finish: Finish = "ink"
+    spacing: Spacing = "fixed"
+    depth: float = 0.13  # the artwork's strongest shade, as a share of the ink's contrast
+    bolder_mm: float = 0  # added to the width of every stroke; may be negative
+    sharpening: float = 0  # the amount of the camera's unsharp mask
 
     def __post_init__(self) -> None:
         for name, choices in (("typeface", TYPEFACES), ("artwork", ARTWORK), ("conditions", CONDITIONS)):
             if getattr(self, name) not in choices:
                 raise InputError(f"unknown {name} {getattr(self, name)!r}; choose from {', '.join(choices)}")
         for name, value, least, most in (
-            ("the length", self.length, 4, 64),
-            ("the number of rows", self.rows, 1, 4),
+            ("the length", self.length, 2, 64),
+            ("the number of rows", self.rows, 1, min(4, self.length)),
             ("the group", self.group, 0, 64),
             ("the number of quarter turns", self.quarter_turns, 0, 3),
             *(("a side of the frame", side, 100, MAX_FRAME_PX) for side in self.frame_size),
             ("a digit's height in pixels", self.char_px, 6, MAX_CHAR_PX),
+            ("the artwork's depth", self.depth, 0, 1),
         ):
             if not least <= value <= most:
                 raise InputError(f"{name} must be from {least} to {most}, not {value}")
@@ -74,9 +84,41 @@ class Setup:
                 "the card does not fit in the frame; use a larger frame, smaller digits or other rows"
             )
 
-    @property
-    def pitch_px(self) -> float:
-        return pitch(self.typeface) * self.char_px
+    @cached_property
+    def design(self) -> Design:
+        """A card of one field with one print."""
+        ground, ink = (50, 205) if self.light_on_dark else (180, 12)
+        laser = self.finish == "laser"
+        number = replace(self._number, ink=round(ground + LASER_CONTRAST * (ink - ground)) if laser else ink)
+        stock = Stock(
+            size_px=self.card_size,
+            margin_px=round(self.char_px / 2),
+            ground=ground,
+            ink=ink,
+            artwork=self.artwork,
+            artwork_px=self.char_px,
+            depth=self.depth,
+            colour=self.colour,
+            brand=Caption("ORBIT telecom 5G", 7, 4, 5.5, "DejaVuSans-Bold.ttf"),
+            captions=(
+                Caption("Care 0800 913 2746   Exp 09/2034", 31, 18, 3.3),
+                Caption("PIN 5817   PUK 40629358", 31, 24, 3.3),
+            ),
+            logo=(87, 9, 5.5),
+            chip=(10, 17),
+        )
+        return Design(
+            stock=stock,
+            prints=(number,),
+            frame_size=self.frame_size,
+            detail_px=self.char_px,
+            quarter_turns=self.quarter_turns,
+            conditions=self.conditions,
+            dust=LASER_DUST * laser,
+            grain=LASER_GRAIN * laser,
+            bolder_mm=self.bolder_mm,
+            sharpening=self.sharpening,
+        )
 
     @property
     def view_size(self) -> tuple[int, int]:
@@ -85,31 +127,32 @@ class Setup:
         return (height, width) if self.quarter_turns % 2 else (width, height)
 
     @cached_property
-    def places(self) -> list[tuple[int, float]]:
-        """Each character's row, and its distance from the row's start in pitches."""
-        rows = np.array_split(np.arange(self.length), self.rows)
-        return [
-            (row, column + (column // self.group * GROUP_GAP if self.group else 0))
-            for row, characters in enumerate(rows)
-            for column in range(len(characters))
-        ]
-
-    @cached_property
-    def number_size(self) -> tuple[float, float]:
-        """Width and height in pixels."""
-        pitches = max(column for _, column in self.places) + 1
-        return pitches * self.pitch_px, ((self.rows - 1) * ROW_PITCH + 1) * self.char_px
-
-    @cached_property
     def card_size(self) -> tuple[int, int]:
         """Width and height in pixels: 60% of the view, or what the number needs."""
         along, across = self.view_size
+        number = self._number
         width = max(
             min(0.6 * along, 0.8 * across),
-            self.number_size[0] + 2 * self.pitch_px + 3 * self.char_px,
-            self.number_size[1] / NUMBER_BAND * CARD_ASPECT,
+            number.size_px[0] + 2 * number.pitch_px + 3 * self.char_px,
+            number.size_px[1] / NUMBER_BAND * CARD_ASPECT,
         )
         return round(width), round(width / CARD_ASPECT)
+
+    @cached_property
+    def _number(self) -> Text:
+        tail = int(self.length * RANDOM_TAIL)
+        return Text(
+            field=Field("number", self.length, tail, ISSUER[: self.length - 1], self.letters),
+            centre=(0.5, NUMBER_MIDDLE),
+            ink=0,
+            stray_px=REGISTRATION * self.char_px,
+            typeface=self.typeface,
+            char_px=self.char_px,
+            rows=self.rows,
+            group=self.group,
+            spacing=self.spacing,
+            finish=self.finish,
+        )
 
 
 def random_setup(seed: int, pool: Pool = "tuning", conditions: str = "ordinary") -> Setup:

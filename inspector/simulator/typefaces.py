@@ -87,12 +87,27 @@ def pitch(typeface: str) -> float:
     return max(cv2.boundingRect(_master(typeface, digit))[2] for digit in string.digits) / MASTER_PX + SPACING
 
 
+@cache
+def advance(typeface: str, character: str) -> float:
+    """The room that a character takes in proportional print, in pitches."""
+    return min((cv2.boundingRect(_master(typeface, character))[2] / MASTER_PX + SPACING) / pitch(typeface), 1)
+
+
 @lru_cache(maxsize=4096)
-def glyph(typeface: str, character: str, shape: tuple[int, int], weight: int = 0) -> Pixels:
-    """Ink coverage, 0 to 255, of a character in a cell of this height and width. Shared: do not change it."""
-    ink = _weighted(_master(typeface, character), weight)
+def glyph(
+    typeface: str, character: str, shape: tuple[int, int], weight: int = 0, bolder: float = 0
+) -> Pixels:
+    """Ink coverage, 0 to 255, of a character in a cell of this height and width. Shared: do not change it.
+
+    `bolder` is added to the width of every stroke, in digit heights.
+    """
+    ink = _weighted(typeface, character, weight)
     # A letter wider than the digits is narrowed to keep the pitch.
     width = max(pitch(typeface) * MASTER_PX, cv2.boundingRect(ink)[2] + SPACING * MASTER_PX / 2)
+    if bolder:
+        inside, outside = (cv2.distanceTransform(side, cv2.DIST_L2, 0) for side in (ink, 255 - ink))
+        depth = np.where(ink, inside - 0.5, 0.5 - outside) + bolder * MASTER_PX / 2
+        ink = (255 * (depth + 0.5).clip(0, 1)).astype(np.uint8)
     cell = cv2.getRectSubPix(ink, (round(width), round(CELL_HEIGHT * MASTER_PX)), (MASTER_PX, MASTER_PX))
     return np.asarray(cv2.resize(cell, shape[::-1], interpolation=cv2.INTER_AREA), np.uint8)
 
@@ -108,7 +123,10 @@ def lookalikes(typeface: str, digit: str) -> list[str]:
 def _master(typeface: str, character: str) -> Pixels:
     """A large black-and-white drawing of the character, centred."""
     face = TYPEFACES[typeface]
-    ink = _outline(face.file, character) if face.file else _dots(character)
+    if character == "/":  # which the OCR fonts and the dot matrix lack
+        ink = _outline("DejaVuSans.ttf", character)
+    else:
+        ink = _outline(face.file, character) if face.file else _dots(character)
     left, _, width, _ = cv2.boundingRect(ink)
     shift = MASTER_PX - face.width * (left + width / 2) + face.slant * MASTER_PX
     shaped = cv2.warpAffine(ink, np.array([[face.width, -face.slant, shift], [0, 1, 0]]), MASTER_SHAPE)
@@ -133,8 +151,10 @@ def _dots(character: str) -> Pixels:
     return ink
 
 
-def _weighted(ink: Pixels, weight: int) -> Pixels:
+@lru_cache(maxsize=256)
+def _weighted(typeface: str, character: str, weight: int) -> Pixels:
     """The ink as it runs or starves: the darkest pixels of a blurred copy, as many as the weight asks."""
+    ink = _master(typeface, character)
     soft = cv2.GaussianBlur(ink.astype(np.float32), (0, 0), 0.02 * MASTER_PX)
     area = round(np.count_nonzero(ink) * (1 + weight * WEIGHT_STEP))
     weighted = np.zeros_like(ink)

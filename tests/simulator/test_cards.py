@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.errors import InputError
-from inspector.simulator.cards import DEFECTS, card, line_cards, number, print_card, scans
+from inspector.simulator.cards import DEFECTS, card, line_cards, print_card, scans
 from inspector.simulator.conditions import CONDITIONS
 from inspector.simulator.defects import BAD_SHARE, BLEMISHES, MISPRINTS
 from inspector.simulator.setup import Setup, random_setup
@@ -52,15 +52,15 @@ def test_every_defect_makes_a_bad_card_and_a_speck_a_good_one(setup):
     rng = np.random.default_rng(0)
     for index in range(5):
         for defect in ("", "speck", *DEFECTS):
-            _, truth = print_card(setup, number(setup, 0, index), defect, rng)
+            _, truth = print_card(setup.design, 0, index, defect, rng)
             assert truth.verdict == ("fail" if defect in DEFECTS else "pass"), truth
 
 
 @given(seeds, st.sampled_from(sorted(BLEMISHES)))
 def test_the_share_is_the_ink_that_really_changed(seed, defect):
-    expected = number(HARD, seed, 0)
-    clean, _ = print_card(HARD, expected, "", np.random.default_rng(seed))
-    spoilt, truth = print_card(HARD, expected, defect, np.random.default_rng(seed))
+    good, _ = print_card(HARD.design, seed, 0, "", np.random.default_rng(seed))
+    bad, truth = print_card(HARD.design, seed, 0, defect, np.random.default_rng(seed))
+    clean, spoilt = good.prints[0], bad.prints[0]
     change = np.abs(clean.ink.astype(int) - spoilt.ink)
     shares = np.array([change[cell].sum() / clean.ink[cell].sum() for cell in clean.cells])
     assert truth.share == pytest.approx(shares.max())

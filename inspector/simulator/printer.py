@@ -66,7 +66,7 @@ class Impression:
 
     @property
     def _size(self) -> NDArray[np.int64]:
-        return np.array(self.ink.shape[::-1]) // self.fineness
+        return np.asarray(np.array(self.ink.shape[::-1]) // self.fineness)
 
     @property
     def _matrix(self) -> NDArray[np.float64]:

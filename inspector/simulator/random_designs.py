@@ -8,7 +8,18 @@ from random import Random
 from typing import TypeVar
 
 from inspector.simulator.artwork import HELD_BACK_ARTWORK, TUNING_ARTWORK
-from inspector.simulator.design import CARD_ASPECT, CARD_MM, Caption, Code, Design, Field, Finish, Stock, Symbology, Text
+from inspector.simulator.design import (
+    CARD_ASPECT,
+    CARD_MM,
+    Caption,
+    Code,
+    Design,
+    Field,
+    Finish,
+    Stock,
+    Symbology,
+    Text,
+)
 from inspector.simulator.layout import Layout, units
 from inspector.simulator.printer import BAR_CODES
 from inspector.simulator.setup import LASER_DUST, Pool
@@ -28,7 +39,14 @@ FINISHES: dict[Finish, int] = {
     "indented-tipped": 6,
     "indented": 4,
 }
-SYMBOLOGIES: dict[Symbology, int] = {"Code128": 4, "Code39": 1, "ITF": 1, "QRCode": 4, "DataMatrix": 3, "PDF417": 2}
+SYMBOLOGIES: dict[Symbology, int] = {
+    "Code128": 4,
+    "Code39": 1,
+    "ITF": 1,
+    "QRCode": 4,
+    "DataMatrix": 3,
+    "PDF417": 2,
+}
 LENGTHS = {32: 4, 20: 3, 19: 3, 16: 4, 14: 1, 12: 2, 10: 2, 8: 2, 6: 2, 5: 1, 4: 1, 3: 1, 2: 1}
 FRAMES = {(800, 600): 1, (1024, 768): 3, (1280, 960): 5, (1600, 1200): 1}
 WHOLE_FRAME = (1280, 960)
@@ -38,7 +56,7 @@ UNTIPPED_PX = 24  # the least digit height at which bare relief shows
 def random_design(seed: int, pool: Pool = "tuning", whole: bool = False) -> Design:
     """A card with one number, or a whole card with two to four fields in up to seven prints.
 
-    The pools draw from different random streams, and some typefaces and artwork are in the held-back one alone.
+    The pools draw from different random streams. Some typefaces and artwork are only in the held-back one.
     """
     rng = Random(f"{pool} {whole} {seed}")
     # These are drawn once, so that a layout that does not fit cannot make a hard kind of print rarer.

@@ -45,7 +45,9 @@ WHOLE_CARD = Design(
             module_px=6.4,
             template="EID:{}",
         ),
-        Text(field=_BATCH, centre=(0.376, 0.44), ink=_INK, stray_px=_STRAY_PX, typeface="ocr-b", char_px=28.5),
+        Text(
+            field=_BATCH, centre=(0.376, 0.44), ink=_INK, stray_px=_STRAY_PX, typeface="ocr-b", char_px=28.5
+        ),
     ),
     frame_size=(1280, 960),
     detail_px=20,

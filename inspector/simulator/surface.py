@@ -23,7 +23,7 @@ DUST_MOST_MM = 0.15
 STAIN_MM = (4.5, 2.5)
 STAIN_LEVELS = (50, 110)
 
-Levels = NDArray[np.float32]
+Levels = NDArray[np.floating]
 
 
 def chip_box(stock: Stock) -> Box | None:

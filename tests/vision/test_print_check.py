@@ -11,8 +11,7 @@ from calibration.trainer import train
 from inspector import Inspector
 from inspector.records.images import to_grey8
 from inspector.simulator.camera import illuminate, photograph, random_pose
-from inspector.simulator.cards import card, number, scans
-from inspector.simulator.printer import Print
+from inspector.simulator.cards import card, number, print_card, scans
 from inspector.simulator.setup import Setup
 from tests.support import DEMO_MODEL
 
@@ -104,11 +103,12 @@ def smudged(ink):
     ],
 )
 def test_a_run_of_characters_that_are_all_alike_in_their_fault_fails(change, run):
-    inspector, setup = Inspector.load(DEMO_MODEL), Setup()
+    inspector, setup = Inspector.load(DEMO_MODEL), Setup().design
     for index in range(10):
         rng, expected = np.random.default_rng(index), number(setup, 5, index)
-        printed = Print(setup, expected, rng)
+        made, _ = print_card(setup, 5, index, "", rng)
+        printed = made.prints[0]
         for cell in printed.cells[run]:
             printed.ink[cell] = change(printed.ink[cell])
-        frame = photograph(setup, [(illuminate(setup, printed.on_card(), rng), random_pose(setup, rng))], rng)
+        frame = photograph(setup, [(illuminate(setup, made.picture(rng), rng), random_pose(setup, rng))], rng)
         assert set(inspector.inspect(frame, expected).positions) & {i + 1 for i in range(32)[run]}

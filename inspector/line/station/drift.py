@@ -13,6 +13,11 @@ _LIMITS = {
     "glare": (0.0, 0.1, "Glare covers {:.0%} of the number; check the light and the exposure."),
     "quality": (0.55, 1.0, "Print quality is near the limit ({:.2f}; under 0.5 fails); check the printer."),
 }
+_PLACES = {
+    "offset_mm": "Print is moving off its place ({:.1f} mm; {:.1f} fails); check the printer and the feed.",
+    "angle_deg": "Print is turning askew ({:.1f}°; {:.1f}° fails); check the printer and the feed.",
+}
+_NEAR_TOLERANCE = 0.75
 
 
 def warnings_about(measures: dict[str, float]) -> list[str]:
@@ -34,9 +39,15 @@ class Drift:
         if verdict.quality is not None:
             self._recent.append(verdict)
 
-    def warnings(self) -> list[str]:
+    def warnings(self, tolerance: tuple[float, float] | None = None) -> list[str]:
+        """`tolerance` is the model's for places, in millimetres and degrees."""
         if len(self._recent) < _CARDS:
             return []
-        return warnings_about(
-            {name: median(getattr(card, name) for card in self._recent) for name in _LIMITS}
-        )
+        warnings = warnings_about({name: self._median(name) for name in _LIMITS})
+        for (name, words), limit in zip(_PLACES.items(), tolerance or (), strict=False):
+            if (usual := self._median(name)) > _NEAR_TOLERANCE * limit:
+                warnings.append(words.format(usual, limit))
+        return warnings
+
+    def _median(self, name: str) -> float:
+        return median(getattr(card, name) or 0.0 for card in self._recent)

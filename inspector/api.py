@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from inspector.errors import InputError
 from inspector.jobs.numbers import clean_number, clean_value
-from inspector.records.images import MAX_PIXELS
+from inspector.records.image_formats import check_size
 from inspector.records.model_file import read_model
 from inspector.vision.card.card_reader import CardReader
 from inspector.vision.model import Model
@@ -67,8 +67,7 @@ def _grey(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
     shape = frame.shape
     if len(shape) < 2 or shape[2:] not in ((), (1,), (3,), (4,)) or 0 in shape:
         raise InputError(f"a frame must have the shape (height, width) or (height, width, 3), not {shape}")
-    if shape[0] * shape[1] > MAX_PIXELS:
-        raise InputError(f"a frame may have at most {MAX_PIXELS:,} pixels")
+    check_size(shape[1], shape[0])
     if len(shape) == 3:
         channels = shape[2]
         frame = (

@@ -130,6 +130,11 @@ def test_what_is_no_frame_is_refused(inspector, frame):
         inspector.inspect(frame)
 
 
+def test_a_frame_with_an_endless_side_is_refused(inspector):
+    with pytest.raises(InputError, match="on a side"):
+        inspector.inspect(np.zeros((60, 1_000_000), np.uint8))
+
+
 def test_an_integer_is_refused_as_the_expected_number(inspector):
     with pytest.raises(InputError, match="leading zeros"):
         inspector.inspect(GOOD.frame, int(GOOD.expected))

@@ -9,6 +9,7 @@ import logging
 import re
 import warnings
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice
 from math import prod
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ from inspector.errors import InputError
 
 MAX_PIXELS = 64_000_000  # an A4 page at 600 dpi has 35 million
 MAX_SIDE_PX = 16_384  # a line-scan sensor's length; the search for tilted print needs memory as its square
+_BMP_HEAD_BYTES = 14 + 124 + 4 * 256  # the longest header and palette
 _MAX_CHANNELS = 5  # CMYK and alpha
 _MAX_PAGES = 16  # looked at; an image with its thumbnails has fewer
 _THUMBNAIL_SHARE = 1 / 3  # of the image's pixels, at most
@@ -67,7 +69,8 @@ def _png(data: bytes) -> Decoded:
 
 
 def _bmp(data: bytes) -> Decoded:
-    header = BmpImagePlugin.BmpImageFile(io.BytesIO(data))
+    rows_at = int.from_bytes(data[10:14], "little")
+    header = _bmp_header(data[: min(rows_at or _BMP_HEAD_BYTES, _BMP_HEAD_BYTES)])
     match header.tile:
         case [("raw", _, start, ("L", int(stride), int(step)))] if 0 < header.width <= stride:
             # As grey cameras save them. OpenCV would look each byte up in the palette.
@@ -75,6 +78,12 @@ def _bmp(data: bytes) -> Decoded:
             rows = np.frombuffer(data, np.uint8, header.height * stride, start).reshape(-1, stride)
             return Decoded(rows[::step, : header.width].copy())
     return Decoded(_by_opencv(data, header))
+
+
+@lru_cache(maxsize=8)
+def _bmp_header(head: bytes) -> BmpImagePlugin.BmpImageFile:
+    """A camera's files all begin alike, and Pillow takes longer over the palette than we do over the rows."""
+    return BmpImagePlugin.BmpImageFile(io.BytesIO(head))
 
 
 def _pgm(data: bytes) -> Decoded:

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from inspector.errors import InputError
 from inspector.records.files import write_atomically
-from inspector.records.image_formats import MAX_PIXELS as MAX_PIXELS
 from inspector.records.image_formats import decode
 
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm"})

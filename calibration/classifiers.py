@@ -22,7 +22,7 @@ _STROKE_PX = 0.12
 _NOISE = 0.35  # of a cell's own spread
 # Selection also sees this share of the binary pixels turned, so it takes several for each pair of characters.
 _FLIPS = 0.17
-_BATCH = 20_000  # cells
+_CELLS, _COPIES = 20_000, 15  # selection sees each varied cell so often, with other pixels turned
 _COMMON = 12  # real cells, from which a class has a full share
 _MOST_PER_CLASS = 400  # real cells to vary
 _THRESHOLDS = np.linspace(-0.7, 1.5, 23)
@@ -34,13 +34,11 @@ class Classifiers(NamedTuple):
     selector: ContributionSelector
 
 
-def fit_classifiers(
-    patches: NDArray[Any], classes: NDArray[Any], threshold: float, batches: int
-) -> Classifiers:
-    """From patches of ink of shape (cells, 8, 16), in which every class occurs.
-
-    Selection sees `batches` times as many varied cells as the rest of the teaching needs.
-    """
+def fit_classifiers(patches: NDArray[Any], classes: NDArray[Any], threshold: float) -> Classifiers:
+    """From patches of ink of shape (cells, 8, 16), in which every class occurs."""
+    count = classes.max() + 1
+    if count == 1:  # both methods need something to tell it from
+        patches, classes = np.concatenate([patches, 0 * patches]), np.concatenate([classes, classes + 1])
     random = np.random.default_rng(0)
     effects = [
         _effects(random.permutation(patches[classes == k])[:_MOST_PER_CLASS])
@@ -48,22 +46,20 @@ def fit_classifiers(
     ]
     # A rare letter counts for less, or a few dozen of them would leave the digits too few pixels.
     shares = np.minimum(np.bincount(classes) + 2, _COMMON)
-    labels = np.resize(np.repeat(np.arange(len(effects)), shares), _BATCH)
+    labels = np.resize(np.repeat(np.arange(len(effects)), shares), _CELLS)
     cells = _varied(effects, labels, random)
     thresholds = _thresholds(cells, labels)
-    noisy = [
-        (_varied(effects, labels, random) > thresholds) ^ (random.random(cells.shape, np.float32) < _FLIPS)
-        for _ in range(batches)
-    ]
+    inked = cells > thresholds
+    noisy = inked ^ (random.integers(256, size=(_COPIES, *inked.shape), dtype=np.uint8) < round(256 * _FLIPS))
     selector = ContributionSelector(threshold).fit(
-        np.concatenate(noisy).view(np.uint8), np.tile(labels, batches)
+        noisy.reshape(-1, CELL_PIXELS).view(np.uint8), np.tile(labels, _COPIES)
     )
     selected = np.asarray(selector.selected_, np.int64)
-    weights, bias = _weigh((cells > thresholds)[:, selected], labels)
+    weights, bias = _weigh(inked[:, selected], labels)
     projection = QRDiscriminant(form="regularised").fit(cells, labels)
     return Classifiers(
-        PixelClassifier(thresholds, selected, weights, bias),
-        ProjectionClassifier(_single(projection.components_), _single(projection.centres_)),
+        PixelClassifier(thresholds, selected, weights[:count], bias[:count]),
+        ProjectionClassifier(_single(projection.components_), _single(projection.centres_[:count])),
         selector,
     )
 
@@ -81,7 +77,7 @@ def _effects(patches: NDArray[Any]) -> NDArray[Any]:
 
 def _varied(effects: Sequence[NDArray[Any]], labels: NDArray[Any], random: np.random.Generator) -> Floats2:
     """A standardised cell for each label."""
-    cells = np.empty((_BATCH, CELL_PIXELS), np.float32)
+    cells = np.empty((_CELLS, CELL_PIXELS), np.float32)
     for k, real in enumerate(effects):
         share = np.flatnonzero(labels == k)
         amounts = random.normal(size=(len(real), -(-len(share) // len(real)), 6))
@@ -125,4 +121,6 @@ def _weigh(inked: NDArray[Any], labels: NDArray[Any]) -> tuple[NDArray[np.float3
     """The log odds that each inked pixel gives each class."""
     mean = inked.mean(axis=0)
     odds = LogisticRegression(C=0.3, tol=3e-4, max_iter=1000).fit(inked - mean, labels)
-    return _single(odds.coef_), _single(odds.intercept_ - odds.coef_ @ mean)
+    table = np.column_stack([odds.coef_, odds.intercept_ - odds.coef_ @ mean])
+    table = np.vstack([-table, table]) / 2 if len(table) == 1 else table  # two classes share one row
+    return _single(table[:, :-1]), _single(table[:, -1])

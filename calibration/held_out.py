@@ -1,6 +1,6 @@
-"""Every scan examined by a model that was taught without it."""
+"""Every scan measured against shapes that were taught without it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,15 +15,13 @@ from inspector.vision.finding.locate import Detection
 from inspector.vision.grading.grade import clearance
 from inspector.vision.grading.measures import Limits
 from inspector.vision.grading.print_check import Measured, measure_print
-from inspector.vision.kernels.arrays import Floats
-from inspector.vision.print_model import PrintModel
-from inspector.vision.reading.classify import classify, cut_cells
+from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.vision.print_model import Glyphs, PrintModel
+from inspector.vision.reading.classify import cut_cells
 from inspector.vision.reading.levels import Levels, fit_levels
 
 METHODS = ("pixels", "qr")
 _FOLDS = 4
-_BATCHES, _TRIAL_BATCHES = 15, 4  # a trial model is taught more quickly, which makes it slightly worse
-_NO_LIMITS = Limits()
 
 
 class Located(NamedTuple):
@@ -38,25 +36,33 @@ class Taught(NamedTuple):
     model: PrintModel
     classifiers: Classifiers
 
-    def using(self, method: str, limits: Limits = _NO_LIMITS) -> PrintModel:
+    def using(self, method: str, limits: Limits) -> PrintModel:
         return replace(self.model, classifier=getattr(self.classifiers, method), limits=limits)
 
 
 class Trial(NamedTuple):
-    """One scan, and what a model that has not seen it makes of it."""
+    """One scan, and what shapes that have not seen it make of it."""
 
     located: Located
-    taught: Taught
+    design: Design  # with those shapes
     labels: NDArray[np.int64]
     thin: NDArray[np.bool_]  # characters too rare to hold out
-    read: dict[str, NDArray[np.int64]]  # by each method
     levels: Levels
 
     def measure(self, limits: Limits) -> Measured:
         """The print, taken as its label says, with all its roughness allowed for."""
-        model = self.taught.model
         limits = limits._replace(roughness=np.inf)
-        return measure_print(self.levels, self.labels, model.layout, model.glyphs, limits)
+        return measure_print(self.levels, self.labels, self.design.layout, self.design.glyphs, limits)
+
+    @property
+    def cells(self) -> Floats2:
+        return cut_cells(self.levels.ink, self.design.layout.first_columns)
+
+    @property
+    def shown(self) -> NDArray[np.int64]:
+        """The class whose shape each character is most like."""
+        patches = self.levels.ink[cell_columns(self.design.layout)].reshape(len(self.labels), -1)
+        return np.asarray((patches @ self.design.glyphs.matchers.T).argmax(axis=1))
 
     @property
     def glare(self) -> Floats:
@@ -64,49 +70,44 @@ class Trial(NamedTuple):
 
     @property
     def clearance(self) -> float:
-        return clearance(self.located.detection.poses, self.taught.model.layout, *self.located.frame_shape)
+        return clearance(self.located.detection.poses, self.design.layout, *self.located.frame_shape)
 
 
-def teach(located: Sequence[Located], design: Design, threshold: float, usable: NDArray[Any]) -> Taught:
+def _shapes(located: Sequence[Located], design: Design, usable: NDArray[Any]) -> Glyphs:
     """From the `usable` cells, of shape (scans, characters)."""
-    alphabet, search, layout, _ = design
-    classes = classes_of([one.scan for one in located], alphabet)
-    some = usable.any(axis=1)
-    strips = np.array([one.detection.strip for one in located])[some]
-    classes, usable = classes[some], usable[some]
-    glyphs = fit_glyphs(strips, classes, layout, alphabet, usable)
+    classes, some = classes_of([one.scan for one in located], design.alphabet), usable.any(axis=1)
+    strips = np.array([one.detection.strip for one in located])
+    glyphs = fit_glyphs(strips[some], classes[some], design.layout, design.alphabet, usable[some])
     # Alignment stays exactly as it was for these strips, whose every quirk the shapes have taken on.
-    glyphs = glyphs._replace(matchers=design.glyphs.matchers, probes=design.glyphs.probes)
-    patches = inks_of(strips, classes, layout, glyphs)[:, cell_columns(layout)]
-    classifiers = fit_classifiers(
-        patches[usable], classes[usable], threshold, _BATCHES if usable.all() else _TRIAL_BATCHES
-    )
+    return glyphs._replace(matchers=design.glyphs.matchers, probes=design.glyphs.probes)
+
+
+def teach(located: Sequence[Located], design: Design, threshold: float) -> Taught:
+    alphabet, search, layout = design.alphabet, design.search, design.layout
+    classes = classes_of([one.scan for one in located], alphabet)
+    glyphs = _shapes(located, design, np.ones(classes.shape, bool))
+    inks = inks_of(np.array([one.detection.strip for one in located]), classes, layout, glyphs)
+    classifiers = fit_classifiers(np.concatenate(inks[:, cell_columns(layout)]), classes.ravel(), threshold)
     shapes = [one.frame_shape for one in located]
     frame_shape = max(shapes, key=shapes.count)
     return Taught(
-        PrintModel(alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, _NO_LIMITS), classifiers
+        PrintModel(alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, Limits()), classifiers
     )
 
 
-def hold_out(
-    located: Sequence[Located], design: Design, threshold: float, progress: Callable[[int, int], None]
-) -> list[Trial]:
+def hold_out(located: Sequence[Located], design: Design) -> list[Trial]:
     scans = [one.scan for one in located]
     classes, counts = classes_of(scans, design.alphabet), scan_counts(scans)
     thin = np.array([counts[character] < THIN for character in design.alphabet])[classes]
     folds = np.arange(len(scans)) % _FOLDS
     trials: dict[int, Trial] = {}
-    for fold in range(_FOLDS):
-        progress(fold, _FOLDS)
+    for fold in np.unique(folds):
         held = folds == fold
         # A character that only held-out scans show has to be taught from them.
         only_here = ~np.isin(classes, classes[~held])
-        taught = teach(located, design, threshold, ~held[:, None] | only_here)
-        models = {method: taught.using(method) for method in METHODS}
+        unseen = design._replace(glyphs=_shapes(located, design, ~held[:, None] | only_here))
         for i in np.flatnonzero(held).tolist():
-            detection, layout, glyphs = located[i].detection, design.layout, taught.model.glyphs
-            levels = fit_levels(detection.strip, detection.shapes, layout, glyphs)
-            cells = cut_cells(levels.ink, layout.first_columns)
-            read = {name: classify(cells, one.classifiers, glyphs.unusual) for name, one in models.items()}
-            trials[i] = Trial(located[i], taught, classes[i], thin[i] | only_here[i], read, levels)
+            detection = located[i].detection
+            levels = fit_levels(detection.strip, detection.shapes, design.layout, unseen.glyphs)
+            trials[i] = Trial(located[i], unseen, classes[i], thin[i] | only_here[i], levels)
     return [trials[i] for i in range(len(scans))]

@@ -1,13 +1,13 @@
 """Where good print ends, from the held-out scans. A scan far from the others sets nothing."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.held_out import METHODS, Trial
-from inspector.vision.grading.measures import MEASURES, WHOLE, Limits, Measure
+from calibration.held_out import Trial
+from inspector.vision.grading.measures import MEASURES, ROW, WHOLE, Limits, Measure
 from inspector.vision.print_model import CELL_WIDTH
 
 _LEARNED = {name: measure for name, measure in MEASURES.items() if measure.margin}
@@ -23,6 +23,14 @@ _NEAR_USUAL = 1.4  # times the usual limit, from which a scan may be outlying ho
 _NEGLIGIBLE = 0.5  # of the usual limit: figures near zero would make that spread huge
 _CLEARANCE_JITTER = 3  # cell pixels less than three quarters of the scans leave
 _MISLABELLED_DOUBT = 0.6
+
+
+class Fault(NamedTuple):
+    """What is wrong with a scan. Positions count from 0."""
+
+    position: int | None  # of the worst character, unless it is the whole print
+    words: str  # such as "has extra ink". They quote no character, which may be a secret's.
+    misread: dict[int, str]  # the characters that are clearly not the label's
 
 
 def _usual(trials: Sequence[Trial]) -> Limits:
@@ -68,7 +76,7 @@ def fit_limits(trials: Sequence[Trial]) -> Limits:
     )
 
 
-def faults_in(trials: Sequence[Trial]) -> dict[str, str]:
+def faults_in(trials: Sequence[Trial]) -> dict[str, Fault]:
     """The scans that are mislabelled or damaged, by name, and what is wrong with each."""
     sizes = _sizes(trials, _usual(trials))
     beyond = {
@@ -77,26 +85,15 @@ def faults_in(trials: Sequence[Trial]) -> dict[str, str]:
     }
     faults = {}
     for i, trial in enumerate(trials):
-        if why := _mislabelling(trial, sizes["doubt"][i]) or next(
-            (_damage(trial, name, sizes[name][i]) for name in _LEARNED if beyond[name][i].any()), ""
-        ):
-            faults[trial.located.scan.name] = why
+        name, misread = next((name for name in _LEARNED if beyond[name][i].any()), "doubt"), _misread(trial)
+        if misread or name != "doubt":
+            measure = MEASURES[name]
+            position = None if measure.does & WHOLE else int(sizes[name][i].argmax())
+            faults[trial.located.scan.name] = Fault(position, measure.words, misread)
     return faults
 
 
-def _mislabelling(trial: Trial, doubts: NDArray[Any]) -> str:
-    alphabet, printed = trial.taught.model.alphabet, trial.read[METHODS[-1]]
-    wrong = np.flatnonzero((printed != trial.labels) & (doubts > _MISLABELLED_DOUBT))
-    if len(wrong) > 4:
-        return f"it is labelled {trial.located.scan.number} but shows {''.join(alphabet[k] for k in printed)}"
-    return "; ".join(
-        f"position {i + 1} is labelled {alphabet[trial.labels[i]]} but shows {alphabet[printed[i]]}"
-        for i in wrong
-    )
-
-
-def _damage(trial: Trial, name: str, sizes: NDArray[Any]) -> str:
-    measure, i = MEASURES[name], int(sizes.argmax())
-    if measure.does & WHOLE:
-        return measure.words
-    return f"the {trial.located.scan.number[i]} at position {i + 1} {measure.words}"
+def _misread(trial: Trial) -> dict[int, str]:
+    doubted = (trial.measure(Limits()).values[ROW.doubt] > _MISLABELLED_DOUBT) & ~trial.thin
+    wrong = np.flatnonzero(doubted & (trial.shown != trial.labels)).tolist()
+    return {i: trial.design.alphabet[trial.shown[i]] for i in wrong}

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from calibration.held_out import METHODS, Trial
+from calibration.held_out import METHODS, Located, Taught, Trial
 from inspector.vision.grading.measures import Limits
-from inspector.vision.kernels.arrays import Floats, GreyImage
-from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH
+from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH, Layout, PrintModel
 from inspector.vision.reader import Reader
-from inspector.vision.result import Result
+from inspector.vision.reading.classify import classify
+from inspector.vision.reason import Reason
 
 DEFECTS = ("a wrong character", "a missing character", "a half-printed character", "a blot", "faint print")
 _MOST_SCANS = 40
@@ -32,42 +34,71 @@ class Score(NamedTuple):
     passed: Counter[str]  # of the planted defects
 
 
-def score(trials: Sequence[Trial], limits: Limits) -> dict[str, Score]:
+def score(trials: Sequence[Trial], taught: Taught, limits: Limits) -> dict[str, Score]:
+    """Each scan is checked against shapes taught without it. The classifiers have seen all the scans."""
     random = np.random.default_rng(0)
     sample = trials[:: -(-len(trials) // _MOST_SCANS)]
+    models = {method: taught.using(method, limits) for method in METHODS}
     planted: Counter[str] = Counter()
     passed = {method: Counter[str]() for method in METHODS}
     for trial in sample:
-        scan = trial.located.scan
-        frame, readers = (
-            scan.load(),
-            {method: Reader(trial.taught.using(method, limits)) for method in METHODS},
-        )
+        frame = trial.located.scan.load()
+        readers = {name: Reader(replace(one, glyphs=trial.design.glyphs)) for name, one in models.items()}
         for defect, picture in (("", frame), *plant(frame, trial, random)):
             planted[defect] += 1
             for method, reader in readers.items():
-                passed[method][defect] += Result(reader.read(picture), scan.number).passed
+                passed[method][defect] += _passes(reader, picture, trial.located)
     good = planted.pop("")
     return {
-        method: Score(
-            good,
-            good - passed[method].pop(""),
-            sum(int((trial.read[method] != trial.labels).sum()) for trial in trials),
-            planted,
-            passed[method],
-        )
-        for method in METHODS
+        method: Score(good, good - passed[method].pop(""), _misread(trials, model), planted, passed[method])
+        for method, model in models.items()
     }
+
+
+def escapes(model: PrintModel, located: Located) -> list[int]:
+    """The positions, from 1, at which a scan passes with its character erased, or replaced by another."""
+    frame, reader, number = located.scan.load(), Reader(model), located.scan.number
+    poses = _cell_poses(located, model.layout)
+    patches = [_lift(frame, pose) for pose in poses]
+    likeness, classes = model.glyphs.matchers @ model.glyphs.matchers.T, [*map(model.alphabet.find, number)]
+    escaped = []
+    for at, pose in enumerate(poses):
+        others = [i for i in range(len(number)) if number[i] != number[at]]
+        likest = sorted(others, key=lambda i: likeness[classes[at], classes[i]])[-1:]
+        erased = np.full_like(patches[at], _levels(patches[at], model.search.polarity)[0])
+        changes = [erased, *(patches[i] for i in likest)]
+        if any(_passes(reader, _paste(frame, pose, change), located) for change in changes):
+            escaped.append(at + 1)
+    return escaped
+
+
+def _passes(reader: Reader, picture: GreyImage, located: Located) -> bool:
+    reading = reader.read(picture)
+    return reading.reason is Reason.OK and reading.text == located.scan.number
+
+
+def _misread(trials: Sequence[Trial], model: PrintModel) -> int:
+    read = [classify(trial.cells, model.classifiers, model.glyphs.unusual) for trial in trials]
+    return int(np.not_equal(read, [trial.labels for trial in trials]).sum())
+
+
+def _cell_poses(located: Located, layout: Layout) -> Floats2:
+    poses = located.detection.poses.copy()
+    poses[:, 2:4] *= layout.widths[:, None]
+    return poses
+
+
+def _levels(patch: np.ndarray, polarity: float) -> np.ndarray:
+    """Of the background and the ink."""
+    return np.percentile(patch, [10, 97] if polarity > 0 else [90, 3])
 
 
 def plant(frame: GreyImage, trial: Trial, random: np.random.Generator) -> Iterator[tuple[str, GreyImage]]:
     """One copy of the frame for each kind of defect."""
-    model = trial.taught.model
-    poses = trial.located.detection.poses.copy()
-    poses[:, 2:4] *= model.layout.widths[:, None]
+    poses = _cell_poses(trial.located, trial.design.layout)
     at = int(random.integers(len(poses)))
     patch = _lift(frame, poses[at])
-    background, ink = np.percentile(patch, [10, 97] if model.search.polarity > 0 else [90, 3])
+    background, ink = _levels(patch, trial.design.search.polarity)
     others = np.flatnonzero(trial.labels != trial.labels[at])
     if len(others):
         yield DEFECTS[0], _paste(frame, poses[at], _lift(frame, poses[random.choice(others)]))

@@ -11,7 +11,7 @@ from calibration.classifiers import Classifiers
 from calibration.discovery import Design, discover
 from calibration.drafts import Region
 from calibration.held_out import METHODS, Located, Trial, hold_out, teach
-from calibration.limits import faults_in, fit_limits
+from calibration.limits import Fault, faults_in, fit_limits
 from calibration.planted import Score, score
 from calibration.scans import (
     THIN,
@@ -73,13 +73,13 @@ def train(
         raise InputError(f"the threshold must be above 0 and at most 1, not {threshold}")
     check_enough(scans)
     with threadpool_limits(1):  # threads would add up in an order of their own
-        design, trials, left_out = _vet(scans, threshold, region, progress)
+        design, trials, left_out = _vet(scans, region, progress)
         progress("Teaching", 0, 2)
         used = [trial.located for trial in trials]
-        taught = teach(used, design, threshold, np.ones((len(used), len(design.layout.centres)), bool))
+        taught = teach(used, design, threshold)
         limits = fit_limits(trials)
         progress("Teaching", 1, 2)
-        scores = score(trials, limits)
+        scores = score(trials, taught, limits)
         progress("Teaching", 2, 2)
     chosen, why = _choose(method, scores)
     notes = [
@@ -94,7 +94,7 @@ def train(
 
 
 def _vet(
-    scans: Sequence[Scan], threshold: float, region: Region | None, progress: OnProgress
+    scans: Sequence[Scan], region: Region | None, progress: OnProgress
 ) -> tuple[Design, list[Trial], dict[str, str]]:
     """Start again without the bad scans until none is left, so that they leave no trace in the model.
 
@@ -111,8 +111,11 @@ def _vet(
         if not faults:
             located, faults = _locate([sample.get(scan.name, scan) for scan in kept], design, progress)
         if not faults:
-            trials = hold_out(located, design, threshold, partial(progress, "Checking the scans"))
-            faults = faults_in(trials)
+            progress("Checking the scans", 0, 1)
+            trials = hold_out(located, design)
+            progress("Checking the scans", 1, 1)
+            numbers = {scan.name: scan.number for scan in kept}
+            faults = {name: _worded(fault, numbers[name]) for name, fault in faults_in(trials).items()}
             sound = _remaining(scans, left_out | faults)
             if not faults or (rounds >= _MOST_ROUNDS and alphabet_of(sound) == design.alphabet):
                 return (
@@ -121,6 +124,19 @@ def _vet(
                     left_out | faults,
                 )
         left_out |= faults
+
+
+def _worded(fault: Fault, label: str) -> str:
+    if len(fault.misread) > 4:
+        shown = "".join(fault.misread.get(i, character) for i, character in enumerate(label))
+        return f"it is labelled {label} but shows {shown}"
+    if fault.misread:
+        return "; ".join(
+            f"position {i + 1} is labelled {label[i]} but shows {shown}" for i, shown in fault.misread.items()
+        )
+    if fault.position is None:
+        return fault.words
+    return f"the {label[fault.position]} at position {fault.position + 1} {fault.words}"
 
 
 def _remaining(scans: Sequence[Scan], left_out: dict[str, str]) -> list[Scan]:
@@ -229,6 +245,6 @@ def _blind_spots(trials: Sequence[Trial], limits: Limits) -> Iterator[str]:
             "The scans leave little room beside the number, so an extra character may be out of view:"
             " widen the view by two characters at each end."
         )
-    light_ink = trials[0].taught.model.search.polarity > 0
+    light_ink = trials[0].design.search.polarity > 0
     if light_ink and np.median([trial.glare for trial in trials]) > _CLIPPED_INK:
         yield "The ink saturates the camera, which hides pale print and small blots: shorten the exposure."

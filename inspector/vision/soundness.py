@@ -31,7 +31,7 @@ def is_sound(model: PrintModel) -> bool:
     parts = (model.search, model.layout, model.glyphs, model.classifier, model.limits)
     return (
         all(np.isfinite(value).all() for part in parts for value in part)
-        and re.fullmatch("0123456789[A-Z]{0,26}", model.alphabet) is not None
+        and re.fullmatch("[0-9A-Z]{1,36}", model.alphabet) is not None
         and _search_is_sound(model)
         and _layout_is_sound(model)
         and _shapes_agree(model)

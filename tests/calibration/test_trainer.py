@@ -19,7 +19,7 @@ from tests.calibration.drawn import Drawn
 @pytest.fixture(autouse=True)
 def fewer_cells(monkeypatch):
     """Most tests here are about which scans are used, and varying their cells would take most of the time."""
-    monkeypatch.setattr(classifiers, "_BATCH", 3000)
+    monkeypatch.setattr(classifiers, "_CELLS", 3000)
 
 
 def as_scan(name, made):

@@ -23,7 +23,7 @@ class Measure(NamedTuple):
 
 
 GLARE = Measure(CONFIDENCE, "Glare hides part of the number.")
-DOUBT = Measure(CONFIDENCE, "A character is missing or in doubt.")
+DOUBT = Measure(CONFIDENCE, "A character is missing or in doubt.", "is in doubt")
 _DOUBLED, _EXTRA_INK = "The print is doubled, smeared or too heavy.", "A character has extra ink."
 _LACKS_INK = "A character lacks ink."
 _SPOT, _DENSITY, _ALL = CONFIDENCE | QUALITY | DAMAGE, QUALITY | DAMAGE, QUALITY | WHOLE

@@ -28,7 +28,8 @@ COPY --from=build /opt/inspector /opt/inspector
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /nonexistent inspector \
     && install --directory --owner inspector --group inspector /line/var /var/cache/inspector \
     && ln --symbolic /line/var /var/lib/inspector
-ENV PATH=/opt/inspector/bin:$PATH XDG_CACHE_HOME=/var/cache/inspector
+# The state is the journal's witness, which must stay as it is when the data is restored.
+ENV PATH=/opt/inspector/bin:$PATH XDG_CACHE_HOME=/var/cache/inspector XDG_STATE_HOME=/var/cache/inspector
 USER 10001:10001
 WORKDIR /line
 RUN python -c 'import inspector.api, calibration.trainer'

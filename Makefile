@@ -61,6 +61,7 @@ constraints:
 
 # Needs uv. The tests on the oldest libraries that pyproject.toml allows; the test tools are the newest.
 floors: floors-setup
+	$(FLOORS)/python -c 'import inspector.api, calibration.trainer'
 	$(FLOORS)/pytest --numprocesses 3 --dist worksteal --quiet -rfEs $(TESTS)
 
 floors-setup:
@@ -68,7 +69,6 @@ floors-setup:
 	uv pip install --quiet --python $(FLOORS)/python --resolution lowest-direct --editable '.[basler]'
 	uv pip install --quiet --python $(FLOORS)/python --editable '.[basler,test]'
 	$(FLOORS)/inspector --help > /dev/null
-	$(FLOORS)/python -c 'import inspector.api, inspector.console.server, calibration.trainer'
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -113,10 +113,10 @@ def glyph(
 
 
 @cache
-def lookalikes(typeface: str, digit: str) -> list[str]:
-    """The two other digits whose ink differs least from this one's."""
-    shapes = {other: glyph(typeface, other, (12, 8)) for other in string.digits}
-    return sorted(shapes, key=lambda other: cv2.norm(shapes[other], shapes[digit]))[1:3]
+def lookalikes(typeface: str, character: str) -> list[str]:
+    """The two other digits whose ink differs least from this character's."""
+    shapes = {other: glyph(typeface, other, (12, 8)) for other in string.digits + character}
+    return sorted(shapes, key=lambda other: cv2.norm(shapes[other], shapes[character]))[1:3]
 
 
 @lru_cache(maxsize=128)

@@ -7,6 +7,7 @@ import cv2
 
 from inspector.simulator.belt import Belt
 from inspector.simulator.cards import line_cards
+from inspector.simulator.random_designs import random_design
 from inspector.simulator.setup import Setup
 from tests.benchmarks.tables import print_table
 
@@ -32,8 +33,21 @@ def rows(cards):
             }
 
 
+def whole_rows(cards):
+    for seed in range(10):
+        design = random_design(seed, whole=True)
+        ms_each(line_cards(design, 25, bad=1))
+        yield {
+            "design": design,
+            "ms a good card": ms_each(line_cards(design, cards // 10 + 1, bad=0)),
+            "ms a bad card": ms_each(line_cards(design, cards // 10 + 1, bad=1)),
+        }
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cards", type=int, default=500)
     cv2.setNumThreads(1)
-    print_table("Simulating frames", rows(parser.parse_args().cards))
+    count = parser.parse_args().cards
+    print_table("Simulating frames", rows(count))
+    print_table("Simulating whole cards at 1280×960", whole_rows(count))

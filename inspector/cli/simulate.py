@@ -50,11 +50,9 @@ def simulate(
     spacing: Literal["fixed", "proportional", "uneven"] | None = None,
     depth: Annotated[float | None, Option(help="The artwork's strength, as a share of the ink's.")] = None,
     bolder_mm: Annotated[
-        float, Option(min=-0.2, max=0.2, help="Widen the strokes of the line's cards, but not the scans'.")
+        float, Option(help="Widen the strokes of the line's cards, but not the scans'.")
     ] = 0,
-    sharpening: Annotated[
-        float, Option(min=0, max=5, help="Sharpen the line's frames, but not the scans.")
-    ] = 0,
+    sharpening: Annotated[float, Option(min=0, help="Sharpen the line's frames, but not the scans.")] = 0,
     belt: Annotated[
         Literal["frames", "video"] | None, Option(help="Make the line free-running, with many frames a card.")
     ] = None,

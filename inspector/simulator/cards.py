@@ -97,8 +97,12 @@ def print_card(
     faulty: list[int] = []
     worst, field, printed = None, "", made.prints[0]
     if choices := prints_for(design, defect):
+        if on not in (None, *choices):
+            raise InputError(f"of this design's prints, only {choices} can have the defect {defect!r}")
         printed = made.prints[choices[rng.integers(len(choices))] if on is None else on]
         field = printed.place.field.name
+        if position is not None and not 1 <= position <= len(printed.text):
+            raise InputError(f"the position must be from 1 to {len(printed.text)}, not {position}")
         if defect in PLACE_DEFECTS:
             PLACE_DEFECTS[defect](printed, rng)
         elif defect == "next-record":

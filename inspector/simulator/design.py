@@ -9,10 +9,12 @@ from typing import Literal
 
 import numpy as np
 
+from inspector.errors import InputError
 from inspector.simulator.typefaces import pitch
 
 CARD_MM = (85.6, 53.98)  # ISO/IEC 7810 ID-1
 CARD_ASPECT = CARD_MM[0] / CARD_MM[1]
+MAX_BOLDER_MM, MAX_SHARPENING = 0.2, 8
 CHIP_SIZE = (13, 11)
 GROUP_GAP = 0.75  # in pitches
 ROW_PITCH = 1.7  # in digit heights
@@ -164,6 +166,14 @@ class Design:
     grain: float = 0  # of the card's surface: a standard deviation in levels
     bolder_mm: float = 0  # added to the width of every stroke; may be negative
     sharpening: float = 0  # the amount of the camera's unsharp mask
+
+    def __post_init__(self) -> None:
+        if not abs(self.bolder_mm) <= MAX_BOLDER_MM:
+            raise InputError(
+                f"strokes may be up to {MAX_BOLDER_MM} mm bolder or thinner, not {self.bolder_mm}"
+            )
+        if not 0 <= self.sharpening <= MAX_SHARPENING:
+            raise InputError(f"the sharpening must be from 0 to {MAX_SHARPENING}, not {self.sharpening:g}")
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:

@@ -41,8 +41,8 @@ FINISHES: dict[Finish, int] = {
 }
 SYMBOLOGIES: dict[Symbology, int] = {
     "Code128": 4,
-    "Code39": 1,
-    "ITF": 1,
+    "Code39": 3,
+    "ITF": 3,
     "QRCode": 4,
     "DataMatrix": 3,
     "PDF417": 2,

@@ -4,7 +4,7 @@ import string
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -63,7 +63,13 @@ class Setup:
     sharpening: float = 0  # the amount of the camera's unsharp mask
 
     def __post_init__(self) -> None:
-        for name, choices in (("typeface", TYPEFACES), ("artwork", ARTWORK), ("conditions", CONDITIONS)):
+        for name, choices in (
+            ("typeface", TYPEFACES),
+            ("artwork", ARTWORK),
+            ("conditions", CONDITIONS),
+            ("finish", get_args(Finish)),
+            ("spacing", get_args(Spacing)),
+        ):
             if getattr(self, name) not in choices:
                 raise InputError(f"unknown {name} {getattr(self, name)!r}; choose from {', '.join(choices)}")
         for name, value, least, most in (

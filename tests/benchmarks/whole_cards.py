@@ -41,12 +41,16 @@ def trial(options, seed):
     outcomes = Counter()
     if not inspectors:
         keep_picture(options, seed, "refused", taught_on[0])
-        outcomes.update({Outcome(method, "", "not taught", False, False): good for method in designs.methods(options)})
+        outcomes.update(
+            {Outcome(method, "", "not taught", False, False): good for method in designs.methods(options)}
+        )
     for made in line(design, seed, good, bad) if inspectors else ():
         for method, inspector in inspectors.items():
             result = inspector.inspect(made.frame, made.record)
             reason = result.reason.value
-            outcome = Outcome(method, made.defect, reason, reason in made.reasons, made.agrees(reason, result.field))
+            outcome = Outcome(
+                method, made.defect, reason, reason in made.reasons, made.agrees(reason, result.field)
+            )
             outcomes[outcome] += 1
             if outcome.failure:
                 keep_picture(options, seed, f"{outcome.failure} {made.defect or 'good'}", made, result)
@@ -62,7 +66,9 @@ def trial(options, seed):
 
 def line(design, seed, good, bad):
     yield from (card(design, seed, index * STRIDE) for index in range(good))
-    spoilt = (card(design, seed, i * STRIDE, defect) for i, defect in zip(count(good), cycle(possible(design))))
+    spoilt = (
+        card(design, seed, i * STRIDE, defect) for i, defect in zip(count(good), cycle(possible(design)))
+    )
     yield from islice((made for made in spoilt if made.verdict == "fail"), bad)
 
 
@@ -105,7 +111,9 @@ def main():
     parser.add_argument("--job", action="store_true", help="teach by the job instead of labels")
     options = parser.parse_args()
     outcomes, methods = sum(designs.each_design(trial, options), Counter()), designs.methods(options)
-    title = f"{options.designs} simulated whole cards ({designs.pool(options)}), with exact one-sided 95% bounds"
+    title = (
+        f"{options.designs} simulated whole cards ({designs.pool(options)}), with exact one-sided 95% bounds"
+    )
     print()
     print_table(title, summary(outcomes, methods))
     print_table("Wrong verdicts by defect; `ok` is an escape", by_defect(outcomes, methods))

@@ -30,6 +30,16 @@ def test_it_writes_scans_and_a_line_with_its_truth(tmp_path):
         assert np.array_equal(load_image(path), card.frame)
 
 
+def test_a_whole_card_has_a_column_for_each_field_and_its_truth_names_one(tmp_path):
+    options = ["--setup", "whole-card", "--cards", 1, "--scans", 1, "--bad", 1, "--defect", "damaged"]
+    assert inspector("simulate", tmp_path, *options).returncode == 0
+    for name in ("scans/labels.csv", "line/expected.csv"):
+        (row,) = csv.DictReader((tmp_path / name).read_text().splitlines())
+        assert {column: len(text) for column, text in row.items()} == {"file": 13, "eid": 32, "batch": 6}
+    truth = (tmp_path / "line/truth.csv").read_text().splitlines()
+    assert truth == ["file,verdict,defect,field", "card_0001.png,fail,damaged,eid"]
+
+
 def test_a_belt_is_written_as_lossless_video(tmp_path):
     assert inspector("simulate", tmp_path, "--cards", 1, "--scans", 1, "--belt", "video").returncode == 0
     belt = Belt(Setup(), 1)
@@ -50,7 +60,12 @@ def test_a_folder_in_use_is_left_as_it_is(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [(["--frame", "big"], "1280x960"), (["--defect", "smudge"], "choose from")]
+    ("options", "message"),
+    [
+        (["--frame", "big"], "1280x960"),
+        (["--defect", "smudge"], "choose from"),
+        (["--design", "whole", "--rows", "2"], "--rows cannot"),
+    ],
 )
 def test_a_bad_option_is_refused_before_anything_is_written(tmp_path, options, message):
     done = inspector("simulate", tmp_path, *options)

@@ -72,7 +72,7 @@ def by_job(design, seed, cards, method):
 
 
 def _scan(index, card, labels):
-    several = {"record": labels} if len(labels) > 1 else {}
+    several = {"record": labels, "colour": lambda: card.frame} if len(card.record) > 1 else {}
     return Scan(
         f"scan {index + 1}", next(iter(labels.values()), ""), partial(to_grey8, card.frame), **several
     )

@@ -15,10 +15,10 @@ def basler_table(scene):
 
 
 def faulty_environment(scene):
-    """For `inspector run`, so that its grabber calls `inject_faults` as it starts."""
+    """For `inspector run`, so that it calls `inject_faults` before it forks the grabber."""
     (scene.folder / "sitecustomize.py").write_text(
         "import pathlib, sys\n"
-        "if sys.orig_argv[-1] == 'grabber':\n"
+        "if 'run' in sys.orig_argv:\n"
         f"    from {__name__} import inject_faults\n"
         "    inject_faults(pathlib.Path(__file__).parent)\n"
     )

@@ -25,7 +25,7 @@ def _ask(control: str, keys: Path | None, op: str, **fields: Any) -> dict[str, A
     if op not in ("status", "since", "trigger"):
         request["by"] = "command line"
     with Client(control, keys, timeout_s=3) as client:
-        return client.ask(request, _SLOW_S if op in ("load_job", "close_job", "model") else 10)
+        return client.ask(request, _SLOW_S if op in ("load_job", "close_job", "void", "model") else 10)
 
 
 def _show(reply: dict[str, Any], as_json: bool, *lines: str) -> None:
@@ -88,20 +88,27 @@ def load(
     count: Annotated[int | None, typer.Option(help="How many numbers the counter has.")] = None,
     check: Annotated[str | None, typer.Option(help="The counter's check digits: luhn or mod97.")] = None,
     name: Annotated[str | None, typer.Option(help="Given alone, numbers come with the triggers.")] = None,
-    reprint: Annotated[bool, typer.Option("--reprint", help="Continue the open or last job.")] = False,
+    reprint: Annotated[bool, typer.Option("--reprint", help="The list remakes cards of a job.")] = False,
+    amend: Annotated[bool, typer.Option("--amend", help="The list replaces a job's order.")] = False,
+    job: Annotated[int | None, typer.Option(metavar="ID", help="The job to reprint or amend.")] = None,
+    reuse: Annotated[bool, typer.Option("--reuse", help="Let other jobs' numbers pass again.")] = False,
     check_only: Annotated[bool, typer.Option("--check-only", help="Check the list; change nothing.")] = False,
     control: Control = _CONTROL,
     keys: Keys = None,
     json: Json = False,
 ) -> None:
     """Open a job from a file or a counter."""
+    from inspector.protocol.status import Overlap
+
     counter = {key: value for key, value in {"start": start, "count": count, "check": check}.items() if value}
     source = {"file": file and str(file.absolute()), "counter": counter or None, "name": name}
-    reply = _ask(control, keys, "load_job", **source, reprint=reprint, check_only=check_only)
+    how = {"reprint": reprint, "amend": amend, "job": job, "reuse": reuse, "check_only": check_only}
+    reply = _ask(control, keys, "load_job", **source, **how)
     listing = reply["listing"] if check_only else reply["job"]["listing"]
     lines = [] if check_only else [f"{reply['job']['name']} is open"]
     if listing:
         lines.append("{count} numbers, from {first} to {last}".format(**listing))
+        lines += [f"passed already: {Overlap(**each)}" for each in reply.get("overlaps", ())]
         lines += [] if check_only else [f"the next card is record {reply['job']['position']}"]
     _show(reply, json, *lines)
 
@@ -120,7 +127,8 @@ def close(control: Control = _CONTROL, keys: Keys = None, json: Json = False) ->
 @app.command()
 def move(record: int, control: Control = _CONTROL, keys: Keys = None, json: Json = False) -> None:
     """Set the record of the job that the next card uses."""
-    _show(_ask(control, keys, "move", record=record), json, f"the next card is record {record}")
+    reply = _ask(control, keys, "move", record=record)
+    _show(reply, json, "the next card is record {position} of {name}".format(**reply["job"]))
 
 
 @app.command()
@@ -132,6 +140,17 @@ def clear(
 ) -> None:
     """Clear the stop, which confirms the job's position."""
     _show(_ask(control, keys, "clear", record=record), json, "cleared")
+
+
+@app.command()
+def accept(
+    record: Annotated[int | None, typer.Option(help="First move to this record.")] = None,
+    control: Control = _CONTROL,
+    keys: Keys = None,
+    json: Json = False,
+) -> None:
+    """Go on with a journal that was lost, replaced or restored."""
+    _show(_ask(control, keys, "accept_journal", record=record), json, "the journal is accepted")
 
 
 @app.command()

@@ -52,6 +52,7 @@ def status_lines(status: Status) -> list[str]:
     if status.stop and status.stop.resume_at:
         lines.append(f"the next card looks to be record {status.stop.resume_at}")
     lines.append(f"frames: {status.recorded} saved, {status.unrecorded} not saved")
+    lines.append(f"journal head: {status.head}")
     return [printable(line) for line in (*lines, *(f"warning: {warning}" for warning in status.warnings))]
 
 

@@ -15,8 +15,11 @@ class Progress(BaseModel):
 
     counters: Counters = Counters()
     job: Job | None = None
+    skipped: int = 0  # seqs whose verdicts were lost with an earlier journal
+    backup: bool = False  # this journal is a copy, which a person must accept before a line runs on it
+    interrupted: int | None = None  # the job that waits while a reprint list of another runs
     closes: int = 0
-    last_closed: int | None = None  # the job that a reprint list continues, if none is open
+    last_closed: int | None = None  # the job that an amended list continues, if none is open
     stop: Stop | None = None
     rejects_in_a_row: int = 0
     misfits: tuple[tuple[int, str], ...] = ()  # of the last few of those: the record, and the number read
@@ -30,11 +33,11 @@ class Progress(BaseModel):
 
     @property
     def seq(self) -> int:
-        return self.counters.cards
+        return self.counters.cards + self.skipped
 
     @property
     def scope(self) -> int:
-        """Within which a number passes once: the open job's id, or else minus the count of closes."""
+        """What a verdict is counted under: the open job's id, or else minus the count of closes."""
         return self.job.id if self.job else -self.closes
 
     def but(self, **changes: Any) -> Self:

@@ -70,6 +70,8 @@ class JobSettings(Section):
     file: ConfigPath | None = None
     counter: Counter | None = None
     name: Name | None = None
+    amend: bool = False  # a list that the journal does not know replaces the order of the open or last job
+    reuse: bool = False  # its numbers may pass, though other jobs have passed them
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -80,7 +82,9 @@ class JobSettings(Section):
     @property
     def request(self) -> LoadJob:
         file = str(self.file) if self.file else None
-        return LoadJob(file=file, counter=self.counter, name=self.name, by="config")
+        return LoadJob(
+            file=file, counter=self.counter, name=self.name, amend=self.amend, reuse=self.reuse, by="config"
+        )
 
 
 class StationSettings(Section):

@@ -1,6 +1,7 @@
 """A station's clients: one that asks, and one that hears every verdict once, in order."""
 
 import json
+import logging
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,8 @@ from inspector.protocol.keys import secure_client
 from inspector.protocol.requests import GetStatus, Request, Since, Trigger
 from inspector.protocol.status import Status
 from inspector.protocol.verdict import Tag, Verdict
+
+log = logging.getLogger(__name__)
 
 PUBLISH = "tcp://127.0.0.1:5556"
 CONTROL = "tcp://127.0.0.1:5557"
@@ -87,11 +90,16 @@ class Client:
         self.close()
 
 
+def _in_doubt(status: Status) -> bool:
+    return status.stop is not None and status.stop.cause == "journal"
+
+
 class Subscriber:
     """Every verdict after `seq` (by default, from now on), once and in order, through gaps and restarts.
 
     Verdicts that fill a gap are old: use this for records and displays, and never to drive a gate.
     Without `control`, the control socket is found from the heartbeat.
+    If the station's journal was lost or rewound, it logs a warning, counts that in `losses`, and goes on.
     """
 
     def __init__(
@@ -102,6 +110,7 @@ class Subscriber:
         seq: int | None = None,
     ) -> None:
         self.seq = seq  # of the last verdict handed out
+        self.losses = 0  # times that the journal lacked verdicts, whether or not they had been handed out
         self._publish, self._keys = publish, keys
         self._client = Client(control, keys, SILENCE_S) if control else None
         self._socket = connect(zmq.SUB, publish, keys)
@@ -138,18 +147,35 @@ class Subscriber:
         return []
 
     def _hand_out(self, verdicts: list[Verdict]) -> list[Verdict]:
-        if verdicts:
-            self.seq = verdicts[-1].seq
-        else:
-            self._newest = 0
+        for verdict in verdicts:
+            self._skip_to(verdict.seq - 1)
+            self.seq = verdict.seq
+        if not verdicts:
+            self._skip_to(self._newest)
         return verdicts
+
+    def _skip_to(self, seq: int) -> None:
+        if self.seq is not None and seq > self.seq:
+            self._lose(f"verdicts {self.seq + 1} to {seq} were lost with the station's journal")
+            self.seq = seq
+
+    def _lose(self, what: str) -> None:
+        self.losses += 1
+        log.warning("%s", what)
 
     def _note(self, status: Status) -> None:
         if self.seq is None:
             waited = (status.time - status.started).total_seconds() < time.monotonic() - self._created
             self.seq = status.started_seq if waited else (self._first_heard or status.seq + 1) - 1
-        if self._status.journal != status.journal if self._status else self._resumed_at > status.seq:
-            self.seq = 0  # it is another journal, which has started again from 1
+        before = self._status
+        if before.journal != status.journal if before else self._resumed_at > status.seq:
+            self._lose("the station has another journal, which is read from its start")
+            self.seq = 0
+        elif before and before.started != status.started and status.started_seq < before.seq:
+            self._lose(f"the station's journal has gone back to verdict {status.started_seq}")
+            self.seq = min(self.seq, status.started_seq)
+        elif _in_doubt(status) and not (before and _in_doubt(before)):
+            self._lose(status.message)
         self._status, self._heard, self._newest = status, time.monotonic(), status.seq
         if self._client is None:
             endpoint = status.control

@@ -69,7 +69,7 @@ REASON_CODES = {
     Reason.WRONG_DESIGN: 13,
 }
 STATE_CODES = {"running": 1, "stopped": 2, "no_model": 3, "no_camera": 4, "no_journal": 5, "ending": 6}
-STOP_CODES = {"rejects": 1, "slip": 2, "outage": 3}
+STOP_CODES = {"rejects": 1, "slip": 2, "outage": 3, "journal": 4}
 
 WRAP_16 = 1 << 16
 WRAP_32 = 1 << 32

@@ -85,16 +85,28 @@ class LoadJob(Change):
     name: Name | None = None
     """By default the file's name, or the counter's first number."""
     reprint: bool = False
-    """The list continues the open job, or else the last one closed."""
+    """The list remakes cards of a job: the open one, or else the newest that has all its numbers."""
+    amend: bool = False
+    """The list replaces the order of the open job, or else of the last one closed, which keeps its passes."""
+    job: Record | None = None
+    """The id of the job to reprint or amend, if it is another."""
+    reuse: bool = False
+    """Numbers that other jobs have passed may pass once more in this one."""
     check_only: bool = False
-    """Check the list and change nothing. Reply: `listing`."""
+    """Check the list and change nothing. Reply: `listing`, and with `reuse` the `overlaps` that it allows."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if self.file and self.counter:
             raise ValueError("give a file or a counter, not both")
-        if not (self.file or self.counter) and (self.reprint or self.check_only or not self.name):
+        if not (self.file or self.counter) and (
+            self.reprint or self.amend or self.check_only or not self.name
+        ):
             raise ValueError("give a file or a counter, or a name alone if numbers come with the triggers")
+        if self.reprint and self.amend:
+            raise ValueError("a list is a reprint or an amendment, not both")
+        if self.job and not (self.reprint or self.amend):
+            raise ValueError("a job is named only for a reprint or an amendment")
         return self
 
 
@@ -119,13 +131,21 @@ class Clear(Change):
     """Move there first."""
 
 
+class AcceptJournal(Change):
+    """Go on with a journal that was lost, replaced or restored. `clear` does not end that stop."""
+
+    op: Literal["accept_journal"] = "accept_journal"
+    record: Record | None = None
+    """Move there first."""
+
+
 class Void(Change):
     """Take back the pass of an ejected or destroyed card, freeing its number. Reply: `seq`, `number`."""
 
     op: Literal["void"] = "void"
     seq: Seq | None = None
     number: Number | None = None
-    """Of a pass in the open job, or with none open, since the last close."""
+    """Of a pass in the open job, or with none open, of any. It never takes back a remake; give its `seq`."""
 
     @model_validator(mode="after")
     def _one_card(self) -> Self:
@@ -164,7 +184,19 @@ class Look(_Strict):
 
 
 Request = (
-    Trigger | GetStatus | Since | LoadJob | CloseJob | Move | Clear | Void | LoadModel | Note | Picture | Look
+    Trigger
+    | GetStatus
+    | Since
+    | LoadJob
+    | CloseJob
+    | Move
+    | Clear
+    | AcceptJournal
+    | Void
+    | LoadModel
+    | Note
+    | Picture
+    | Look
 )
 REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="op")])
 

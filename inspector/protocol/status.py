@@ -51,17 +51,40 @@ class Job(Counters):
     """The list in use: the order, or a reprint list that continues it."""
     position: int = 1
     """The record of `listing` that the next card uses."""
+    order_position: int | None = None
+    """Where the order stood when the reprint list in use began; null if the order is in use."""
+    amended: tuple[str, ...] = ()
+    """The hashes of the earlier lists that `order` has replaced."""
+    reuses_up_to: int = 0
+    """The numbers that other jobs passed up to this `seq` may pass again in this one."""
     voided: int = 0
     """How many of `passed` were voided afterwards."""
     opened: datetime = Field(default_factory=now)
     closed: datetime | None = None
 
+    def is_for(self, listing: Listing | None) -> bool:
+        """Whether this list is the job's order."""
+        return (self.order and self.order.hash) == (listing and listing.hash)
+
+
+class Overlap(Message):
+    """How many of a list's numbers another job has passed."""
+
+    job_id: int | None
+    """Null, as is `job`, for passes with no job open."""
+    job: str | None
+    count: int
+
+    def __str__(self) -> str:
+        where = f"in job {self.job_id} ({self.job})" if self.job_id else "with no job open"
+        return f"{self.count:,} {where}"
+
 
 class Stop(Message):
-    """Why the station is stopped. It stays so until it is cleared."""
+    """Why the station is stopped. It stays so until it is cleared, or the journal is accepted."""
 
-    cause: Literal["rejects", "slip", "outage"]
-    """Too many rejects in a row; the same, with cards that look like other records; or a camera's outage."""
+    cause: Literal["rejects", "slip", "outage", "journal"]
+    """Too many rejects in a row; cards that look like other records; a camera's outage; or a lost journal."""
     message: str
     """The cause and what to do, for people."""
     looks_like: int | None = None
@@ -116,6 +139,10 @@ class Status(Message):
     """Frames that should have been saved since then, and were not."""
     journal: str = ""
     """The journal's id. If it changes, `seq` has started again."""
+    head: str = ""
+    """The last link of the journal's hash chain, for `inspector audit --head`."""
+    voided_seqs: tuple[int, ...] = ()
+    """The last 16 passes that were voided since the station started."""
     control: str = ""
     """The control socket's endpoint, as configured."""
     started: datetime = Field(default_factory=now)
@@ -140,12 +167,15 @@ class Reconciliation(Message):
     never_seen: int
     unlisted: int
     """Passes of numbers that came with a trigger and are not in the order. They are outside the sum."""
+    elsewhere: int = 0
+    """Of the rejected and never seen numbers, those that another job has passed. They are not reprinted."""
     reprint_file: str | None = None
-    """The rejected and never seen numbers, one a line, on the station's machine; null if there are none."""
+    """The numbers to reprint, one a line, on the station's machine; null if there are none."""
 
     def __str__(self) -> str:
         parts = (
             f"{self.passed} passed + {self.rejected} rejected and not remade + {self.never_seen} never seen"
         )
         others = f", and {self.unlisted} passed that are not in the list" if self.unlisted else ""
+        others += f"; {self.elsewhere} of the missing passed in another job" if self.elsewhere else ""
         return f"{self.ordered} ordered = {parts}{others}"

@@ -2,38 +2,63 @@
 
 import sqlite3
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 
 from inspector.jobs.progress import Progress, Triggered
 from inspector.protocol.status import Job
 from inspector.protocol.verdict import Verdict, now
+from inspector.records.journal_chain import Head
+from inspector.records.journal_file import file_state, read_only, remove_foreign_log, signature
+from inspector.records.journal_migration import bring_up_to_date
 from inspector.records.journal_reader import JournalReader
-from inspector.records.journal_schema import SCHEMA, is_blank
+from inspector.records.journal_schema import format_of
+from inspector.records.journal_witness import Evidence, FileState, Witness, after_loss
 
-# A checkpoint inside a commit delays that verdict, so SQLite's own is only for a station that never rests.
-_SETTINGS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000"
-_TIDY_ROWS = 200
+# Only `_checkpoint` writes to the database file, so any other change of that file is someone else's.
+_SETTINGS = """
+PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+PRAGMA wal_autocheckpoint = 0; PRAGMA busy_timeout = 1000
+"""
+_OPENING_S = 8  # that a reader of a stopped line's journal may hold up a start
+_TIDY_ROWS = 300
+_OVERDUE_ROWS = 2000  # a checkpoint before a commit delays that verdict; this is for a line that never rests
 
 
 class Journal(JournalReader):
     """The station's own connection, the only one that writes. It raises sqlite3.Error if it cannot."""
 
-    _in_transaction = False
-    _tidied_at = 0  # the count of changed rows
+    def __init__(self, data: Path) -> None:
+        self._witness, self._in_transaction, self._issued = Witness(data), False, 0
+        self._file: FileState | None = None
+        super().__init__(data)
 
     def _connect(self) -> sqlite3.Connection:
-        database = sqlite3.connect(self.path, timeout=1)
-        blank = is_blank(database, self.path)
-        database.executescript(_SETTINGS)
-        if blank:
-            database.executescript(
-                f"BEGIN; {SCHEMA} INSERT INTO line VALUES ('{uuid.uuid4().hex}', '{{}}'); COMMIT"
-            )
+        evidence = self._witness.inside()
+        remove_foreign_log(self.path, evidence.file if evidence else None)
+        with ExitStack() as undo:
+            database = undo.enter_context(closing(sqlite3.connect(self.path, timeout=_OPENING_S)))
+            version = format_of(database, self.path)
+            database.executescript(_SETTINGS)
+            bring_up_to_date(database, version)
+            self._guard = undo.enter_context(closing(read_only(self.path)))  # see `close`
+            format_of(self._guard, self.path)
+            self._database, self._blank, self._started = database, not version, False
+            self._head = self._before_verdict = self.head() or Head()
+            self._id, self._writers = self._column("SELECT id FROM line")[0], self._other_writers()
+            self._checkpoint()
+            self._connected = True
+            undo.pop_all()
         return database
 
     def identity(self) -> str:
-        return str(self._column("SELECT id FROM line")[0])
+        return str(self._id)
+
+    @property
+    def last_link(self) -> Head:
+        """The chain's head, without a query."""
+        return self._head
 
     def triggers(self) -> list[Triggered]:
         """Those unanswered, after the last one answered."""
@@ -41,37 +66,57 @@ class Journal(JournalReader):
         return [Triggered.model_validate_json(text) for text in texts]
 
     def start(self, source: str, detail: str) -> Progress:
-        """Log a start, and resume this source where it was left, even if others were played since."""
+        """Log a start, and resume this source where it was left, even if others were played since.
+
+        A journal that lacks something that was committed comes back with a stop.
+        """
+        if not (self._connected and self._is_untouched()):
+            self.close()
+            self._connect()
         progress = self.progress()
-        left = progress.source, progress.cursor, progress.frames
-        self._database.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", left)
-        found = self._database.execute("SELECT cursor, frames FROM sources WHERE name = ?", (source,))
-        cursor, frames = found.fetchone() or (None, 0)
-        progress = progress.but(source=source, cursor=cursor, frames=frames)
-        self.add_event(progress, "start", detail)
+        with self.transaction(lambda: progress) as database:
+            if not self._started:
+                progress = self._compared_with_witness(progress)
+            left = progress.source, progress.cursor, progress.frames
+            database.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?)", left)
+            found = database.execute("SELECT cursor, frames FROM sources WHERE name = ?", (source,))
+            cursor, frames = found.fetchone() or (None, 0)
+            progress = progress.but(source=source, cursor=cursor, frames=frames)
+            self._log(progress, "start", detail)
+        self._id, self._started = self._column("SELECT id FROM line")[0], True
+        self._witness.open()
+        self._checkpoint()
+        self._testify(progress, self._head)
         return progress
 
     def add_trigger(self, trigger: Triggered, answered: int) -> None:
+        self._check_untouched()
         with self._database as database:
             database.execute("DELETE FROM triggers WHERE seq <= ?", (answered,))
             database.execute("INSERT INTO triggers VALUES (?, ?)", (trigger.seq, trigger.model_dump_json()))
+        self._issued = trigger.seq
+        self._testify_again(self._head)
 
     def add_verdict(self, verdict: Verdict, progress: Progress, stops: bool = False) -> str:
         """Returns the verdict's JSON. `stops` says that this card is the one that raised the stop."""
         text = verdict.model_dump_json()
+        row = progress.scope, verdict.reason, verdict.expected, verdict.read, text
         with self.transaction(lambda: progress) as database:
-            database.execute(
-                "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, 0, ?)",
-                (verdict.seq, progress.scope, verdict.reason, verdict.expected, verdict.read, text),
-            )
+            database.execute("INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, 0, ?)", (verdict.seq, *row))
+            self._before_verdict = self._head
+            self._link(verdict.seq, None, row)
             if stops and progress.stop:
                 self._log(progress, "stop", progress.stop.message)
         return text
 
     def replace_verdict(self, verdict: Verdict, progress: Progress, stops: bool = False) -> str:
         """Take back the last verdict, which nobody has been told, and write this one in its place."""
-        self._database.execute("DELETE FROM verdicts WHERE seq = ?", (verdict.seq,))
-        return self.add_verdict(verdict, progress, stops)
+        with self.transaction(lambda: progress) as database:
+            self._head = self._before_verdict
+            self._testify_again(self._head)  # before the commit, or a crash would make this look like a loss
+            database.execute("DELETE FROM verdicts WHERE seq = ?", (verdict.seq,))
+            database.execute("DELETE FROM chain WHERE place > ?", (self._head.place,))
+            return self.add_verdict(verdict, progress, stops)
 
     def add_event(
         self,
@@ -79,23 +124,23 @@ class Journal(JournalReader):
         kind: str,
         detail: str,
         by: str | None = None,
-        job: Job | None = None,
+        jobs: Sequence[Job] = (),
         voids: int | None = None,
     ) -> None:
-        """Log a change, with the job that it alters and the seq of the pass that it voids, if any."""
+        """Log a change, with the jobs that it alters and the seq of the pass that it voids, if any."""
         with self.transaction(lambda: progress) as database:
-            self._log(progress, kind, detail, by)
-            if job:
+            self._log(progress, kind, detail, by, voids)
+            for job in jobs:
                 row = job.id, job.order.hash if job.order else None, job.model_dump_json()
                 database.execute("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", row)
             if voids:
                 database.execute("UPDATE verdicts SET voided = 1 WHERE seq = ?", (voids,))
 
-    def tidy(self) -> None:
-        """Call when no card is waiting. Now and then, it folds the log into the database."""
-        if self._database.total_changes - self._tidied_at >= _TIDY_ROWS:
-            self._tidied_at = self._database.total_changes
-            self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+    def tidy(self, rows: int = _TIDY_ROWS) -> None:
+        """Call when no card is waiting. Once so many `rows` have changed, it folds the log into the file."""
+        self._check_untouched()
+        if self._database.total_changes - self._tidied_at >= rows:
+            self._checkpoint()
 
     @contextmanager
     def transaction(self, progress: Callable[[], Progress]) -> Iterator[sqlite3.Connection]:
@@ -103,14 +148,89 @@ class Journal(JournalReader):
         if self._in_transaction:
             yield self._database
             return
-        self._in_transaction = True
+        self.tidy(_OVERDUE_ROWS)
+        self._in_transaction, before = True, self._head
         try:
             with self._database as database:
                 yield database
-                database.execute("UPDATE line SET progress = ?", (progress().model_dump_json(),))
+                row = progress().model_dump_json(), self._head.place
+                database.execute("UPDATE line SET progress = ?, place = ?", row)
+        except BaseException:
+            self._head = before
+            raise
         finally:
             self._in_transaction = False
+        self._testify(progress(), self._head)
 
-    def _log(self, progress: Progress, kind: str, detail: str, by: str | None = None) -> None:
+    def close(self) -> None:
+        """Leave one plain file, which any user can read without making files beside it.
+
+        The last connection to close folds the log into the database, unless it is read-only. So the guard
+        closes last if that file is no longer ours.
+        """
+        if self._connected and self._is_untouched():
+            self._guard.close()
+            with suppress(sqlite3.Error):  # a reader is there, and the log stays ours
+                self._database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
+        self._connected = False
+        for each in self._database, self._guard, self._witness:
+            each.close()
+
+    def _compared_with_witness(self, progress: Progress) -> Progress:
+        testimony = self._witness.testimony(self._blank)
+        missed = [each for each in testimony if str(self.head(each.place)) != each.head]
+        cut_short = self._column("SELECT place FROM line")[0] != self._head.place
+        if not (missed or cut_short or progress.backup):
+            return progress
+        last = max(testimony, key=lambda each: each.issued, default=None)
+        progress = after_loss(progress, last, self._blank)
+        # With no evidence, `seq` may be given out again, and clients must be told by a new id.
+        self._database.execute("UPDATE line SET id = ?", (last.journal if last else uuid.uuid4().hex,))
+        self._database.execute("DELETE FROM triggers")
+        self._log(progress, "stop", progress.stop.message if progress.stop else "")
+        return progress
+
+    def _testify(self, progress: Progress, head: Head) -> None:
+        if self._started:
+            issued = max(self._issued, progress.seq)
+            facts = {"journal": self._id, "place": head.place, "head": str(head), "file": self._file}
+            self._witness.write(Evidence(**facts, issued=issued, progress=progress))
+
+    def _testify_again(self, head: Head) -> None:
+        if self._witness.latest:
+            self._testify(self._witness.latest.progress, head)
+
+    def _checkpoint(self) -> None:
+        self._tidied_at = self._database.total_changes
+        try:
+            _, pages, folded = self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()[0]
+        finally:
+            self._signature = signature(self.path)
+        if pages == folded:
+            self._file = file_state(self._database)
+        elif not self._started or (self._file and self._file.journal != self._id):
+            self._file = None
+        self._testify_again(self._head)
+
+    def _other_writers(self) -> int:
+        return int(self._column("PRAGMA data_version")[0])
+
+    def _is_untouched(self) -> bool:
+        with suppress(sqlite3.Error):
+            return signature(self.path) == self._signature and self._other_writers() == self._writers
+        return False
+
+    def _check_untouched(self) -> None:
+        if not self._is_untouched():
+            raise sqlite3.OperationalError("another program has deleted, replaced or changed it")
+
+    def _log(
+        self, progress: Progress, kind: str, detail: str, by: str | None = None, voids: int | None = None
+    ) -> None:
         row = now().isoformat(), progress.seq, kind, detail, by
-        self._database.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", row)
+        event = self._database.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
+        self._link(voids, event, row)
+
+    def _link(self, seq: int | None, event: int | None, row: Sequence[object]) -> None:
+        self._head = head = self._head.after(seq, event, row)
+        self._database.execute("INSERT INTO chain VALUES (?, ?, ?, ?)", (head.place, seq, event, head.link))

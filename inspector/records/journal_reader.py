@@ -1,23 +1,31 @@
 """Reading the journal, beside a running station or without one."""
 
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from inspector.errors import InputError
 from inspector.jobs.numbers import clean_number
 from inspector.jobs.progress import Progress
 from inspector.jobs.reconciliation import reconcile
 from inspector.jobs.store import StoredList
-from inspector.protocol.status import Job, Reconciliation
+from inspector.protocol.status import Job, Overlap, Reconciliation
 from inspector.protocol.verdict import Verdict
-from inspector.records.journal_schema import FILE, HELD, LOST, MISREAD, TAIL, is_blank
+from inspector.records.journal_chain import Head
+from inspector.records.journal_file import read_only
+from inspector.records.journal_schema import FILE, HELD, LOST, MISREAD, TAIL, format_of
 
 _NEWEST = 2**63 - 1
+_BY_TAIL = f"substr(expected, -{TAIL}) = ? AND +expected = ?"  # a + keeps SQLite from a worse index
+_NUMBERS_A_QUERY = 50_000
+_DAMAGE = "If it is damaged, `inspector restore` puts a backup in its place."
 
 
 class Event(BaseModel):
@@ -26,7 +34,7 @@ class Event(BaseModel):
     id: int
     time: datetime
     seq: int  # of the last verdict before it
-    kind: str  # start, load_job, close_job, move, stop, clear, void, model, or a note's own word
+    kind: str  # start, load_job, close_job, move, stop, clear, void, model, accept_journal, or a note's word
     detail: str
     by: str | None
 
@@ -38,19 +46,28 @@ class JournalReader:
         self.data, self.path = data, data / FILE
         try:
             self._database = self._connect()
-        except sqlite3.Error as error:
-            raise InputError(f"{self.path} cannot be opened as a journal: {error}") from error
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            raise InputError(f"{self.path} cannot be opened as a journal: {error}. {_DAMAGE}") from error
 
     def _connect(self) -> sqlite3.Connection:
         if self.path.is_file():
-            database = sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=ro", uri=True)
-            if not is_blank(database, self.path):
+            database = read_only(self.path)
+            if format_of(database, self.path):
                 return database
             database.close()
         raise InputError(f"{self.data} has no journal; give the `data` folder of a line that has run")
 
     def progress(self) -> Progress:
-        return Progress.model_validate_json(self._column("SELECT progress FROM line")[0])
+        if not (texts := self._column("SELECT progress FROM line")):
+            raise sqlite3.DatabaseError("its table `line` is empty")
+        return Progress.model_validate_json(texts[0])
+
+    def head(self, place: int = _NEWEST) -> Head | None:
+        """The chain's head, now or as it was at a place. Format 1 has none until a station has opened it."""
+        if format_of(self._database, self.path) == 1:
+            return None
+        query = "SELECT place, link FROM chain WHERE place <= ? ORDER BY place DESC LIMIT 1"
+        return Head(*self._database.execute(query, (place,)).fetchone() or ())
 
     def page(self, seq: int, limit: int) -> list[str]:
         """The JSON of the verdicts after `seq`, exactly as it was published."""
@@ -94,10 +111,44 @@ class JournalReader:
     def is_voided(self, seq: int) -> bool:
         return any(self._column("SELECT voided FROM verdicts WHERE seq = ?", seq))
 
-    def pass_of(self, scope: int, number: str) -> int | None:
-        """The seq of the pass that holds this number, if one does."""
-        query = f"SELECT seq FROM verdicts WHERE scope = ? AND expected = ? AND {HELD}"
-        return next(iter(self._column(query, scope, number)), None)
+    def pass_of(self, number: str, job: Job | None = None) -> int | None:
+        """The seq of the newest pass that keeps this number from passing in the job, or with none open."""
+        query = f"""
+            SELECT seq FROM verdicts INDEXED BY numbers
+            WHERE expected = ? AND {HELD} AND (scope = ? OR seq > ?)"""
+        return max(self._column(query, number, job and job.id, job.reuses_up_to if job else 0), default=None)
+
+    def void_of(self, number: str) -> int | None:
+        """The seq of this number's newest pass that was voided."""
+        query = f"SELECT seq FROM verdicts WHERE {_BY_TAIL} AND voided"
+        return max(self._column(query, number[-TAIL:], number), default=None)
+
+    def was_expected(self, number: str, job_id: int) -> bool:
+        where = f"{_BY_TAIL} AND +scope = ?"
+        return bool(self._newest(where, number[-TAIL:], number, job_id, limit=1))
+
+    def passes_elsewhere(self, numbers: Sequence[str], job: Job | None) -> Iterator[tuple[str, int]]:
+        """Which of these numbers hold a pass outside the job, and in which scope.
+
+        The journal's size hardly matters: each number is looked up in an index, in the index's own order.
+        """
+        query = f"""
+            SELECT expected, scope FROM json_each(?) CROSS JOIN verdicts INDEXED BY numbers
+            WHERE expected = value AND {HELD} AND scope IS NOT ? AND seq > ?"""
+        if format_of(self._database, self.path) == 1:  # no index, and a number passed once in each job
+            return
+        ordered = sorted(numbers)
+        for start in range(0, len(ordered), _NUMBERS_A_QUERY):
+            some = json.dumps(ordered[start : start + _NUMBERS_A_QUERY])
+            yield from self._database.execute(query, (some, job and job.id, job.reuses_up_to if job else 0))
+
+    def overlaps(self, numbers: Sequence[str], job: Job | None) -> list[Overlap]:
+        """How many of these numbers each other job has passed, the most first."""
+        counts = Counter(max(scope, 0) for _, scope in self.passes_elsewhere(numbers, job))
+        return [
+            Overlap(job_id=scope or None, job=self.job(scope).name if scope else None, count=count)
+            for scope, count in counts.most_common()
+        ]
 
     def jobs(self, limit: int = 100) -> list[Job]:
         return self._jobs("true ORDER BY id DESC LIMIT ?", limit)
@@ -108,22 +159,39 @@ class JournalReader:
         return jobs[0]
 
     def job_with(self, list_hash: str) -> Job | None:
-        return next(iter(self._jobs("hash = ?", list_hash)), None)
+        """The newest job whose order is this list, or else was until it was amended."""
+        where = "hash = ?1 OR ?1 IN (SELECT value FROM json_each(jobs.json, '$.amended'))"
+        return next(iter(self._jobs(f"{where} ORDER BY hash = ?1 DESC, id DESC LIMIT 1", list_hash)), None)
 
     def events(self, limit: int = 100, before: int | None = None, kind: str | None = None) -> list[Event]:
         query = "SELECT * FROM events WHERE id < ? AND kind = coalesce(?, kind) ORDER BY id DESC LIMIT ?"
         rows = self._database.execute(query, (before or _NEWEST, kind, limit)).fetchall()
         return [Event(**dict(zip(Event.model_fields, row, strict=True))) for row in rows]
 
+    def outcomes(self, job_id: int) -> tuple[set[str], set[str]]:
+        """A job's numbers with a pass that stands, and those that were rejected or voided at least once."""
+        query = "SELECT expected FROM verdicts INDEXED BY {} WHERE scope = ? AND expected NOT NULL AND {}"
+        return (
+            set(self._column(query.format("passes", HELD), job_id)),
+            set(self._column(query.format("losses", LOST), job_id)),
+        )
+
     def reconcile(self, job_id: int) -> tuple[Reconciliation, list[str]]:
         """A job's account as it stands, and the numbers to reprint. A million take a second or two."""
-        query = "SELECT expected FROM verdicts INDEXED BY {} WHERE scope = ? AND expected NOT NULL AND {}"
-        with self._database:
-            self._database.execute("BEGIN")  # one moment's view of a job that may be running
+        with self.snapshot():
             job = self.job(job_id)
-            passed = set(self._column(query.format("passes", HELD), job_id))
-            lost = set(self._column(query.format("losses", LOST), job_id))
-        return reconcile(job, StoredList(self.data, job.order) if job.order else None, passed, lost)
+            order = StoredList(self.data, job.order) if job.order else None
+            account, missing = reconcile(job, order, *self.outcomes(job_id))
+            made = {number for number, _ in self.passes_elsewhere(missing, job)}
+        reprint = [number for number in missing if number not in made]
+        return account.model_copy(update={"elsewhere": len(made)}), reprint
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """One moment's view of a line that may be running. The log grows while it lasts."""
+        with self._database as database:
+            database.execute("BEGIN")
+            yield database
 
     def close(self) -> None:
         self._database.close()
@@ -131,8 +199,12 @@ class JournalReader:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        """Damage shows only when a query reaches it, as an error of SQLite's or a row that does not parse."""
         self.close()
+        if isinstance(error, sqlite3.DatabaseError | ValidationError):
+            cause = "a row is garbled" if isinstance(error, ValidationError) else str(error)[:100]
+            raise InputError(f"{self.path} cannot be used: {cause}. {_DAMAGE}") from error
 
     def _jobs(self, where: str, *values: Any) -> list[Job]:
         # A verdict updates the open job in the progress alone, which saves a page in every commit.

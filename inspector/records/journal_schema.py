@@ -6,7 +6,7 @@ from pathlib import Path
 from inspector.errors import InputError
 
 FILE = "journal.sqlite"
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = 0x49434349  # "ICCI"
 TAIL = 4  # numbers are indexed by this many last characters, which serves whole numbers and their ends
 
@@ -15,7 +15,8 @@ HELD = "reason = 'ok' AND NOT voided"
 LOST = "(reason != 'ok' OR voided)"
 MISREAD = "read IS NOT expected"
 
-SCHEMA = f"""
+# A new journal is made as an old one is migrated, so that the two cannot differ.
+FORMAT_1 = f"""
 CREATE TABLE line (id TEXT NOT NULL, progress TEXT NOT NULL);
 CREATE TABLE verdicts (
     seq INTEGER PRIMARY KEY, scope INTEGER NOT NULL, reason TEXT NOT NULL, expected TEXT, read TEXT NOT NULL,
@@ -34,12 +35,21 @@ CREATE TABLE events (
     id INTEGER PRIMARY KEY, time TEXT NOT NULL, seq INTEGER NOT NULL, kind TEXT NOT NULL,
     detail TEXT NOT NULL, by TEXT);
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
+"""
+FORMAT_2 = f"""
+CREATE TABLE chain (place INTEGER PRIMARY KEY, seq INTEGER, event INTEGER, link BLOB NOT NULL);
+ALTER TABLE line ADD COLUMN place INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX numbers ON verdicts (expected, scope) WHERE {HELD};
+ALTER TABLE jobs RENAME TO jobs_1;
+CREATE TABLE jobs (id INTEGER PRIMARY KEY, hash TEXT, json TEXT NOT NULL);
+INSERT INTO jobs SELECT * FROM jobs_1;
+DROP TABLE jobs_1;
+PRAGMA user_version = 2;
 """
 
 
-def is_blank(database: sqlite3.Connection, path: Path) -> bool:
-    """True for a new file, false for a journal; anything else is refused."""
+def format_of(database: sqlite3.Connection, path: Path) -> int:
+    """A journal's version, or 0 for a new file; anything else is refused."""
     application, version, tables = database.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
@@ -47,4 +57,4 @@ def is_blank(database: sqlite3.Connection, path: Path) -> bool:
         raise InputError(f"{path} is not an inspector's journal")
     if version > VERSION:
         raise InputError(f"{path} has format {version}, and this inspector reads {VERSION}; upgrade it")
-    return not tables
+    return int(version) if tables else 0

@@ -51,7 +51,7 @@ def grow_journal(line, rows):
 
 def run_cards(line, seconds):
     """Trigger at the line's rate. Returns each verdict with the time that its PLC waited, in ms."""
-    line.ask("load_job", name="shift")
+    line.ask("load_job", name="shift", reuse=True)
     with line.journal() as journal:
         shown = journal.progress().frames
     answers, start = [], time.monotonic()

@@ -18,6 +18,8 @@ from inspector.protocol.requests import Void
 from inspector.protocol.status import Counters
 from inspector.protocol.verdict import Verdict
 from inspector.records.journal import Journal
+from inspector.records.journal_audit import audit
+from inspector.records.journal_migration import chain_rows
 from inspector.simulator.cards import line_cards, scans
 from inspector.simulator.sets import write_scans
 from inspector.simulator.setup import Setup
@@ -109,7 +111,9 @@ def fill_journal(data, numbers):
         with sqlite3.connect(journal.path) as database:
             database.execute("PRAGMA cache_size = -400000")
             database.executemany("INSERT INTO verdicts VALUES (?, 1, ?, ?, ?, 0, ?)", rows)
+            chain_rows(database)
         database.close()
+    with Journal(data) as journal:
         journal.add_event(journal.progress().but(counters=Counters(cards=len(numbers))), "note", "filled")
 
 
@@ -139,6 +143,15 @@ def million(folder, size):
             timed("a page of rejects", journal.rejects, len(numbers) // 2)
         timed("a page of `since`", line.ask, "since", seq=len(numbers) // 2)
         rows.append(beside("close and reconcile", "close_job"))
+        timed(
+            "check it against the passes",
+            line.ask,
+            "load_job",
+            file="million.csv",
+            reuse=True,
+            check_only=True,
+        )
+        timed("audit", audit, line.config.data)
         timed(
             "load a counter",
             line.ask,

@@ -29,7 +29,7 @@ def measure(line, rate, seconds):
     cpu_before = sum(gateway.cpu_times()[:2])
     with Plc("127.0.0.1", line.config.modbus.port, scan_ms=SCAN_MS) as plc:
         for _ in range(max(1, round((rate or 200) * seconds / FRAMES))):
-            line.ask("load_job", name="round")
+            line.ask("load_job", name="round", reuse=True)
             outcomes += plc.run((card.expected for card in line.cards), rate, timeout_s=5)
             line.ask("close_job")
     cpu_s = sum(gateway.cpu_times()[:2]) - cpu_before

@@ -62,10 +62,12 @@ def test_a_folder_is_played_once_and_its_job_is_known_by_its_content(tmp_path):
 
     write_numbers(tmp_path / "job.csv", [card.expected for card in cards[1:]])
     assert "changed under the open job" in refusal(line)
-    assert line.start("--close-job").status().job.id == 2
+    assert "8 in job 1 (job.csv)" in inspector("run", line.path, "--close-job", timeout=200).stderr
+    line.configure(job={"file": "job.csv", "amend": True})
+    job = line.start().status().job
+    assert (job.id, job.order.count, job.position) == (1, 11, 12)
     line.ask("close_job")
     line.stop()
-    assert "12 ordered = 9 passed + 3 rejected" in line.log
     with line:
         assert line.status().job is None
 

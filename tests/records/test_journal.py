@@ -62,7 +62,7 @@ def test_no_query_of_a_running_line_reads_the_whole_journal(reader):
         reader.rejects(reason="late"),
         reader.search("3004"),
     )
-    reader.pass_of(0, LONG), list(reader.verdicts(job_id=1))
+    reader.pass_of(LONG), reader.void_of(LONG), list(reader.verdicts(job_id=1))
     reader._database.set_trace_callback(None)
     plans = [reader._database.execute(f"EXPLAIN QUERY PLAN {query}").fetchall() for query in queries]
     assert all(len(plan) == 1 and plan[0][3].startswith("SEARCH") for plan in plans), plans

@@ -18,9 +18,9 @@ from inspector.cameras.usb import usb_advice
 from inspector.errors import InputError
 from inspector.jobs.loading import check_fit
 from inspector.jobs.progress import Progress
-from inspector.line.chores import prepare_list
 from inspector.line.commissioning.samples import sample_images
 from inspector.line.config import LineConfig
+from inspector.line.job_files import prepare_job, prepare_list
 from inspector.line.models import kept_model
 from inspector.line.ports import check_ports, claim
 from inspector.line.station.drift import warnings_about
@@ -89,10 +89,13 @@ class _Line:
         source = wanted and (wanted.file or wanted.counter)
         listing = prepare_list(source, self._config.data, keep=False) if source else None
         if progress.stop:
-            raise InputError(f"the station is stopped until `inspector clear`: {progress.stop.message}")
+            remedy = "accept" if progress.stop.cause == "journal" else "clear"
+            raise InputError(f"the station is stopped until `inspector {remedy}`: {progress.stop.message}")
         was_opened = listing is not None and self._was_opened(listing)
+        if wanted and not was_opened and (self._config.data / FILE).exists():
+            prepare_job(wanted.request.model_copy(update={"check_only": True}), self._config.data)
         if job := progress.job:
-            if listing and not was_opened:
+            if wanted and not (was_opened or wanted.amend):
                 raise InputError(
                     f"the job {job.name} is open, and the config's differs: run with --close-job"
                 )

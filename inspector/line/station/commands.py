@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 from inspector.errors import InputError
 from inspector.jobs.store import StoredList
-from inspector.line.chores import prepare_list, settle_job
 from inspector.line.config import LineConfig
 from inspector.line.frames import CameraLink
+from inspector.line.job_files import PreparedList, prepare_job, settle_job
 from inspector.line.models import LoadedModel, load_model
 from inspector.line.process import start_worker
 from inspector.line.station.decider import Decided, Decider
@@ -21,7 +21,7 @@ from inspector.line.station.pictures import card_picture, lossless
 from inspector.line.station.sockets import Requester
 from inspector.line.station.work_queue import WorkQueue
 from inspector.protocol import requests as ops
-from inspector.protocol.status import Listing
+from inspector.protocol.status import Listing, Reconciliation
 
 T = TypeVar("T")
 
@@ -66,6 +66,8 @@ class Commands:
                 )
             case ops.CloseJob():
                 self._between_cards(requester, self._close_job, request, requester)
+            case ops.Void():
+                self._between_cards(requester, self._void, request, requester)
             case _:
                 self._between_cards(requester, self._change, request)
 
@@ -74,6 +76,8 @@ class Commands:
         while self._link.pictures and self._look_requests:
             self._show(self._look_requests.popleft())
         self._link.pictures.clear()
+        while self._ledger.unsettled:  # if this fails, the job has no reprint list rather than a wrong one
+            self._lists.submit(self._settle, self._ledger.unsettled.pop())
         while self._look_requests and self._link.problem:
             self._look_requests.popleft().refuse(self._link.problem)
         for future in [future for future in self._under_way if future.done()]:
@@ -101,31 +105,30 @@ class Commands:
             self._ledger.note("model", f"{model.hash} from {model.file}", by, **changes)
         self._decider.model = model
 
-    def open_job(self, request: ops.LoadJob, numbers: StoredList | None) -> dict[str, Any]:
+    def open_job(
+        self, request: ops.LoadJob, numbers: StoredList | None, prepared: PreparedList | None = None
+    ) -> dict[str, Any]:
         if numbers:
             self._check_fit(request, numbers.listing)
-        return {"job": self._ledger.load_job(request, numbers)}
+        return {"job": self._ledger.load_job(request, numbers, prepared)}
 
     def _load_job(self, request: ops.LoadJob, requester: Requester) -> None:
         if request.file:
             request = request.model_copy(update={"file": str(self._path(request.file))})
-        source, data = request.counter or (Path(request.file) if request.file else None), self._config.data
-        if source is None:
+        elif request.counter is None:
             self._between_cards(requester, self.open_job, request, None)
             return
-        order = self._ledger.continued_job().order if request.reprint else None
+        data = self._config.data
 
-        def prepare() -> tuple[Listing, StoredList | None]:
-            listing = start_worker(prepare_list, source, data, not request.check_only, order).result()
-            return listing, None if request.check_only else StoredList(data, listing)
+        def prepare() -> tuple[PreparedList, StoredList | None]:
+            prepared = start_worker(prepare_job, request, data).result()
+            return prepared, None if request.check_only else StoredList(data, prepared.listing)
 
-        def finish(listing: Listing, numbers: StoredList | None) -> dict[str, Any]:
-            if request.reprint and self._ledger.continued_job().order != order:
-                raise InputError("the job changed while the reprint list was being read; try again")
+        def finish(prepared: PreparedList, numbers: StoredList | None) -> dict[str, Any]:
             if numbers is None:
-                self._check_fit(request, listing)
-                return {"listing": listing}
-            return self.open_job(request, numbers)
+                self._check_fit(request, prepared.listing)
+                return {"listing": prepared.listing, "overlaps": prepared.overlaps}
+            return self.open_job(request, numbers, prepared)
 
         self._in_background(
             requester, prepare, lambda found: self._between_cards(requester, finish, *found), self._lists
@@ -133,25 +136,34 @@ class Commands:
 
     def _close_job(self, request: ops.CloseJob, requester: Requester) -> None:
         self._check_room()
-        job = self._ledger.close_job(request.by)
+        settle = partial(self._settle, self._ledger.close_job(request.by).id)
         self._in_background(
-            requester,
-            lambda: start_worker(settle_job, self._config.data, job.id).result(),
-            lambda account: requester.answer(reconciliation=account),
-            self._lists,
+            requester, settle, lambda found: requester.answer(reconciliation=found), self._lists
         )
+
+    def _void(self, request: ops.Void, requester: Requester) -> dict[str, Any] | None:
+        """The void of a closed job's card is answered once that job's reprint list has it."""
+        self._check_room()
+        verdict = self._ledger.void(request)
+        reply = {"seq": verdict.seq, "number": verdict.expected}
+        if verdict.job_id not in self._ledger.unsettled:
+            return reply
+        self._ledger.unsettled.remove(verdict.job_id)
+        settle = partial(self._settle, verdict.job_id)
+        self._in_background(requester, settle, lambda _: requester.answer(**reply), self._lists)
+        return None
+
+    def _settle(self, job_id: int) -> Reconciliation:
+        return start_worker(settle_job, self._config.data, job_id).result()
 
     def _change(self, request: ops.Request) -> dict[str, Any]:
         match request:
             case ops.Move():
                 return {"job": self._ledger.move(request.record, request.by)}
-            case ops.Void():
-                verdict = self._ledger.void(request)
-                return {"seq": verdict.seq, "number": verdict.expected}
             case ops.Clear():
-                if request.record:
-                    self._ledger.move(request.record, request.by)
-                self._ledger.clear(request.by)
+                self._ledger.clear(request.by, request.record)
+            case ops.AcceptJournal():
+                self._ledger.accept_journal(request.by, request.record)
             case ops.Note():
                 self._ledger.note(request.what, request.detail, request.by)
         return {}

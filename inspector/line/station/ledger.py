@@ -1,6 +1,7 @@
 """The line's progress, which changes only by way of the journal."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,11 +10,13 @@ from typing import Any
 
 from inspector.errors import InputError
 from inspector.jobs.numbers import clean_number
+from inspector.jobs.orders import amended, at_order, changed, reprint_is_used_up, reprinting
 from inspector.jobs.progress import Progress
 from inspector.jobs.rules import Rules
 from inspector.jobs.store import StoredList
+from inspector.line.job_files import PreparedList, reprint_file
 from inspector.protocol.requests import LoadJob, Void
-from inspector.protocol.status import Job
+from inspector.protocol.status import Job, Listing
 from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict, now
 from inspector.records.journal import Journal
@@ -22,6 +25,8 @@ from inspector.vision.reason import Reason
 log = logging.getLogger(__name__)
 
 _AFRESH: dict[str, Any] = {"rejects_in_a_row": 0, "misfits": ()}
+_MODELS = "model", "model_file", "previous_model", "configured_model"
+_VOIDS_SHOWN = 16
 LATE = "The verdict missed its deadline."
 
 
@@ -33,23 +38,30 @@ class Ledger:
         self.progress = Progress()
         self.rules = Rules(stop_after_rejects)
         self.changes = 0  # other than verdicts
+        self.voided: deque[int] = deque(maxlen=_VOIDS_SHOWN)
+        self.unsettled: set[int] = set()  # closed jobs whose reprint lists are to be written again
+        self._order: StoredList | None = None  # the list that goes on after the reprint list in use
 
     def resume(self, source: str) -> None:
         """Take up what the journal holds, at a start or after the journal has failed."""
-        self.progress = self.journal.start(source, f"frames from {source}")
+        before, self.progress = self.progress, self.journal.start(source, f"frames from {source}")
         job = self.progress.job
-        numbers = StoredList(self.journal.data, job.listing) if job and job.listing else None
-        self.rules = replace(self.rules, numbers=numbers)
+        self.rules = replace(self.rules, numbers=self._stored(job.listing if job else None))
+        self._order = self._stored(self.main_job().order) if job and job.order_position else None
+        if before.model and before.model != self.progress.model:  # the journal was lost under the station
+            models = {name: getattr(before, name) for name in _MODELS}
+            self.note("model", f"{before.model} from {before.model_file}", **models)
+        self._end_spent_reprint()
 
     @contextmanager
     def together(self) -> Iterator[None]:
         """Let several verdicts share one wait for the disk. None may be published until this has ended."""
-        before = self.progress
+        before = self.progress, self.rules, self._order
         try:
             with self.journal.transaction(lambda: self.progress):
                 yield
         except BaseException:
-            self.progress = before
+            self.progress, self.rules, self._order = before
             raise
 
     def commit(
@@ -57,7 +69,7 @@ class Ledger:
     ) -> tuple[Verdict, str]:
         """The final verdict and its JSON, to be published at once. `camera` updates the cursor or frames."""
         before = self.progress.but(**camera)
-        if verdict.passed and (first := self.journal.pass_of(before.scope, verdict.read)):
+        if verdict.passed and (first := self.journal.pass_of(verdict.read, before.job)):
             verdict = verdict.failed(Reason.DUPLICATE, f"This number has already passed, as card {first}.")
         if overdue() and verdict.reason not in (Reason.LATE, Reason.BAD_FRAME, Reason.FAULT, Reason.STOPPED):
             verdict = verdict.failed(Reason.LATE, LATE)
@@ -68,6 +80,7 @@ class Ledger:
             after = self.rules.after(before, verdict)
             text = self.journal.replace_verdict(verdict, after, stops=True)
         self.progress = after
+        self._end_spent_reprint()
         return verdict, text
 
     def note(self, kind: str, detail: str, by: str | None = None, **changes: Any) -> None:
@@ -83,41 +96,66 @@ class Ledger:
             raise InputError("no job is open")
         return self.progress.job
 
-    def continued_job(self) -> Job:
-        """The job that a reprint list belongs to."""
-        if self.progress.job is None and self.progress.last_closed is None:
-            raise InputError("there is no job for a reprint list to continue")
-        return self.progress.job or self.journal.job(self.progress.last_closed or 0)
+    def main_job(self) -> Job:
+        """The open job, or the one that its reprint list has interrupted."""
+        return self.journal.job(self.progress.interrupted) if self.progress.interrupted else self.open_job()
 
-    def load_job(self, request: LoadJob, numbers: StoredList | None) -> Job:
+    def load_job(
+        self, request: LoadJob, numbers: StoredList | None, prepared: PreparedList | None = None
+    ) -> Job:
         """A job is known by its content, so a list that was loaded before resumes with the passes it had."""
-        listing = numbers.listing if numbers else None
+        current, listing = self.progress.job, numbers.listing if numbers else None
         name = request.name or (Path(request.file).name if request.file else listing.first if listing else "")
-        if request.reprint:
-            job = _with(self.continued_job(), listing=listing, position=1, closed=None)
-            action = f"continues with the reprint list {name}"
-        elif current := self.progress.job:
-            if current.order == listing and (listing or current.name == name):
-                return current
-            raise InputError(f"the job {current.name} is open; close it first")
-        elif listing and (known := self.journal.job_with(listing.hash)):
-            job, action = _with(known, closed=None), f"is opened again at record {known.position}"
-            if job.listing and job.listing != listing:
-                numbers = StoredList(self.journal.data, job.listing)
-        else:
+        job = self.journal.job(prepared.continues) if prepared and prepared.continues else None
+        if current and not (request.reprint or request.amend):
+            job = current if current.is_for(listing) and (listing or current.name == name) else None
+        interrupts = current if current and not (job and job.id == current.id) else None
+        if interrupts and not (request.reprint and interrupts.order_position is None):
+            raise InputError(f"the job {interrupts.name} is open; close it first")
+        if self.progress.interrupted and not request.reprint:
+            raise InputError(f"a reprint list of {self.open_job().name} is running; close it first")
+        order = None
+        if job is None:
             job_id = max((job.id for job in self.journal.jobs(1)), default=0) + 1
             job = Job(id=job_id, name=name, source=request.file or "", order=listing, listing=listing)
             action = "is opened"
-        size = f": {job.listing.count:,} numbers, hash {job.listing.hash}" if job.listing else ""
-        self._change_job(job, "load_job", f"{job.name} {action}{size}", request.by)
-        self.rules = replace(self.rules, numbers=numbers)
+        elif request.reprint and listing:
+            in_use = self._order if current and current.order_position else self.rules.numbers
+            order = in_use if current else self._stored(job.order)
+            job, action = reprinting(job, listing), f"continues with the reprint list {name}"
+        elif request.amend and numbers:
+            job = changed(amended(job, self._stored(job.order), numbers), source=request.file or "")
+            action = f"is amended by {name}, and continues at record {job.position}"
+        elif job.closed or job.order_position or request.reuse:
+            job = at_order(job)
+            action = f"is opened again at record {job.position}"
+        else:
+            return job
+        detail = f"{job.name} {action}" + (
+            f": {listing.count:,} numbers, hash {listing.hash}" if listing else ""
+        )
+        job = changed(job, closed=None)
+        if request.reuse:
+            job = changed(job, reuses_up_to=self.progress.seq)
+            passed = ", ".join(map(str, prepared.overlaps if prepared else ()))
+            detail += "; it may reuse numbers that have passed" + (f": {passed}" if passed else "")
+        after = self._with_list_of(
+            job, interrupted=interrupts.id if interrupts else self.progress.interrupted
+        )
+        self._change(after, "load_job", detail, request.by, jobs=[job, interrupts] if interrupts else [job])
+        self.rules, self._order = replace(self.rules, numbers=numbers), order
         return job
 
     def close_job(self, by: str | None = None) -> Job:
-        job = _with(self.open_job(), closed=now())
-        after = self.progress.but(job=None, last_closed=job.id, closes=self.progress.closes + 1, misfits=())
-        self._change(after, "close_job", f"{job.name} is closed", by, job=job)
-        self.rules = replace(self.rules, numbers=None)
+        """A job that this one's reprint list had interrupted goes on."""
+        job = changed(at_order(self.open_job()), closed=now())
+        waiting = self.main_job() if self.progress.interrupted else None
+        after = self._with_list_of(
+            waiting, interrupted=None, last_closed=job.id, closes=self.progress.closes + 1
+        )
+        going_on = f", and {waiting.name} goes on at record {waiting.position}" if waiting else ""
+        self._change(after, "close_job", f"{job.name} is closed{going_on}", by, jobs=[job])
+        self.rules, self._order = replace(self.rules, numbers=self._order if waiting else None), None
         return job
 
     def move(self, record: int, by: str | None = None) -> Job:
@@ -126,46 +164,97 @@ class Ledger:
             raise InputError(f"the job {job.name} has no list to move in")
         if record > job.listing.count + 1:  # just past the last is where a finished job stands
             raise InputError(f"the list has {job.listing.count} records")
-        moved = _with(job, position=record)
-        self._change_job(moved, "move", f"{job.name} from record {job.position} to {record}", by)
-        return moved
+        moved, detail = changed(job, position=record), f"{job.name} from record {job.position} to {record}"
+        self._change(self.progress.but(job=moved, misfits=()), "move", detail, by, jobs=[moved])
+        self._end_spent_reprint()
+        return self.open_job()
 
-    def clear(self, by: str | None = None) -> None:
+    def clear(self, by: str | None = None, record: int | None = None) -> None:
+        if self._journal_is_in_doubt():
+            raise InputError("the journal was lost or replaced, and must be accepted: `inspector accept`")
+        self._go_on("clear", by, record)
+
+    def accept_journal(self, by: str | None = None, record: int | None = None) -> None:
+        if not self._journal_is_in_doubt():
+            raise InputError("the journal is not in doubt, so there is nothing to accept")
+        self._go_on("accept_journal", by, record)
+
+    def void(self, request: Void) -> Verdict:
+        """Repeating a void changes nothing, and is refused once the number has passed again."""
+        seq = self._seq_to_void(clean_number(request.number or "")) if request.seq is None else request.seq
+        verdict = self.journal.verdict(seq)
+        if verdict is None or not verdict.passed:
+            raise InputError(f"card {seq} has no pass to void")
+        job = self.journal.job(verdict.job_id) if verdict.job_id else None
+        if self.journal.is_voided(seq):
+            if remake := self.journal.pass_of(verdict.read, job):
+                raise InputError(f"card {seq} is void already; to void its remake, give the seq {remake}")
+            return verdict
+        after, jobs = self.progress, [changed(job, voided=job.voided + 1)] if job else []
+        if job and job.id == after.scope:
+            after = after.but(job=jobs[0])
+        elif job and job.closed:
+            self._unsettle(job)
+        self._change(after, "void", f"card {seq}, {verdict.expected}", request.by, jobs=jobs, voids=seq)
+        self.voided.append(seq)
+        return verdict
+
+    def _seq_to_void(self, number: str) -> int:
+        """A number alone cannot tell a repeated void from the void of a remake, so it names the first."""
+        job, held = self.progress.job, self.journal.pass_of(number, self.progress.job)
+        voided = self.journal.void_of(number)
+        if voided and held:
+            raise InputError(
+                f"{number} was voided before; to void the pass that it holds, give the seq {held}"
+            )
+        verdict = self.journal.verdict(held or voided or 0)
+        if verdict is None or (job and verdict.job_id != job.id):
+            raise InputError(f"{number} has no pass to void" + (" in this job" if job else ""))
+        return verdict.seq
+
+    def _go_on(self, kind: str, by: str | None, record: int | None) -> None:
+        if record:
+            self.move(record, by)
         if stop := self.progress.stop:
             _, record = self.rules.expectation(self.progress)
             where = f", at record {record}" if record else ""
-            self.note("clear", f"the stop for {stop.cause} is cleared{where}", by, stop=None, **_AFRESH)
+            self.note(kind, f"the stop for {stop.cause} is cleared{where}", by, stop=None, **_AFRESH)
+            self._end_spent_reprint()
 
-    def void(self, request: Void) -> Verdict:
-        seq = request.seq
-        if seq is None:
-            number = clean_number(request.number or "")
-            if (seq := self.journal.pass_of(self.progress.scope, number)) is None:
-                where = "in this job" if self.progress.job else "since the last close"
-                raise InputError(f"{number} has no pass to void {where}")
-        verdict = self.journal.verdict(seq)
-        if verdict is None or not verdict.passed or self.journal.is_voided(seq):
-            raise InputError(f"card {seq} has no pass to void")
-        after, job = self.progress, None
-        if verdict.job_id:
-            job = self.journal.job(verdict.job_id)
-            job = _with(job, voided=job.voided + 1)
-            after = after if job.closed else after.but(job=job)
-        self._change(after, "void", f"card {seq}, {verdict.expected}", request.by, job=job, voids=seq)
-        return verdict
+    def _journal_is_in_doubt(self) -> bool:
+        return self.progress.stop is not None and self.progress.stop.cause == "journal"
 
-    def _change_job(self, job: Job, kind: str, detail: str, by: str | None) -> None:
-        stop = self.progress.stop
-        if stop and kind == "load_job":  # its advice was about another list
-            stop = stop.model_copy(update={"looks_like": None, "resume_at": None})
-        self._change(self.progress.but(job=job, misfits=(), stop=stop), kind, detail, by, job=job)
+    def _end_spent_reprint(self) -> None:
+        """Not during a stop, whose advice is about the reprint list."""
+        job = self.progress.job
+        if not (job and reprint_is_used_up(job)) or self.progress.stop:
+            return
+        if self.progress.interrupted:
+            self._unsettle(job)
+            self.close_job()
+            return
+        job = at_order(job)
+        detail = f"{job.name} has used up its reprint list, and returns to record {job.position}"
+        self._change(self._with_list_of(job), "load_job", detail, jobs=[job])
+        self.rules, self._order = replace(self.rules, numbers=self._order), None
+
+    def _unsettle(self, job: Job) -> None:
+        """First, so that a crash leaves no reprint list rather than a wrong one."""
+        reprint_file(self.journal.data, job.id).unlink(missing_ok=True)
+        self.unsettled.add(job.id)
+
+    def _stored(self, listing: Listing | None) -> StoredList | None:
+        return StoredList(self.journal.data, listing) if listing else None
+
+    def _with_list_of(self, job: Job | None, **changes: Any) -> Progress:
+        """What was seen of a slip, and a stop's advice, were about another list."""
+        stop = self.progress.stop and self.progress.stop.model_copy(
+            update={"looks_like": None, "resume_at": None}
+        )
+        return self.progress.but(job=job, misfits=(), stop=stop, **changes)
 
     def _change(self, after: Progress, kind: str, detail: str, by: str | None = None, **rows: Any) -> None:
         self.journal.add_event(after, kind, detail, by, **rows)
         self.progress = after
         self.changes += 1
         log.info("%s", printable(f"{kind}: {detail}"))
-
-
-def _with(job: Job, **changes: Any) -> Job:
-    return job.model_copy(update=changes)

@@ -12,17 +12,16 @@ from functools import partial
 import zmq
 
 from inspector.errors import InputError
-from inspector.jobs.store import StoredList
-from inspector.line.chores import prepare_list
 from inspector.line.config import LineConfig
 from inspector.line.frames import CameraLink
+from inspector.line.job_files import prepare_list
 from inspector.line.models import LoadedModel, kept_model
 from inspector.line.process import Child
 from inspector.line.station.commands import Commands
 from inspector.line.station.decider import Decided, Decider
 from inspector.line.station.drift import Drift
 from inspector.line.station.ledger import Ledger
-from inspector.line.station.opening import close_open_job, is_new_job, opening_model
+from inspector.line.station.opening import close_open_job, open_configured_job, opening_model
 from inspector.line.station.pairing import PAIRINGS
 from inspector.line.station.sockets import Requester, Sockets
 from inspector.protocol.requests import GetStatus, Picture, Request, Since, Trigger
@@ -57,9 +56,9 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
                 close_open_job(config, ledger)
             if model:
                 station.commands.use_model(model, "config", configured)
-            if job and listing and is_new_job(job.request, listing, ledger):
-                station.commands.open_job(job.request, StoredList(config.data, listing))
-        except sqlite3.Error as error:
+            if job and listing:
+                open_configured_job(job.request, listing, ledger, station.commands)
+        except sqlite3.OperationalError as error:  # the journal itself names any damage
             raise InputError(f"the journal in {config.data} cannot be written: {error}") from error
         gc.freeze()  # what start-up made is never searched again, so a collection takes no time
         station.run()
@@ -71,7 +70,6 @@ class Station:
     ) -> None:
         self._config, self._ledger, self._started = config, ledger, now()
         self._sockets, self._started_seq = sockets, ledger.progress.seq
-        self._identity = self._ledger.journal.identity()
         self._link = CameraLink(config.local("frames"), config.camera, self._ledger.progress.cursor)
         self._recorder = Recorder(config.data, config.recording)
         self._decider = Decider(config, ledger, model)
@@ -127,7 +125,9 @@ class Station:
             warnings=tuple(filter(None, warnings)),
             recorded=recorder["saved"],
             unrecorded=recorder["unsaved"],
-            journal=self._identity,
+            journal=self._ledger.journal.identity(),
+            head=str(self._ledger.journal.last_link),
+            voided_seqs=tuple(self._ledger.voided),
             control=self._config.zmq.control,
             started=self._started,
             started_seq=self._started_seq,

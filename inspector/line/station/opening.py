@@ -7,10 +7,12 @@ from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.jobs.progress import Progress
-from inspector.line.chores import settle_job
+from inspector.jobs.store import StoredList
 from inspector.line.config import LineConfig
+from inspector.line.job_files import prepare_job, settle_job
 from inspector.line.models import LoadedModel, kept_model, load_model
 from inspector.line.process import start_worker
+from inspector.line.station.commands import Commands
 from inspector.line.station.ledger import Ledger
 from inspector.protocol.requests import LoadJob
 from inspector.protocol.status import Listing
@@ -41,24 +43,39 @@ def opening_model(
 
 
 def close_open_job(config: LineConfig, ledger: Ledger) -> None:
-    if ledger.progress.job:
+    while ledger.progress.job:  # a reprint list may have interrupted another
         account = start_worker(settle_job, config.data, ledger.close_job("--close-job").id).result()
         log.info("%s; reprint list: %s", account, account.reprint_file or "none")
 
 
-def is_new_job(request: LoadJob, listing: Listing, ledger: Ledger) -> bool:
+def open_configured_job(request: LoadJob, listing: Listing, ledger: Ledger, commands: Commands) -> None:
+    if _is_new_job(request, listing, ledger):
+        data = ledger.journal.data
+        try:
+            prepared = start_worker(prepare_job, request, data, listing).result()
+        except InputError as error:
+            hint = "Under the config's [job], that is `amend = true` or `reuse = true`."
+            raise InputError(f"{request.file or 'the counter'}: {error}\n{hint}") from error
+        commands.open_job(request, StoredList(data, listing), prepared)
+
+
+def _is_new_job(request: LoadJob, listing: Listing, ledger: Ledger) -> bool:
     """Whether the config's job is still to be opened. Once closed, it stays closed through a start."""
-    current, known = ledger.progress.job, ledger.journal.job_with(listing.hash)
-    if current and current.order == listing:
+    known = ledger.journal.job_with(listing.hash)
+    current = ledger.main_job() if ledger.progress.job else None
+    if current and current.is_for(listing):
         return False
+    if request.amend and not known:
+        return True
     if current and current.source == request.file:
         raise InputError(
-            f"{request.file} has changed under the open job: put it back, or run with --close-job"
+            f"{request.file} has changed under the open job: put it back, set amend = true under [job], "
+            "or run with --close-job"
         )
     if current and not known:
         raise InputError(
             f"the job {current.name} is open, and the config names another: run with --close-job"
         )
-    if known:
+    if known and known.closed:
         log.info("job: %s was closed, and stays so; `inspector job load` would open it again", known.name)
     return known is None

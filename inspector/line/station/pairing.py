@@ -36,6 +36,7 @@ class Pairing(ABC):
 
     def resume(self) -> None:
         """After a start or a failure: what was unanswered is a `fault`, and a live camera went unwatched."""
+        self._previous = None  # a journal that was lost has no verdict for a retry
         for trigger in self._ledger.journal.triggers():
             self._previous = trigger
             if trigger.seq > self._ledger.progress.seq:

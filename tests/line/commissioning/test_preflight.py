@@ -17,7 +17,7 @@ def failures(line):
 def test_a_sound_line_passes_every_check_and_is_left_untouched(tmp_path):
     done = inspector("preflight", Line(tmp_path, good_cards(3)).path)
     assert (done.returncode, [row[:2] for row in done.stdout.splitlines()]) == (0, ["ok"] * 9), done.stdout
-    assert [path.name for path in (tmp_path / "var").iterdir()] == ["lock"]
+    assert not any((tmp_path / "var").iterdir())
 
 
 def test_each_fault_is_named_and_none_hides_another(tmp_path):

@@ -219,8 +219,9 @@ def test_a_plc_runs_a_shift_with_a_slip_a_void_and_a_reprint(tmp_path):
 
         ejected = plc.inspect(timeout_s=PATIENCE_S)
         assert ejected.passed and plc.command(Command.VOID_SEQ, ejected.seq) == ""
-        assert "no pass to void" in plc.command(Command.VOID_SEQ, ejected.seq)
+        assert plc.command(Command.VOID_SEQ, ejected.seq) == ""
         assert plc.inspect(order[4].expected, PATIENCE_S).passed
+        assert "voided before" in plc.command(Command.VOID_NUMBER, number=order[4].expected)
         assert plc.command(Command.VOID_NUMBER, number=order[0].expected) == ""
 
         assert plc.command(Command.CLOSE_JOB) == plc.command(Command.LOAD_REPRINT, 18) == ""

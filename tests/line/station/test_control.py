@@ -31,8 +31,8 @@ def running(tmp_path_factory):
 
 @pytest.fixture
 def line(running, request):
-    """In a job of its own, in which the one card's number has not passed."""
-    running.ask("load_job", name=request.node.name)
+    """In a job of its own, in which the one card's number may pass again."""
+    running.ask("load_job", name=request.node.name, reuse=True)
     yield running
     if running.status().job:
         running.ask("close_job")
@@ -144,9 +144,11 @@ def test_the_commands_run_a_job_with_a_void_and_a_reprint(line, tmp_path):
         return done.stdout + done.stderr
 
     job = write_numbers(tmp_path / "\x1b[2J{0}.csv", ["1" * 32, line.number])
-    assert "close it first" in command("job", "load", job, status=2)
+    line.trigger(None, line.number)
+    assert "have passed: 1 in job" in command("job", "load", job, status=2)
+    assert "close it first" in command("job", "load", job, "--reuse", status=2)
     line.ask("close_job")
-    assert "\ufffd[2J{0}.csv is open" in command("job", "load", job)
+    assert "\ufffd[2J{0}.csv is open" in command("job", "load", job, "--reuse")
     command("move", 2)
     assert "PASS" in command("trigger", "--tag", 5)
     assert "can pass again" in command("void", line.number)

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from inspector.errors import InputError
 from inspector.jobs.store import StoredList
-from inspector.line.chores import prepare_list, settle_job
+from inspector.line.job_files import prepare_job, settle_job
 from inspector.line.station.ledger import Ledger
-from inspector.protocol.requests import Counter, LoadJob, Void
+from inspector.protocol.requests import LoadJob, Void
 from inspector.protocol.verdict import Verdict
 from inspector.vision.reason import Reason
 
@@ -26,17 +26,21 @@ class Bench:
 
     def __init__(self, data, stop_after=10):
         self.data, self.stop_after = data, stop_after
+        self.ledger = None
         self.restart()
 
     def restart(self):
+        if self.ledger:
+            self.ledger.journal.close()
         self.ledger = Ledger(self.data, self.stop_after)
         self.ledger.resume("frames")
 
-    def load(self, first=1, count=30, reprint=False):
-        counter = Counter(start=number(first), count=count)
-        order = self.ledger.continued_job().order if reprint else None
-        numbers = StoredList(self.data, prepare_list(counter, self.data, True, order))
-        return self.ledger.load_job(LoadJob(counter=counter, reprint=reprint), numbers)
+    def load(self, first=1, count=30, records=None, **how):
+        file = self.data / "list.csv"
+        file.write_text("number\n" + "\n".join(map(number, records or range(first, first + count))))
+        request = LoadJob(file=str(file), **how)
+        prepared = prepare_job(request, self.data)
+        return self.ledger.load_job(request, StoredList(self.data, prepared.listing), prepared)
 
     def card(self, printed, own=None, overdue=lambda: False):
         progress, read = self.ledger.progress, number(printed) if printed else ""
@@ -101,16 +105,16 @@ def test_a_number_stays_passed_through_a_restart_until_it_is_voided(bench):
     assert bench.card(1, own=1).reason == "duplicate"
     assert bench.ledger.void(Void(number="10 01")).seq == 1
     assert bench.card(1, own=1).passed
-    for request in Void(seq=1), Void(seq=2), Void(seq=99), Void(number=number(2)):
+    for request in Void(seq=2), Void(seq=99), Void(number=number(2)):
         with pytest.raises(InputError, match="no pass to void"):
             bench.ledger.void(request)
 
 
-def test_with_no_job_duplicates_count_since_the_last_close(bench):
+def test_a_number_passes_once_with_no_job_open_too(bench):
     assert [bench.card(1, own=1).reason for _ in range(2)] == ["ok", "duplicate"]
     bench.load(first=50)
     bench.close()
-    assert [bench.card(1, own=1).reason for _ in range(2)] == ["ok", "duplicate"]
+    assert bench.card(1, own=1).reason == "duplicate"
 
 
 def test_a_pass_whose_commit_overruns_the_deadline_is_late_and_frees_its_number(bench):
@@ -225,7 +229,7 @@ def test_a_job_is_known_by_its_content(bench):
     bench.card(1)
     assert bench.load().position == 2
     with pytest.raises(InputError, match="close it first"):
-        bench.load(count=29)
+        bench.load(first=2)
     bench.close()
     assert (bench.load().id, bench.card(1, own=1).reason) == (job.id, "duplicate")
 

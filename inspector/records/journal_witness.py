@@ -1,0 +1,115 @@
+"""Evidence of how far the journal has got, kept apart from it so that a loss shows.
+
+One copy is in the data folder, and moves with it. The other is outside, and survives a restore of the whole
+folder. Both are written after each commit and never synced: one that is behind or unreadable proves nothing.
+"""
+
+import hashlib
+import logging
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from inspector.jobs.progress import Progress
+from inspector.protocol.status import Stop
+
+log = logging.getLogger(__name__)
+
+FILE = "witness"
+
+
+class FileState(BaseModel):
+    """The database file alone, without its write-ahead log."""
+
+    journal: str
+    layout: int  # SQLite's schema version, which a copy made by SQLite does not keep
+    place: int
+
+
+class Evidence(BaseModel):
+    journal: str
+    place: int
+    head: str
+    issued: int  # the highest seq that a verdict or a trigger was given
+    progress: Progress
+    file: FileState | None  # at the last complete checkpoint
+
+
+class Witness:
+    def __init__(self, data: Path) -> None:
+        self.latest: Evidence | None = None  # of this process
+        self._paths = data / FILE, _outside(data)
+        self._descriptors: list[int] = []
+
+    def inside(self) -> Evidence | None:
+        return self.latest or _read(self._paths[0])
+
+    def testimony(self, blank: bool) -> list[Evidence]:
+        """A `blank` journal in a folder with no witness is a new line, whatever ran at that path before."""
+        inside, outside = self._paths
+        if blank and not (self.latest or inside.exists()):
+            return []
+        return [each for each in (self.latest, _read(inside), _read(outside)) if each]
+
+    def open(self) -> None:
+        self.close()
+        for path in self._paths:
+            try:
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                flags = os.O_WRONLY | os.O_CREAT
+                self._descriptors.append(os.open(path, flags, 0o600))
+            except OSError as error:
+                log.warning(
+                    "%s: %s, so a data folder that is restored may go unnoticed", path, error.strerror
+                )
+
+    def write(self, evidence: Evidence) -> None:
+        self.latest, text = evidence, evidence.model_dump_json().encode() + b"\n"
+        for descriptor in self._descriptors:
+            with suppress(OSError):  # the commit stands, and must be published
+                os.lseek(descriptor, 0, os.SEEK_SET)
+                os.write(descriptor, text)
+
+    def close(self) -> None:
+        while self._descriptors:
+            os.close(self._descriptors.pop())
+
+
+def after_loss(progress: Progress, last: Evidence | None, blank: bool) -> Progress:
+    """Stop the line, and keep what the `last` evidence knows: no seq, frame or record is used twice."""
+    what = "was deleted or emptied" if blank else "was replaced by an older or another one"
+    lost = f"every card after {progress.seq}"
+    if last:
+        was, job = last.progress, progress.job
+        lost = f"the last card was {was.seq}, and this journal ends at {progress.seq}"
+        if was.job and was.job.listing:
+            lost += f"; the job {was.job.name} stood at record {was.job.position}"
+            if job and job.listing and job.listing.hash == was.job.listing.hash:
+                progress = progress.but(job=job.model_copy(update={"position": was.job.position}))
+        progress = progress.but(
+            skipped=progress.skipped + max(0, last.issued - progress.seq),
+            source=was.source,
+            cursor=was.cursor,
+            frames=was.frames,
+        )
+    else:
+        lost = f"it is a backup, and lacks {lost}"
+    message = (
+        f"The journal {what}: {lost}. Numbers whose passes it lacks could pass again. "
+        "Account for those cards, check the job and its next record, and accept the journal."
+    )
+    return progress.but(stop=Stop(cause="journal", message=message), misfits=(), backup=False)
+
+
+def _outside(data: Path) -> Path:
+    """`Path.expanduser` would raise for a user with no home, as in a container."""
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
+    return Path(state, "inspector", "witnesses", hashlib.sha256(os.fsencode(data.resolve())).hexdigest()[:32])
+
+
+def _read(path: Path) -> Evidence | None:
+    with suppress(OSError, ValidationError), path.open("rb") as file:
+        return Evidence.model_validate_json(file.readline())  # what follows is the end of a longer one
+    return None

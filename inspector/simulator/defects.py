@@ -95,11 +95,9 @@ def _streak(number: Print, rng: Generator, share: float) -> None:
     lines = _any_cell(number, rng)[0]
     cells = [cell for cell in number.cells if cell[0] == lines]
     level = 255 if rng.random() < 0.25 else 0
-    inks = np.array([number.ink[cell] for cell in cells], np.int32)
-    order = np.argsort(np.abs(np.arange(inks.shape[1]) - rng.uniform(0.15, 0.85) * inks.shape[1]))
-    worst = (np.abs(inks - level).sum(axis=2)[:, order].cumsum(axis=1) / inks.sum(axis=(1, 2))[:, None]).max(
-        axis=0
-    )
+    inks = [number.ink[cell].astype(np.int32) for cell in cells]
+    order = np.argsort(np.abs(np.arange(len(inks[0])) - rng.uniform(0.15, 0.85) * len(inks[0])))
+    worst = np.max([np.abs(ink - level).sum(axis=1)[order].cumsum() / ink.sum() for ink in inks], axis=0)
     number.ink[
         lines.start + order[: np.searchsorted(worst, share) + 1], cells[0][1].start : cells[-1][1].stop
     ] = level

@@ -11,7 +11,7 @@ from stdnum import ean, luhn
 
 from inspector.errors import InputError
 from inspector.simulator.belt import Belt
-from inspector.simulator.cards import ALL_DEFECTS, WHOLE_DEFECTS, card, possible, print_card
+from inspector.simulator.cards import ALL_DEFECTS, PRINT_DEFECTS, WHOLE_DEFECTS, card, possible, print_card
 from inspector.simulator.design import Code, Field, Finish, Spacing, Symbology, Text
 from inspector.simulator.personalised import Personalised
 from inspector.simulator.random_designs import random_design
@@ -75,6 +75,13 @@ def test_any_one_character_can_be_erased_or_replaced(spacing, defect):
             True
         ) == position - 1
         assert truth.positions == (position,)
+
+
+@pytest.mark.parametrize("spacing", get_args(Spacing))
+def test_every_defect_of_printing_spoils_print_of_any_spacing(spacing):
+    for defect in (*PRINT_DEFECTS, "smeared"):
+        _, truth = printed(replace(LARGE, spacing=spacing), defect, expected={"number": "81714110"})
+        assert truth.verdict == "fail", defect
 
 
 def test_a_proportional_1_is_narrow_and_uneven_gaps_differ():

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.classifiers import Classifiers, fit_classifiers
-from calibration.discovery import Design
+from calibration.fitting import Design
 from calibration.glyphs import cell_columns, fit_glyphs, inks_of
 from calibration.scans import THIN, Scan, classes_of, scan_counts
 from inspector.vision.finding.locate import Detection

@@ -9,28 +9,23 @@ from numpy.typing import NDArray
 
 from calibration.glyphs import OWN, mean_shapes
 from calibration.planted import DEFECTS
+from calibration.refusal import cells_picture, covered
 from calibration.scans import scan_counts
-from calibration.trainer import Training
+from calibration.trainer import Lesson, Training
 from inspector.records import pages
 from inspector.records.model_file import model_hash
+from inspector.vision.card.field_result import cell_boxes, outline_around
 from inspector.vision.drawing import annotate
 from inspector.vision.print_model import CELL_HEIGHT, CELL_PIXELS, CELL_TOP, CELL_WIDTH
-from inspector.vision.reader import Reader
 from inspector.vision.reading.classify import standardise
-from inspector.vision.result import Result
 
 _CLOSEST_PAIRS = 6
 _SCAN_WIDTH_PX = 900
+_MEAN_SCANS = 30
 
 
 def render_report(training: Training, name: str) -> str:
-    model, selector = training.model, training.classifiers.selector
-    frame = training.used[0].scan.load()
-    boxes = Result(Reader(model).read(frame), None).boxes
-    whole = annotate(frame, boxes, (), outline=True)
-    shrink = min(_SCAN_WIDTH_PX / max(frame.shape), 1)
-    cells = mean_shapes(model.glyphs)[:, OWN, CELL_TOP:-CELL_TOP].swapaxes(1, 2)
-    counts = scan_counts([one.scan for one in training.used])
+    model = training.model
     return pages.render(
         "calibration",
         "training.html",
@@ -39,20 +34,64 @@ def render_report(training: Training, name: str) -> str:
         training=training,
         model=model,
         defects=DEFECTS,
-        scan=pages.picture(
-            cv2.resize(whole, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA), ".jpg"
-        ),
-        number=pages.picture(annotate(frame, boxes, (), crop=True, outline=True)),
-        cells=[
+        scan=pages.picture(_shrunk(_whole_scan(training)), ".jpg"),
+        prints=[_print_part(lesson, training.threshold) for lesson in training.lessons],
+    )
+
+
+def _boxes(lesson: Lesson, index: int = 0) -> NDArray[Any]:
+    return cell_boxes(lesson.located[index].detection.poses, lesson.taught.model.layout.widths)
+
+
+def _is_key(lesson: Lesson) -> bool:
+    return lesson.located[0].scan.is_key
+
+
+def _key_only(training: Training) -> NDArray[np.uint8]:
+    """The first scan, with the other fields covered, as they may be secrets."""
+    others = [outline_around(_boxes(lesson)) for lesson in training.lessons if not _is_key(lesson)]
+    return covered(training.used[0].load(), others)
+
+
+def _whole_scan(training: Training) -> NDArray[np.uint8]:
+    return annotate(_key_only(training), np.concatenate([*map(_boxes, training.lessons)]), (), outline=True)
+
+
+def _shrunk(picture: NDArray[np.uint8]) -> NDArray[Any]:
+    shrink = min(_SCAN_WIDTH_PX / max(picture.shape), 1)
+    return cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+
+
+def _print_part(lesson: Lesson, threshold: float) -> dict[str, Any]:
+    model, selector = lesson.taught.model, lesson.taught.classifiers.selector
+    cells = mean_shapes(model.glyphs)[:, OWN, CELL_TOP:-CELL_TOP].swapaxes(1, 2)
+    counts = scan_counts([one.scan for one in lesson.located])
+    return {
+        "lesson": lesson,
+        "number": pages.picture(_close_up(lesson)),
+        "caption": lesson.located[0].scan.number if _is_key(lesson) else "The mean of the scans",
+        "cells": [
             (character, counts[character], pages.picture((255 * (1 - np.clip(cell, 0, 1))).astype(np.uint8)))
             for character, cell in zip(model.alphabet, cells, strict=True)
         ],
-        information=_pixel_map(selector.information_, "bits"),
-        contribution=_pixel_map(selector.contribution_, "share of the total"),
-        selected=_selection_map(cells.mean(axis=0), selector.selected_),
-        curve=_curve(selector.joint_contribution_, training.threshold),
-        pairs=_closest_pairs(training, cells),
-    )
+        "information": _pixel_map(selector.information_, "bits"),
+        "contribution": _pixel_map(selector.contribution_, "share of the total"),
+        "selected": _selection_map(cells.mean(axis=0), selector.selected_),
+        "curve": _curve(selector.joint_contribution_, threshold),
+        "pairs": _closest_pairs(lesson, cells),
+    }
+
+
+def _close_up(lesson: Lesson) -> NDArray[np.uint8]:
+    """The cells on the first scan if they are the key's, and otherwise on the mean of the scans."""
+    if _is_key(lesson):
+        return cells_picture(lesson.located[0], lesson.taught.model.layout)
+    boxes, (height, width) = _boxes(lesson), lesson.located[0].frame_shape
+    total = np.zeros((height, width), np.float32)
+    for index, one in enumerate(some := lesson.located[:_MEAN_SCANS]):
+        move = cv2.estimateAffine2D(_boxes(lesson, index).reshape(-1, 2), boxes.reshape(-1, 2))[0]
+        total += cv2.warpAffine(one.scan.load(), move, (width, height))
+    return annotate((total / len(some)).astype(np.uint8), boxes, (), crop=True, outline=True)
 
 
 def _cell_axes() -> tuple[Any, Any]:
@@ -89,9 +128,9 @@ def _curve(joint: NDArray[Any], threshold: float) -> str:
     return pages.chart(figure)
 
 
-def _closest_pairs(training: Training, cells: NDArray[Any]) -> list[tuple[str, str, int, float]]:
+def _closest_pairs(lesson: Lesson, cells: NDArray[Any]) -> list[tuple[str, str, int, float]]:
     """The two characters, the selected pixels that tell them apart, and their correlation."""
-    classifier, alphabet = training.classifiers.pixels, training.model.alphabet
+    classifier, alphabet = lesson.taught.classifiers.pixels, lesson.taught.model.alphabet
     flat = np.array(cells.reshape(-1, CELL_PIXELS), np.float32, order="C")
     standardise(flat)
     inked = (flat > classifier.thresholds)[:, classifier.pixels]

@@ -1,21 +1,19 @@
 """The labelled scans that a model is taught from."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from statistics import mode
-from string import digits
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inspector.errors import InputError
-from inspector.records.images import load_grey, usual_depth
-from inspector.records.scans import labelled_scans
+from inspector.records.images import load_grey, load_image, usual_depth
+from inspector.records.scans import images_in, recorded_scans
+from inspector.simulator.setup import NUMBER
 from inspector.vision.kernels.arrays import GreyImage
-from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
 
 MIN_SCANS, MAX_SCANS = 5, 10_000
 THIN = 3  # a character in fewer scans than this is thinly taught
@@ -24,50 +22,60 @@ THIN = 3  # a character in fewer scans than this is thinly taught
 @dataclass(frozen=True, eq=False)
 class Scan:
     name: str
-    number: str
+    number: str = field(repr=False)  # the label of the field that is being taught
     load: Callable[[], GreyImage]  # a thousand frames need not fit in memory
+    record: Mapping[str, str] = field(default_factory=dict, repr=False)  # all its labels, if they are named
+    colour: Callable[[], NDArray[np.uint8]] | None = None  # the frame as it is stored, which may be BGR
+    is_key: bool = True  # whether `number` may be quoted; any other field may be a secret
+
+    @property
+    def labels(self) -> Mapping[str, str]:
+        """By field, the likeliest key first."""
+        return self.record or {NUMBER: self.number}
+
+    def of(self, name: str) -> "Scan":
+        """The same scan, with this field as its number."""
+        return replace(
+            self, number=self.labels[name], record=self.labels, is_key=name == next(iter(self.labels))
+        )
+
+    def labelled(self, record: Mapping[str, str]) -> "Scan":
+        return replace(self, number=next(iter(record.values()), ""), record=record)
+
+    def load_colour(self) -> NDArray[np.uint8]:
+        return (self.colour or self.load)()
 
     def kept(self) -> "Scan":
         """The same scan, holding on to its frame once it has loaded."""
-        return Scan(self.name, self.number, cache(self.load))
+        return replace(self, load=cache(self.load))
 
 
-def scans_in(folder: Path, labels: Path | None = None) -> list[Scan]:
-    labelled = labelled_scans(folder, labels)
-    bits = usual_depth([path for path, _ in labelled])
+def scans_in(folder: Path, labels: Path | None = None, fields: Sequence[str] = ()) -> list[Scan]:
+    return _scans(folder, recorded_scans(folder, labels, fields))
+
+
+def unlabelled_scans_in(folder: Path) -> list[Scan]:
+    return _scans(folder, [(path, {}) for path in images_in(folder)])
+
+
+def _scans(folder: Path, recorded: Sequence[tuple[Path, Mapping[str, str]]]) -> list[Scan]:
+    bits = usual_depth([path for path, _ in recorded])
     return [
-        Scan(path.relative_to(folder).as_posix(), number, partial(load_grey, path, bits))
-        for path, number in labelled
+        Scan(
+            path.relative_to(folder).as_posix(),
+            "",
+            partial(load_grey, path, bits),
+            colour=partial(load_image, path, bits),
+        ).labelled(record)
+        for path, record in recorded
     ]
 
 
-def check_enough(scans: Sequence[Scan], which: str = "scans") -> None:
-    """Refuse scans that cannot make a model for every number."""
+def check_enough(scans: Sequence[Scan]) -> None:
     if not MIN_SCANS <= len(scans) <= MAX_SCANS:
         raise InputError(
-            f"teaching takes from {MIN_SCANS} to {MAX_SCANS:,} scans, and there are {len(scans):,} {which}"
+            f"teaching takes from {MIN_SCANS} to {MAX_SCANS:,} scans, and there are {len(scans):,} scans"
         )
-    if not MIN_LENGTH <= (length := _usual_length(scans)) <= MAX_LENGTH:
-        raise InputError(f"a number has from {MIN_LENGTH} to {MAX_LENGTH} characters; these have {length}")
-    if missing := sorted(set(digits) - set(scan_counts(scans))):
-        raise InputError(
-            f"the {which} never show the digit {' or '.join(missing)}, so the model could not read it;"
-            " add scans of cards that have it"
-        )
-
-
-def of_another_length(scans: Sequence[Scan]) -> dict[str, str]:
-    """The scans whose labels are longer or shorter than most, by name, and by how much."""
-    usual = _usual_length(scans)
-    return {
-        scan.name: f"its label has {len(scan.number)} characters, and most have {usual}"
-        for scan in scans
-        if len(scan.number) != usual
-    }
-
-
-def _usual_length(scans: Sequence[Scan]) -> int:
-    return mode(len(scan.number) for scan in scans)
 
 
 def scan_counts(scans: Sequence[Scan]) -> Counter[str]:
@@ -84,12 +92,18 @@ def classes_of(scans: Sequence[Scan], alphabet: str) -> NDArray[np.int64]:
     return np.array([[alphabet.find(character) for character in scan.number] for scan in scans], np.int64)
 
 
-def spread_sample(scans: Sequence[Scan], count: int) -> list[Scan]:
+def _characters(scan: Scan) -> Set[object]:
+    return {(name, character) for name, label in scan.labels.items() for character in label}
+
+
+def spread_sample(
+    scans: Sequence[Scan], count: int, characters: Callable[[Scan], Set[object]] = _characters
+) -> list[Scan]:
     """About `count` scans from all through the list, and as many more as it takes to show each character."""
     chosen = set(np.linspace(0, len(scans) - 1, min(count, len(scans))).round().astype(int).tolist())
-    seen = scan_counts([scans[i] for i in chosen])
+    seen = Counter(character for i in chosen for character in characters(scans[i]))
     for i, scan in enumerate(scans):
-        if i not in chosen and any(seen[character] < THIN for character in scan.number):
+        if i not in chosen and any(seen[character] < THIN for character in characters(scan)):
             chosen.add(i)
-            seen.update(set(scan.number))
+            seen.update(characters(scan))
     return [scans[i] for i in sorted(chosen)]

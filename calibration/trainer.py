@@ -1,62 +1,81 @@
-"""Labelled scans in, a model out: find the layout, leave out bad scans, teach, and set the limits."""
+"""Scans in, a model out: find the prints, leave out bad scans, teach each print, and prove the result."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from calibration.classifiers import Classifiers
-from calibration.discovery import Design, discover
-from calibration.drafts import Region
-from calibration.held_out import METHODS, Located, Trial, hold_out, teach
-from calibration.limits import Fault, faults_in, fit_limits
+from calibration.held_out import METHODS, Located, Taught, Trial, teach
+from calibration.limits import fit_limits
+from calibration.notes import notes_on
 from calibration.planted import Score, score
-from calibration.scans import (
-    THIN,
-    Scan,
-    alphabet_of,
-    check_enough,
-    of_another_length,
-    scan_counts,
-    spread_sample,
-)
+from calibration.scans import Scan, check_enough
+from calibration.second_reader import Region, SecondReader
+from calibration.vetting import OnProgress, Vetted, vet
 from inspector.errors import InputError
-from inspector.vision.finding.locate import locate
 from inspector.vision.grading.measures import Limits
+from inspector.vision.model import Model, TextPrint
 from inspector.vision.print_model import CELL_PIXELS, CELL_WIDTH, PrintModel
 
-OnProgress = Callable[[str, int, int], None]
 
-_LAYOUT_SCANS = 48
-_MOST_LEFT_OUT = 0.3  # share of the scans; beyond it the labels or the set-up are wrong, not a few cards
-_MOST_ROUNDS = 4
-_MOST_NAMED = 12
-_SAME_SHAPE = 0.97  # correlation; a real O and 0, or B and 8, stay under 0.93
-_CLIPPED_INK = 0.02  # share of the middling character's area
-_MANY_REJECTS = 0.1  # share of the held-out scans
+class Lesson(NamedTuple):
+    """One print, taught for both methods."""
+
+    field: str
+    title: str  # the field, and which print of it if it has several
+    taught: Taught
+    limits: Limits
+    trials: list[Trial]
+    scores: dict[str, Score]
+
+    @property
+    def located(self) -> list[Located]:
+        return [trial.located for trial in self.trials]
+
+    def using(self, method: str) -> PrintModel:
+        return self.taught.using(method, self.limits)
+
+    @property
+    def description(self) -> str:
+        model = self.taught.model
+        rows = len(model.layout.row_starts) - 1
+        return (
+            f"{model.length} characters in {rows} row{'s' * (rows > 1)},"
+            f" {'light on dark' if model.search.polarity > 0 else 'dark on light'},"
+            f" {CELL_WIDTH * np.hypot(*model.search.axes[:2]):.1f} px apart,"
+            f" {len(self.taught.classifiers.pixels.pixels)} of {CELL_PIXELS} pixels selected"
+        )
 
 
 @dataclass(frozen=True)
 class Training:
-    model: PrintModel
-    classifiers: Classifiers
+    model: Model
+    lessons: list[Lesson]  # as the model's prints
     threshold: float
-    used: list[Located]
+    used: list[Scan]
     left_out: dict[str, str]  # a scan's name, and why
-    scores: dict[str, Score]
     notes: list[str]
+
+    def using(self, method: str) -> Model:
+        """The same model, reading by this method."""
+        pairs = zip(self.model.prints, self.lessons, strict=True)
+        prints = [
+            one._replace(model=replace(one.model, classifier=lesson.using(method).classifier))
+            for one, lesson in pairs
+        ]
+        return replace(self.model, prints=tuple(prints))
+
+    @property
+    def scores(self) -> dict[str, Score]:
+        return _totals(self.lessons)
 
     @property
     def description(self) -> str:
-        rows, search = len(self.model.layout.row_starts) - 1, self.model.search
-        return (
-            f"{self.model.length} characters in {rows} row{'s' * (rows > 1)},"
-            f" {'light on dark' if search.polarity > 0 else 'dark on light'},"
-            f" {CELL_WIDTH * np.hypot(*search.axes[:2]):.1f} px apart,"
-            f" {len(self.classifiers.pixels.pixels)} of {CELL_PIXELS} pixels selected"
-        )
+        if len(self.lessons) == 1:
+            return self.lessons[0].description
+        return "; ".join(f"{lesson.title}, {lesson.description}" for lesson in self.lessons)
 
 
 def train(
@@ -65,147 +84,57 @@ def train(
     threshold: float = 0.95,
     region: Region | None = None,
     progress: OnProgress = lambda stage, done, total: None,
+    *,
+    fields: Sequence[str] = (),
+    job: Mapping[str, Sequence[str]] | None = None,
 ) -> Training:
-    """The same scans always give the same model. Raises InputError if they cannot give a safe one."""
+    """The same scans always give the same model. Raises InputError if they cannot give a safe one.
+
+    `fields` must all be found, and the first is the key; by default, every column that is printed is a field.
+    With a `job`, which is each column's values, the scans need no labels.
+    """
     if method not in ("auto", *METHODS):
         raise InputError(f"the method must be auto, pixels or qr, not {method!r}")
     if not 0 < threshold <= 1:
         raise InputError(f"the threshold must be above 0 and at most 1, not {threshold}")
     check_enough(scans)
+    reader = SecondReader(region)
     with threadpool_limits(1):  # threads would add up in an order of their own
-        design, trials, left_out = _vet(scans, region, progress)
-        progress("Teaching", 0, 2)
-        used = [trial.located for trial in trials]
-        taught = teach(used, design, threshold)
-        limits = fit_limits(trials)
-        progress("Teaching", 1, 2)
-        scores = score(trials, taught, limits)
-        progress("Teaching", 2, 2)
-    chosen, why = _choose(method, scores)
-    notes = [
-        why,
-        *_thinly_taught([one.scan for one in used]),
-        *_weaknesses(scores[chosen]),
-        *_blind_spots(trials, limits),
-    ]
-    return Training(
-        taught.using(chosen, limits), taught.classifiers, threshold, used, left_out, scores, notes
-    )
+        if fields:
+            scans = [scan.labelled({name: scan.labels.get(name, "") for name in fields}) for scan in scans]
+        vetted = vet(scans, {}, reader, progress)
+        lessons = _teach(vetted, threshold, progress)
+    method, why = _choose(method, _totals(lessons))
+    used = [one.scan for one in lessons[0].located]
+    columns = list(used[0].labels)
+    names = tuple(name for name in columns if any(lesson.field == name for lesson in lessons))
+    model = Model(names, tuple(TextPrint(lesson.field, lesson.using(method)) for lesson in lessons))
+    notes = [why, *_found_nowhere(columns, model, required=bool(fields))]
+    for lesson in lessons:
+        prefix = f"{lesson.title}: " if len(lessons) > 1 else ""
+        notes += [
+            prefix + note for note in notes_on(lesson.using(method), lesson.trials, lesson.scores[method])
+        ]
+    return Training(model, lessons, threshold, used, vetted.left_out, notes)
 
 
-def _vet(
-    scans: Sequence[Scan], region: Region | None, progress: OnProgress
-) -> tuple[Design, list[Trial], dict[str, str]]:
-    """Start again without the bad scans until none is left, so that they leave no trace in the model.
-
-    After a few rounds the layout is kept, which a scan that is found only then has barely moved.
-    """
-    left_out, rounds = of_another_length(scans), 0
-    while True:
-        rounds += 1
-        kept = _remaining(scans, left_out)
-        sample, faults = _load(spread_sample(kept, _LAYOUT_SCANS))
-        if not faults:
-            design = discover(list(sample.values()), region, partial(progress, "Finding the number"))
-            faults = _mistyped(kept, design)
-        if not faults:
-            located, faults = _locate([sample.get(scan.name, scan) for scan in kept], design, progress)
-        if not faults:
-            progress("Checking the scans", 0, 1)
-            trials = hold_out(located, design)
-            progress("Checking the scans", 1, 1)
-            numbers = {scan.name: scan.number for scan in kept}
-            faults = {name: _worded(fault, numbers[name]) for name, fault in faults_in(trials).items()}
-            sound = _remaining(scans, left_out | faults)
-            if not faults or (rounds >= _MOST_ROUNDS and alphabet_of(sound) == design.alphabet):
-                return (
-                    design,
-                    [one for one in trials if one.located.scan.name not in faults],
-                    left_out | faults,
-                )
-        left_out |= faults
-
-
-def _worded(fault: Fault, label: str) -> str:
-    if len(fault.misread) > 4:
-        shown = "".join(fault.misread.get(i, character) for i, character in enumerate(label))
-        return f"it is labelled {label} but shows {shown}"
-    if fault.misread:
-        return "; ".join(
-            f"position {i + 1} is labelled {label[i]} but shows {shown}" for i, shown in fault.misread.items()
+def _teach(vetted: Vetted, threshold: float, progress: OnProgress) -> list[Lesson]:
+    lessons = []
+    fields = [one.field for one in vetted.prints]
+    for done, (one, trials) in enumerate(zip(vetted.prints, vetted.trials, strict=True)):
+        progress("Teaching", done, len(fields))
+        taught, limits = teach([trial.located for trial in trials], one.design, threshold), fit_limits(trials)
+        copy = f" (print {fields[: done + 1].count(one.field)})" if fields.count(one.field) > 1 else ""
+        lessons.append(
+            Lesson(one.field, one.field + copy, taught, limits, trials, score(trials, taught, limits))
         )
-    if fault.position is None:
-        return fault.words
-    return f"the {label[fault.position]} at position {fault.position + 1} {fault.words}"
+    return lessons
 
 
-def _remaining(scans: Sequence[Scan], left_out: dict[str, str]) -> list[Scan]:
-    """Raises InputError if they are too few to go on."""
-    if len(left_out) > _MOST_LEFT_OUT * len(scans):
-        raise InputError(
-            f"{len(left_out)} of {len(scans)} scans are unfit to teach from:{_listing(left_out)}"
-        )
-    kept = [scan for scan in scans if scan.name not in left_out]
-    try:
-        check_enough(kept, "remaining scans")
-    except InputError as error:
-        raise InputError(f"{error}. Left out:{_listing(left_out)}") from error
-    return kept
-
-
-def _load(scans: Sequence[Scan]) -> tuple[dict[str, Scan], dict[str, str]]:
-    """The scans with their frames in memory, by name, and those that cannot be read."""
-    loaded, faults = {scan.name: scan.kept() for scan in scans}, {}
-    for name, scan in loaded.items():
-        try:
-            scan.load()
-        except InputError as error:
-            faults[name] = str(error)
-    return loaded, faults
-
-
-def _mistyped(scans: Sequence[Scan], design: Design) -> dict[str, str]:
-    """The scans with a rare character that has the very shape of a common one, such as O typed for 0."""
-    alphabet, counts, shapes = design.alphabet, scan_counts(scans), design.glyphs.matchers
-    look_alikes = {
-        alphabet[a]: alphabet[b]
-        for a, b in np.argwhere(shapes @ shapes.T > _SAME_SHAPE)
-        if counts[alphabet[a]] < THIN <= counts[alphabet[b]]
-    }
-    return {
-        scan.name: f"position {position} is labelled {character} but shows {look_alikes[character]}"
-        for scan in scans
-        for position, character in enumerate(scan.number, 1)
-        if character in look_alikes
-    }
-
-
-def _locate(
-    scans: Sequence[Scan], design: Design, progress: OnProgress
-) -> tuple[list[Located], dict[str, str]]:
-    located, faults = [], {}
-    for done, scan in enumerate(scans, 1):
-        try:
-            frame = scan.load()
-        except InputError as error:
-            faults[scan.name] = str(error)
-            continue
-        detection, _ = locate(frame, design.search, design.layout, design.glyphs)
-        if not detection.fit:
-            faults[scan.name] = "it shows no number like the other scans'"
-        elif untaught := set(scan.number) - set(design.alphabet):
-            faults[scan.name] = f"its label has {min(untaught)}, and does not match its print"
-        else:
-            located.append(Located(scan, detection, (frame.shape[0], frame.shape[1])))
-        progress("Reading the scans", done, len(scans))
-    return located, faults
-
-
-def _listing(faults: dict[str, str]) -> str:
-    lines = [f"{name}: {why}" for name, why in faults.items()]
-    if len(lines) > _MOST_NAMED:
-        lines[_MOST_NAMED:] = [f"and {len(lines) - _MOST_NAMED} more"]
-    return "".join(f"\n  {line}" for line in lines)
+def _totals(lessons: Sequence[Lesson]) -> dict[str, Score]:
+    """Each print of a scan counts as a scan."""
+    columns = {method: zip(*(lesson.scores[method] for lesson in lessons), strict=True) for method in METHODS}
+    return {method: Score(*(sum(rest, first) for first, *rest in each)) for method, each in columns.items()}
 
 
 def _choose(method: str, scores: dict[str, Score]) -> tuple[str, str]:
@@ -219,32 +148,11 @@ def _choose(method: str, scores: dict[str, Score]) -> tuple[str, str]:
     return "pixels", "Method pixels: the projection did no better on held-out cards."
 
 
-def _thinly_taught(scans: Sequence[Scan]) -> list[str]:
-    thin = sorted(character for character, count in scan_counts(scans).items() if count < THIN)
-    advice = "good cards that have them may be rejected until more scans show them"
-    return [f"Thinly taught, from fewer than {THIN} scans each: {', '.join(thin)}; {advice}."] if thin else []
-
-
-def _weaknesses(result: Score) -> Iterator[str]:
-    if result.rejected > _MANY_REJECTS * result.scans:
-        yield (
-            f"{result.rejected} of {result.scans} held-out scans were rejected, so expect false rejects:"
-            " add scans, or make the characters larger or sharper."
+def _found_nowhere(columns: Sequence[str], model: Model, required: bool) -> list[str]:
+    missing = ", ".join(name for name in columns if name not in model.names)
+    if missing and required:
+        raise InputError(
+            f"no print in the scans matches {missing}. Check that each label belongs to its scan,"
+            " or leave it out of --fields"
         )
-    for defect, count in (+result.passed).items():
-        yield (
-            f"{count} of {result.planted[defect]} held-out scans passed with {defect} planted:"
-            " the scans' own print varies about as much."
-        )
-
-
-def _blind_spots(trials: Sequence[Trial], limits: Limits) -> Iterator[str]:
-    """What the camera does not show, no limit can catch."""
-    if limits.clearance < CELL_WIDTH:
-        yield (
-            "The scans leave little room beside the number, so an extra character may be out of view:"
-            " widen the view by two characters at each end."
-        )
-    light_ink = trials[0].design.search.polarity > 0
-    if light_ink and np.median([trial.glare for trial in trials]) > _CLIPPED_INK:
-        yield "The ink saturates the camera, which hides pale print and small blots: shorten the exposure."
+    return [f"Found nowhere on the scans, and so not checked: {missing}."] if missing else []

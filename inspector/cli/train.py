@@ -31,13 +31,18 @@ def train(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print progress and the result as JSON lines.")
     ] = False,
+    fields: Annotated[
+        str | None,
+        typer.Option(metavar="KEY,NAME,…", help="The columns to check; by default, all that are printed."),
+    ] = None,
 ) -> None:
     """Teach a model from labelled scans, and write its report beside it."""
     hint = _parse_region(region) if region else None
     _check_writable(out)
     from calibration.scans import scans_in
 
-    labelled = scans_in(scans, labels)
+    names = _parse_fields(fields) if fields is not None else []
+    labelled = scans_in(scans, labels, names)
     with _progress(as_json) as progress:
         progress("Starting", 0, 1)
         from calibration import trainer
@@ -45,7 +50,8 @@ def train(
         from inspector.records.files import write_atomically
         from inspector.records.model_file import write_model
 
-        training = trainer.train(labelled, method, threshold, hint, progress)
+        with _picture_of_refusal(out.with_name(f"{out.name}.refused.png")):
+            training = trainer.train(labelled, method, threshold, hint, progress, fields=names)
         progress("Writing the report", 0, 1)
         page, report = render_report(training, out.name), out.with_name(f"{out.name}.html")
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -64,12 +70,12 @@ def train(
         return
     from inspector.protocol.text import printable
 
-    held = training.scores[model.method]
+    held, unit = training.scores[model.method], "scans" if len(training.lessons) == 1 else "prints"
     for line in (
         *(f"Left out {name}: {why}" for name, why in training.left_out.items()),
         f"Taught from {len(training.used)} scans: {training.description}.",
         *training.notes,
-        f"Held out: {held.scans - held.rejected} of {held.scans} good scans passed, and"
+        f"Held out: {held.scans - held.rejected} of {held.scans} good {unit} passed, and"
         f" {(held.planted - held.passed).total()} of {held.planted.total()} planted defects were caught.",
         f"Model {model.hash} is in {out}, and its report in {report}",
     ):
@@ -83,6 +89,31 @@ def _check_writable(out: Path) -> None:
     folder = next(parent for parent in out.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
         raise InputError(f"cannot write {out}: {folder} is not a folder that you may write in")
+
+
+@contextmanager
+def _picture_of_refusal(path: Path) -> Iterator[None]:
+    from calibration.refusal import Refusal
+    from inspector.records.images import save_image
+
+    path.unlink(missing_ok=True)
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.picture is None:
+            raise
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save_image(path, refusal.picture)
+        raise InputError(f"{refusal}\n{path} shows what teaching saw") from refusal
+
+
+def _parse_fields(text: str) -> list[str]:
+    from inspector.jobs.tables import column_name
+
+    names = [column_name(name) for name in text.split(",")]
+    if not all(names) or len(set(names)) < len(names):
+        raise InputError(f"--fields takes each column's name once, such as iccid,pin,puk, not {text!r}")
+    return names
 
 
 def _parse_region(text: str) -> tuple[int, int, int, int]:

@@ -9,10 +9,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from inspector.errors import InputError
-from inspector.jobs.lists import NumberList, read_list
+from inspector.jobs.lists import NumberList, read_list, read_records
 from inspector.jobs.numbers import bare
 from inspector.records.files import write_atomically
 from inspector.records.images import image_names, list_images
+from inspector.simulator.setup import NUMBER
 from inspector.vision.lengths import MIN_LENGTH
 
 LABELS = "labels.csv"
@@ -28,30 +29,54 @@ def labelled_scans(folder: Path | str, labels: Path | str | None = None) -> list
 
     Images that the list does not name are left out.
     """
+    return [(path, next(iter(record.values()))) for path, record in recorded_scans(folder, labels)]
+
+
+def recorded_scans(
+    folder: Path | str, labels: Path | str | None = None, fields: Sequence[str] = ()
+) -> list[tuple[Path, dict[str, str]]]:
+    """As `labelled_scans`, with a label for each of `fields`, or for every column; the key's comes first."""
     folder = Path(folder)
     names = image_names(folder)
     labels = labels or find_list(folder)
-    listed = read_list(labels) if labels else None
+    listed = read_fields(labels, fields) if labels else None
     if listed and listed.files:
         names += _in_subfolders(folder, listed.files)
-    if not names:
-        raise InputError(f"{folder} holds no PNG, JPEG, BMP, TIFF or PGM images")
+    _require_images(folder, names)
     if listed is None:
-        return [
-            (folder / name, number) for name, number in zip(names, _from_names(names, folder), strict=True)
-        ]
+        if len(fields) > 1:
+            raise InputError(f"{folder} has no labels.csv, and file names can give only one field")
+        key, numbers = fields[0] if fields else NUMBER, _from_names(names, folder)
+        return [(folder / name, {key: number}) for name, number in zip(names, numbers, strict=True)]
     if listed.files:
-        numbers, strays = numbers_by_name(listed, names)
+        indices, strays = _indices_by_name(listed, names)
         if strays:
             raise InputError(f"{listed.name}, {strays[0]}")
     elif len(listed.numbers) == len(names):
-        numbers = dict(zip(names, listed.numbers, strict=True))
+        indices = {name: index for index, name in enumerate(names)}
     else:
         raise InputError(
             f"{listed.name} has {len(listed.numbers)} numbers for {len(names)} images; "
             'give one for each, or add a "file" column'
         )
-    return [(folder / name, numbers[name]) for name in names if name in numbers]
+    return [(folder / name, listed.record(indices[name])) for name in names if name in indices]
+
+
+def read_fields(path: Path | str, fields: Sequence[str]) -> NumberList:
+    """These columns of a list, or with no `fields`, all that could be printed."""
+    return read_list(path, fields) if fields else read_records(path)
+
+
+def images_in(folder: Path) -> list[Path]:
+    """At least one, in natural order."""
+    names = image_names(folder)
+    _require_images(folder, names)
+    return [folder / name for name in names]
+
+
+def _require_images(folder: Path, names: Sequence[str]) -> None:
+    if not names:
+        raise InputError(f"{folder} holds no PNG, JPEG, BMP, TIFF or PGM images")
 
 
 def find_list(folder: Path) -> Path | None:
@@ -72,18 +97,23 @@ def find_list(folder: Path) -> Path | None:
 
 def numbers_by_name(listed: NumberList, names: Sequence[str]) -> tuple[dict[str, str], list[str]]:
     """The number that a `file,number` list gives each image, and a remark on each row that names none."""
-    numbers: dict[str, str] = {}
+    indices, strays = _indices_by_name(listed, names)
+    return {name: listed.numbers[index] for name, index in indices.items()}, strays
+
+
+def _indices_by_name(listed: NumberList, names: Sequence[str]) -> tuple[dict[str, int], list[str]]:
+    indices: dict[str, int] = {}
     strays = []
     files = listed.files or []
-    for row, file, name, number in zip(
-        listed.rows, files, match_names(files, names), listed.numbers, strict=True
+    for index, (row, file, name) in enumerate(
+        zip(listed.rows, files, match_names(files, names), strict=True)
     ):
         if name is None:
             cure = "" if file.isascii() else "; if the name is garbled, save the list as CSV (UTF-8) or xlsx"
             strays.append(f"row {row}: there is no image {file!r}{cure}")
-        elif numbers.setdefault(name, number) != number:
+        elif listed.numbers[indices.setdefault(name, index)] != listed.numbers[index]:
             raise InputError(f"{listed.name}, row {row}: {name!r} has another number in an earlier row")
-    return numbers, strays
+    return indices, strays
 
 
 def match_names(written: Sequence[str], names: Sequence[str]) -> list[str | None]:

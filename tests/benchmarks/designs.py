@@ -72,10 +72,8 @@ def by_job(design, seed, cards, method):
 
 
 def _scan(index, card, labels):
-    several = {"record": labels, "colour": lambda: card.frame} if len(card.record) > 1 else {}
-    return Scan(
-        f"scan {index + 1}", next(iter(labels.values()), ""), partial(to_grey8, card.frame), **several
-    )
+    grey = partial(to_grey8, card.frame)
+    return Scan(f"scan {index + 1}", "", grey, colour=lambda: card.frame).labelled(labels)
 
 
 def taught(teach, options):

@@ -6,7 +6,6 @@ Tune with --pool tuning. Once a change is made for a held-back card, its typefac
 import argparse
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from multiprocessing import get_context
@@ -69,10 +68,7 @@ def run_job(pool, cards, job):
             Outcome(*job, method, group, label(defect, share), False, "Teaching was refused.")
             for method, (group, defect, share) in product(METHODS, plan(seed, cards))
         ], f"{name} was not taught, so all its cards count as rejected: {error}"
-    inspectors = {
-        method: Inspector(replace(training.model, classifier=getattr(training.classifiers, method)))
-        for method in METHODS
-    }
+    inspectors = {method: Inspector(training.using(method)) for method in METHODS}
     outcomes = []
     for index, (group, defect, share) in enumerate(plan(seed, cards)):
         made = card(setup, seed, index, defect, share=share)

@@ -33,7 +33,10 @@ def store(folder, scans, cards):
         cards = []
     else:
         for method in METHODS:
-            model = replace(training.model, classifier=getattr(training.classifiers, method))
+            if hasattr(training, "using"):
+                model = training.using(method)
+            else:  # the first release
+                model = replace(training.model, classifier=getattr(training.classifiers, method))
             write_model(model, folder / f"{method}.model")
     for index, (name, frame, expected, truth, defect) in enumerate(cards):
         np.save(folder / f"{index}.npy", frame)

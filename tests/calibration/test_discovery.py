@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from calibration.discovery import discover
+from calibration.second_reader import SecondReader
 from calibration.trainer import train
 from inspector.api import Inspector
 from inspector.vision.finding.locate import locate
@@ -31,7 +32,8 @@ LAYOUTS = {
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_the_layout_is_found_and_fits_other_cards(name):
     cards, rows = LAYOUTS[name]
-    alphabet, search, layout, glyphs = discover(cards.scans(12), None, lambda done, total: None)
+    (found,) = discover(cards.scans(12), SecondReader(), lambda done, total: None)
+    alphabet, search, layout, glyphs = found.design
     assert np.diff(layout.row_starts).tolist() == rows
     for index in range(100, 105):
         sighting, _ = locate(cards.frame(index), search, layout, glyphs)

@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from calibration import classifiers, trainer
+from calibration import classifiers, ocr, second_reader, vetting
 from calibration.scans import Scan
 from calibration.trainer import train
 from inspector.api import Inspector
@@ -20,6 +20,18 @@ from tests.calibration.drawn import Drawn
 def fewer_cells(monkeypatch):
     """Most tests here are about which scans are used, and varying their cells would take most of the time."""
     monkeypatch.setattr(classifiers, "_CELLS", 3000)
+
+
+@pytest.fixture(autouse=True)
+def boxes_found_once(monkeypatch, found={}, find=ocr.find_boxes):  # noqa: B006
+    """The tests share their scans, and the detector would take a third of their time."""
+
+    def remembered(frame, side_px):
+        if (key := (hash(frame.tobytes()), side_px)) not in found:
+            found[key] = find(frame, side_px)
+        return found[key]
+
+    monkeypatch.setattr(second_reader, "find_boxes", remembered)
 
 
 def as_scan(name, made):
@@ -69,12 +81,12 @@ def test_damaged_corrupt_and_foreign_scans_are_named_and_left_out():
 
 def test_a_slightly_blemished_scan_widens_no_limit():
     blemished = [as_scan(defect, card(Setup(), 0, 3, defect, share=0.15)) for defect in ("blot", "void")]
-    limits, clean = (train(some + good_scans()[:15]).model.limits for some in (blemished, []))
+    limits, clean = (train(some + good_scans()[:15]).lessons[0].limits for some in (blemished, []))
     assert (limits.added, limits.lost) == (clean.added, clean.lost)
 
 
 def test_a_letter_that_goes_with_the_last_bad_scan_leaves_the_alphabet(monkeypatch):
-    monkeypatch.setattr(trainer, "_MOST_ROUNDS", 1)
+    monkeypatch.setattr(vetting, "_MOST_ROUNDS", 1)
     setup = Setup(letters="A")
     rare = relabelled(as_scan("rare", card(setup, expected="K" + card(setup).expected[1:])), 9)
     training = train([rare, *(as_scan(str(i), made) for i, made in enumerate(scans(setup, 9)))])
@@ -89,8 +101,8 @@ def cropped(made):
 def test_one_tight_scan_leaves_the_room_for_an_extra_character_and_many_give_a_note():
     tight = [cropped(made) for made in scans(Setup(), 12)]
     one, many = train(tight[:1] + good_scans()[1:12]), train(tight)
-    assert (one.model.limits.clearance, "out of view" in str(one.notes)) == (8, False)
-    assert (many.model.limits.clearance < 8, "out of view" in str(many.notes)) == (True, True)
+    assert (one.lessons[0].limits.clearance, "out of view" in str(one.notes)) == (8, False)
+    assert (many.lessons[0].limits.clearance < 8, "out of view" in str(many.notes)) == (True, True)
 
 
 def test_light_ink_that_saturates_the_camera_gives_a_note():
@@ -137,7 +149,6 @@ def test_ten_sequential_scans_teach_every_digit_at_every_position(monkeypatch):
 @pytest.mark.parametrize(
     ("count", "options", "message"),
     [
-        (5, {}, "never show the digit 5 or 7"),
         (4, {}, "from 5 to 10,000 scans"),
         (10, {"method": "best"}, "auto, pixels or qr"),
         (10, {"threshold": 95}, "at most 1"),

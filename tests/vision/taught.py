@@ -1,6 +1,5 @@
 """Models that several tests share, taught once in a process."""
 
-from dataclasses import replace
 from functools import cache
 
 from calibration.scans import scans_in
@@ -10,7 +9,7 @@ from inspector.api import Inspector
 
 def inspector_of(training, method):
     """Both methods share everything but the classifier."""
-    return Inspector(replace(training.model, classifier=getattr(training.classifiers, method)))
+    return Inspector(training.using(method))
 
 
 @cache

@@ -80,7 +80,8 @@ def test_a_ticket_with_a_replaced_or_half_erased_character_never_passes(shared_d
 
 def test_about_21_pixels_are_selected_and_no_other_changes_the_classifiers_output(shared_data):
     training = taught_on(shared_data / "cards-ocrb" / "scans")
-    classifier, unusual = training.classifiers.pixels, training.model.glyphs.unusual
+    model = training.lessons[0].using("pixels")
+    classifier, unusual = model.classifier, model.glyphs.unusual
     assert 14 <= len(classifier.pixels) <= 28
     rng, seen = np.random.default_rng(0), set()
     for _ in range(100):

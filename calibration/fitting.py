@@ -1,0 +1,101 @@
+"""One print's layout, shapes and search, from where its characters stand in some scans."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.geometry import fit_layout, fit_search
+from calibration.glyphs import OWN, fit_glyphs, mean_shapes
+from calibration.scans import Scan, alphabet_of, classes_of
+from inspector.vision.finding.locate import Detection
+from inspector.vision.finding.strip import cut_strip
+from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Glyphs, Layout, Search
+
+
+class Design(NamedTuple):
+    """What one print has in common in all scans: enough to locate it, and to name the shapes."""
+
+    alphabet: str
+    search: Search
+    layout: Layout
+    glyphs: Glyphs
+
+
+class Seen(NamedTuple):
+    """A design aligned on one scan."""
+
+    scan: Scan
+    detection: Detection
+    likeness: float  # with the search's profile; NaN if the search had no part in it
+    agrees: NDArray[np.bool_]  # for each character: its shape is its label's, or that has not been taught yet
+    agreement: float  # among the taught characters
+
+
+def refit(design: Design, seen: Sequence[Seen], jitter: float) -> Design:
+    poses = np.array([one.detection.poses for one in seen])
+    own = np.array([one.detection.own for one in seen])
+    # A shift that all of a character's cells share belongs in its shape. An untaught one stays with its row.
+    classes = classes_of([one.scan for one in seen], design.alphabet)
+    for k in np.unique(classes):
+        shift = np.median(own[classes == k], axis=0, keepdims=True) if k >= 0 else own[classes == k]
+        poses[classes == k, :2] -= (
+            shift[:, :1] * poses[classes == k, 2:4] + shift[:, 1:] * poses[classes == k, 4:]
+        )
+    poses = _recentred(poses, design)
+    agrees = np.array([one.agrees for one in seen])
+    return fit(
+        [one.scan for one in seen], poses, agrees, design.layout.row_starts, design.search.polarity, jitter
+    )
+
+
+def fit(
+    scans: Sequence[Scan],
+    poses: NDArray[Any],
+    agrees: NDArray[Any] | None,
+    row_starts: NDArray[np.int64],
+    polarity: float,
+    jitter: float,
+) -> Design:
+    alphabet = alphabet_of(scans)
+    classes = classes_of(scans, alphabet)
+    lettered = np.char.isalpha(np.array(list(alphabet)))[classes]
+    only_letters = lettered.all(axis=0) & (lettered.any(axis=0) == lettered.all(axis=0)).all()
+    layout, poses = fit_layout(poses, row_starts, only_letters, jitter)
+    frames = [scan.load() for scan in scans]
+    strips = np.array(
+        [cut_strip(frame, pose, layout, polarity, False) for frame, pose in zip(frames, poses, strict=True)]
+    )
+    if agrees is not None:
+        # A character whose cells mostly disagree has a poor shape so far, and needs them all.
+        share = np.bincount(classes.ravel(), agrees.ravel()) / np.bincount(classes.ravel())
+        agrees = agrees | (share[classes] < 0.7)
+    glyphs = fit_glyphs(strips, classes, layout, alphabet, agrees)
+    search = fit_search(frames, poses, layout, polarity, _digit_shapes(alphabet, glyphs).mean(axis=0))
+    return Design(alphabet, search, layout, glyphs)
+
+
+def _digit_shapes(alphabet: str, glyphs: Glyphs) -> NDArray[Any]:
+    return mean_shapes(glyphs)[: max(sum(map(str.isdigit, alphabet)), 1), OWN]
+
+
+def _recentred(poses: NDArray[Any], design: Design) -> NDArray[Any]:
+    """Poses that put the digits in the middle of their cells, at the standard height, and upright."""
+    shapes = np.maximum(_digit_shapes(design.alphabet, design.glyphs), 0)
+    across = shapes.max(axis=2).mean(axis=0)
+    shift = np.angle(
+        across @ np.exp(2j * np.pi * (np.arange(CELL_WIDTH) - (CELL_WIDTH - 1) / 2) / CELL_WIDTH)
+    )
+    fine = np.linspace(0, STRIP_HEIGHT - 1, 301)
+    down = np.interp(fine, np.arange(STRIP_HEIGHT), shapes.max(axis=1).mean(axis=0))
+    top, bottom = fine[down >= 0.45 * down.max()][[0, -1]]
+    along, below = poses[..., 2:4], poses[..., 4:]
+    centres = (
+        poses[..., :2]
+        + shift * CELL_WIDTH / (2 * np.pi) * along
+        + (top + bottom + 1 - STRIP_HEIGHT) / 2 * below
+    )
+    slant = np.mean((along * below).sum(axis=-1) / (along * along).sum(axis=-1))
+    stretch = np.clip((bottom - top) / INK_HEIGHT, 0.8, 1.25)
+    return np.concatenate([centres, along, (below - slant * along) * stretch], axis=-1)

@@ -1,0 +1,92 @@
+"""Aligning a print's design on a scan, with the scan's label to choose among the places that could be it."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.fitting import Design, Seen
+from calibration.scans import Scan, classes_of
+from inspector.vision.finding.locate import align
+from inspector.vision.finding.register import NEAR, register
+from inspector.vision.finding.search import find_lines
+from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT
+
+Points = NDArray[np.complex128]  # x + iy, so that a turn is a product
+
+USABLE = 0.6  # the share of its characters that must agree with a scan's label for it to teach the layout
+_CURVED_FROM = 12  # characters; a shorter row shows no perspective
+_OWN_WAY = 0.02  # of fit, given to a place that the line's own search reached, as its cells are the line's
+
+
+def points_of(poses: NDArray[Any]) -> Points:
+    return np.asarray(poses[:, 0] + 1j * poses[:, 1], complex)
+
+
+def frame_of(poses: NDArray[Any]) -> tuple[complex, complex]:
+    """A print's middle, and its step along."""
+    return complex(points_of(poses).mean()), complex(points_of(poses[:, 2:]).mean())
+
+
+def look(design: Design, scan: Scan, near: Points | None, search: bool, to_copy: complex) -> Seen | None:
+    """The place that agrees best with the label: `near` these characters, or from a `search` of the frame.
+
+    Where the label stands twice, `to_copy` is the way from the wanted print to the other.
+    """
+    frame, classes, options = scan.load(), classes_of([scan], design.alphabet)[0], []
+    taught = classes >= 0
+    for poses, likeness in _starts(frame, design, near, search):
+        detection = align(frame, poses, design.search, design.layout, design.glyphs)
+        same = detection.shapes == classes
+        options.append(
+            Seen(scan, detection, likeness, same | ~taught, float(same.sum() / max(taught.sum(), 2)))
+        )
+    if near is not None:
+        height_px = INK_HEIGHT * np.hypot(*design.search.axes[2:])
+        options = [one for one in options if abs(_middle(one) - near.mean()) < 4 * height_px] or options
+    if to_copy and (usable := [one for one in options if one.agreement >= USABLE]):
+        apart = np.array([(_middle(one) / to_copy).real for one in usable])
+        options = [one for one, wanted in zip(usable, apart < apart.min() + 0.5, strict=True) if wanted]
+    return max(options, key=_worth, default=None)
+
+
+def _middle(seen: Seen) -> complex:
+    return frame_of(seen.detection.poses)[0]
+
+
+def _worth(seen: Seen) -> tuple[float, float]:
+    fit = float(seen.detection.fits.mean()) + _OWN_WAY * (not np.isnan(seen.likeness))
+    return seen.agreement * (seen.agreement >= USABLE), fit
+
+
+def _starts(
+    frame: GreyImage, design: Design, near: Points | None, search: bool
+) -> Iterator[tuple[Floats2, float]]:
+    """Rough poses, each with its likeness to the search's profile."""
+    lines = find_lines(frame, design.search)[:, :3].tolist() if search else []
+    if near is not None:
+        poses, middle, turn = _laid(design, near)
+        yield poses, np.nan
+        lines = lines if search else [[middle.real, middle.imag, turn]]
+    reaches = (NEAR, len(design.search.profile)) if search else (NEAR,)
+    for (x, y, tilt), reach in product(lines, reaches):
+        poses = np.empty((len(design.layout.centres), 6), np.float32)
+        yield poses, register(frame, x, y, tilt, design.search, design.layout, poses, reach)
+
+
+def _laid(design: Design, near: Points) -> tuple[Floats2, complex, float]:
+    """The layout's own spacing, as near these points as a card's pose allows; and its middle and tilt."""
+    along, down = points_of(design.search.axes.reshape(2, 2))
+    flat = design.layout.centres @ np.array([along, down])
+    places = design.layout.centres[:, 0]
+    curved = np.ptp(places) >= _CURVED_FROM * CELL_WIDTH
+    terms = np.column_stack([np.ones(len(flat)), flat, curved * places**2])
+    middle, turn, bend = np.linalg.lstsq(terms, near)[0]
+    steps = np.array(
+        [terms @ [middle, turn, bend], turn * along + 2 * bend * places, np.full(len(flat), turn * down)]
+    )
+    poses = np.ascontiguousarray(steps.T, np.complex64).view(np.float32)
+    return poses, complex(middle), float(np.angle(turn))

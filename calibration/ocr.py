@@ -1,0 +1,175 @@
+"""The independent reader: RapidOCR's two networks, which find lines of text and weigh their characters.
+
+They are run from the files in RapidOCR's wheel, so nothing is ever downloaded. RapidOCR's own pipeline gives
+only the likeliest text, where matching it with a label needs the odds of every character.
+"""
+
+import os
+from functools import cache
+from importlib.resources import files
+from string import ascii_uppercase, digits
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.vision.kernels.arrays import GreyImage
+
+CHARACTERS = digits + ascii_uppercase
+OTHER, BLANK = len(CHARACTERS), len(CHARACTERS) + 1  # a letter of another script; a gap or punctuation
+
+_GRID_PX = 32  # the detector takes multiples of this
+_TEXT, _SURE = 0.3, 0.45  # the detector's belief in a pixel, and in a whole line
+_GROWTH = 1.6  # the detector marks a line's core, which it was taught to shrink by this ratio
+PARALLEL = 0.97  # the cosine between two boxes of one print; a short one's direction is rough
+_SAME_HEIGHT, _WIDEST_GAP = 1.4, 6  # of two parts of a row, in heights
+_HEIGHT_PX, _STEP_PX = 48, 8  # of the recogniser's picture, and from one of its answers to the next
+_MAX_ASPECT = 100
+
+
+class Box(NamedTuple):
+    """A line's rectangle in the frame, with the direction in which it is read."""
+
+    centre: NDArray[Any]
+    along: NDArray[Any]  # of unit length
+    down: NDArray[Any]
+    length: float
+    height: float
+
+    @property
+    def corners(self) -> NDArray[Any]:
+        halves = np.array([self.along * self.length, self.down * self.height]) / 2
+        return np.asarray(self.centre + np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ halves)
+
+    def place(self, points: NDArray[Any]) -> NDArray[Any]:
+        """How far along and how far below the centre these points lie."""
+        return np.asarray((points - self.centre) @ np.array([self.along, self.down]).T)
+
+    def turned(self) -> "Box":
+        return self._replace(along=-self.along, down=-self.down)
+
+    def mirrored(self) -> "Box":
+        return self._replace(along=-self.along)
+
+    def joined(self, other: "Box") -> "Box":
+        """With a box further along the same row."""
+        start, end = self.centre - self.along * self.length / 2, other.centre + other.along * other.length / 2
+        length = float(np.hypot(*(end - start)))
+        along = (end - start) / length
+        down = self.down - along * (self.down @ along)
+        height = np.average([self.height, other.height], weights=[self.length, other.length])
+        return Box((start + end) / 2, along, down / np.hypot(*down), length, float(height))
+
+    def cut(self, frame: GreyImage, width: int, height: int) -> GreyImage:
+        """The rectangle, level and at this size. It is cut finer and averaged, so no stroke is skipped."""
+        fine = max(round(self.height / height), 1)
+        steps = np.array([self.along * self.length / width, self.down * self.height / height]) / fine
+        matrix = np.column_stack([steps.T, self.corners[0] + steps.sum(axis=0) / 2])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        size = width * fine, height * fine
+        picture = cv2.warpAffine(frame, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+class Line(NamedTuple):
+    """What the reader makes of a box."""
+
+    box: Box
+    points: NDArray[Any]  # (characters, 2) in the frame, right to about a third of a character
+    odds: NDArray[Any]  # (characters, 37) of each of CHARACTERS and OTHER, against the likeliest
+
+    def text(self, alphabet: str = CHARACTERS) -> str:
+        """The likeliest characters of this alphabet."""
+        odds = self.odds[:, [CHARACTERS.index(character) for character in alphabet]]
+        return "".join(alphabet[k] for k in odds.argmax(axis=1))
+
+
+def find_boxes(frame: GreyImage, side_px: int) -> list[Box]:
+    """The lines of text, each in one of its two directions, with the frame at about `side_px` squared."""
+    size = np.array(frame.shape[::-1])
+    scaled = np.maximum(np.rint(size * side_px / np.sqrt(size.prod()) / _GRID_PX), 1).astype(int) * _GRID_PX
+    shrinking = cv2.INTER_AREA if scaled[0] < size[0] else cv2.INTER_LINEAR
+    belief = _run("det", cv2.resize(frame, scaled.tolist(), interpolation=shrinking))[0]
+    cores = cv2.dilate((belief > _TEXT).view(np.uint8), np.ones((2, 2), np.uint8))
+    boxes = []
+    for outline in cv2.findContours(cores, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        x, y, width, height = cv2.boundingRect(outline)
+        within = np.s_[y : y + height, x : x + width]
+        if min(width, height) > 2 and belief[within][cores[within] > 0].mean() > _SURE:
+            boxes.append(_grown(cv2.boxPoints(cv2.minAreaRect((outline * size / scaled).astype(np.float32)))))
+    return _rows(boxes)
+
+
+def _rows(boxes: list[Box]) -> list[Box]:
+    """The detector parts a row at wide gaps, and the recogniser does best on all of it."""
+    rows: list[Box] = []
+    for box in sorted(boxes, key=lambda box: box.centre.sum()):
+        before = next((k for k, row in enumerate(rows) if _runs_on(row, box)), None)
+        if before is None:
+            rows.append(box)
+        else:
+            rows[before] = rows[before].joined(box)
+    return rows
+
+
+def _runs_on(first: Box, second: Box) -> bool:
+    whole = first.joined(second) if first.along @ second.along > PARALLEL else None
+    return (
+        whole is not None
+        and max(first.height, second.height) < _SAME_HEIGHT * min(first.height, second.height)
+        and -whole.height < whole.length - first.length - second.length < _WIDEST_GAP * whole.height
+        and max(abs(whole.place(box.corners)[:, 1]).max() for box in (first, second)) < 0.75 * whole.height
+    )
+
+
+def _grown(corners: NDArray[Any]) -> Box:
+    short, long = sorted(np.diff(corners[:3], axis=0).astype(float), key=lambda side: np.hypot(*side))
+    length, height = float(np.hypot(*long)), float(np.hypot(*short))
+    along = long / length * (1 if long.sum() > 0 else -1)
+    margin = _GROWTH * length * height / (length + height)
+    down = np.array([-along[1], along[0]])
+    return Box(corners.mean(axis=0) - 0.5, along, down, length + margin, height + margin)
+
+
+def read(frame: GreyImage, box: Box) -> Line:
+    steps = round(np.clip(box.length / box.height, 1, _MAX_ASPECT) * _HEIGHT_PX / _STEP_PX)
+    picture = cv2.normalize(
+        box.cut(frame, steps * _STEP_PX, _HEIGHT_PX), np.empty(0), 0, 255, cv2.NORM_MINMAX
+    )
+    folded = _run("rec", picture) @ _folding()
+    best = folded.argmax(axis=1)
+    # Steps that repeat a character with no gap between them are one character.
+    runs = [
+        run for run in np.split(np.arange(steps), np.flatnonzero(np.diff(best)) + 1) if best[run[0]] != BLANK
+    ]
+    odds = np.array([folded[run, :BLANK].sum(axis=0) for run in runs]).reshape(-1, BLANK)
+    places = (np.array([run.mean() for run in runs]) + 0.5) / steps - 0.5
+    points = box.centre + places[:, None] * box.length * box.along
+    return Line(box, points, odds / odds.max(axis=1, keepdims=True))
+
+
+def _run(network: str, picture: NDArray[Any]) -> NDArray[Any]:
+    planes = np.repeat(picture[None, None].astype(np.float32) / 127.5 - 1, 3, axis=1)
+    return np.asarray(_session(network).run(None, {"x": planes})[0][0])
+
+
+@cache
+def _session(network: str) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # a station may be running beside the trainer
+    weights = files("rapidocr") / "models" / f"PP-OCRv6_{network}_small.onnx"
+    return onnxruntime.InferenceSession(weights.read_bytes(), options, ["CPUExecutionProvider"])
+
+
+@cache
+def _folding() -> NDArray[np.float32]:
+    """From the recogniser's thousands of signs to CHARACTERS in either case, OTHER and BLANK."""
+    signs = ["", *_session("rec").get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+    known = {sign: k for k, character in enumerate(CHARACTERS) for sign in (character, character.lower())}
+    kinds = [known.get(sign, OTHER if sign.isalnum() else BLANK) for sign in signs]
+    return np.eye(BLANK + 1, dtype=np.float32)[kinds]

@@ -1,0 +1,161 @@
+"""Which prints a card has: the places where several scans seem to show the same field."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.drafts import draft
+from calibration.ocr import Line
+from calibration.proposals import Proposal, propose
+from calibration.scans import Scan
+from calibration.second_reader import SecondReader
+
+_SEEDS, _MOST_READ = 4, 12  # scans: in which each print should be seen, and that are read whole for it
+_LEAST_SEEDS = 2
+_PLAIN = 0.8  # of its length: a proposal that scores this much is no accident
+_SAME_PLACE = 1.5, 0.08  # box heights, and of the way from the print by which two scans are laid together
+
+
+class Sketch(NamedTuple):
+    """One print, as the independent reader saw it in a few scans."""
+
+    field: str
+    row_lengths: tuple[int, ...]
+    polarity: float
+    seeds: list[Scan]  # with this field as their number
+    proposals: list[Proposal]  # in each of them
+    poses: NDArray[Any]  # (seeds, characters, 6)
+    to_copy: complex  # the way in the frame to the same field's other prints of this form, or 0
+
+
+class _Place(NamedTuple):
+    where: complex  # in the scan that the others are laid on
+    seen: dict[Scan, Proposal]
+
+    @property
+    def first(self) -> Proposal:
+        return next(iter(self.seen.values()))
+
+
+def survey(scans: Sequence[Scan], reader: SecondReader, progress: Callable[[int, int], None]) -> list[Sketch]:
+    """The print that is most surely found by itself comes first."""
+    order = _far_apart(scans)[:_MOST_READ]
+    reader.choose_view(order, _worth)
+    proposals: dict[Scan, list[Proposal]] = {}
+    for done, scan in enumerate(order):
+        progress(min(done, _SEEDS), _SEEDS + 1)
+        proposals[scan] = propose(reader.lines(scan), scan.labels)
+        places = _places(proposals)
+        seen = [len(place.seen) for place in places]
+        # What is plain in one scan gets a fair chance to be seen again.
+        pending = [place for place in places if len(place.seen) < _LEAST_SEEDS and _is_sure(place.first)]
+        if max(seen, default=0) >= _SEEDS and (not pending or done >= 2 * _SEEDS):
+            break
+    places = _distinct([place for place in places if len(place.seen) >= _LEAST_SEEDS])
+    fields = list(scans[0].labels)
+    places.sort(key=lambda place: (-len(place.first.text), len(place.first.rows), _rank(place, fields)))
+    return [_sketch(place, places) for place in places]
+
+
+def _rank(place: _Place, fields: list[str]) -> int:
+    return fields.index(place.first.field) if place.first.field in fields else len(fields)
+
+
+def _far_apart(scans: Sequence[Scan]) -> list[Scan]:
+    """All through the list from the start, as neighbours are alike."""
+    return [scans[i] for i in np.argsort(np.arange(len(scans)) * 0.618034 % 1)]
+
+
+def _is_sure(proposal: Proposal) -> bool:
+    return proposal.score >= max(_PLAIN * len(proposal.text) - len(proposal.rows) + 1, 3.9)
+
+
+def _worth(scan: Scan, lines: list[Line]) -> tuple[int, float]:
+    proposals = propose(lines, scan.labels)
+    plain = sum(one.score + len(one.rows) - 1 >= _PLAIN * len(one.text) for one in proposals)
+    return plain, sum(one.score for one in proposals)
+
+
+def _form(proposal: Proposal) -> tuple[str, tuple[int, ...]]:
+    return proposal.field, proposal.row_lengths
+
+
+def _middle(proposal: Proposal) -> complex:
+    return complex(*proposal.points.mean(axis=0))
+
+
+def _direction(proposal: Proposal) -> complex:
+    return complex(*np.mean([row.box.along for row in proposal.rows], axis=0))
+
+
+def _alike(one: Proposal, other: Proposal) -> bool:
+    return _form(one) == _form(other) and (_direction(one) / _direction(other)).real > 0.7
+
+
+def _places(proposals: dict[Scan, list[Proposal]]) -> list[_Place]:
+    """The scans are laid on the most typical one, each by the print that brings most others together."""
+    usual = Counter(form for found in proposals.values() for form in set(map(_form, found)))
+    typical = sorted(
+        proposals, key=lambda scan: -sum(usual[_form(p)] ** 2 * p.score for p in proposals[scan])
+    )
+    places: list[_Place] = []
+    for scan in typical:
+        found = proposals[scan]
+        ways = [
+            _laid(found, by, place, places) for by, place in product(found, places) if _alike(by, place.first)
+        ]
+        as_it_is = 0.0, [(_middle(one), None) for one in found]
+        _, laid = max(ways, key=lambda way: way[0], default=as_it_is)
+        for one, (where, place) in zip(found, laid, strict=True):
+            if place is None:
+                places.append(_Place(where, {scan: one}))
+            else:
+                place.seen.setdefault(scan, one)
+    return places
+
+
+def _laid(
+    found: Sequence[Proposal], by: Proposal, on: _Place, places: Sequence[_Place]
+) -> tuple[float, Sequence[tuple[complex, _Place | None]]]:
+    """How well the scan fits when `by` is laid `on` a place; and where each proposal falls, and on which."""
+    turn = _direction(on.first) / _direction(by)
+    worth, laid = by.score / 100 - abs(_middle(by) - on.where) / 1e6, []
+    for one in found:
+        way = (_middle(one) - _middle(by)) * turn
+        reach = _SAME_PLACE[0] * one.rows[0].box.height + _SAME_PLACE[1] * abs(way)
+        apart = [
+            abs(on.where + way - place.where) if _alike(one, place.first) else np.inf for place in places
+        ]
+        nearest = int(np.argmin(apart))
+        laid.append((on.where + way, places[nearest] if apart[nearest] < reach else None))
+        worth += max(1 - apart[nearest] / reach / 2, 0) * (apart[nearest] < reach)
+    return worth, laid
+
+
+def _distinct(places: list[_Place]) -> list[_Place]:
+    """Without those that are another's text, parted into rows or read otherwise in a few scans."""
+    kept: list[_Place] = []
+    for place in sorted(places, key=lambda place: -sum(one.score for one in place.seen.values())):
+        near = place.first.rows[0].box.height
+        if all(other.seen.keys() & place.seen or abs(other.where - place.where) > 2 * near for other in kept):
+            kept.append(place)
+    return kept
+
+
+def _sketch(place: _Place, places: Sequence[_Place]) -> Sketch:
+    first = place.first
+    evidence = sum(draft(scan.load(), one).polarity for scan, one in place.seen.items())
+    polarity = 1.0 if evidence > 0 else -1.0
+    return Sketch(
+        first.field,
+        first.row_lengths,
+        polarity,
+        [scan.of(first.field) for scan in place.seen],
+        list(place.seen.values()),
+        np.array([draft(scan.load(), one, polarity).poses for scan, one in place.seen.items()]),
+        sum((other.where - place.where for other in places if _alike(other.first, first)), 0j),
+    )

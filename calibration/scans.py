@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from inspector.errors import InputError
 from inspector.records.images import load_grey, load_image, usual_depth
 from inspector.records.scans import images_in, recorded_scans
-from inspector.simulator.setup import NUMBER
 from inspector.vision.kernels.arrays import GreyImage
+from inspector.vision.model import NUMBER
 
 MIN_SCANS, MAX_SCANS = 5, 10_000
 THIN = 3  # a character in fewer scans than this is thinly taught

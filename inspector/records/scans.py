@@ -13,8 +13,8 @@ from inspector.jobs.lists import NumberList, read_list, read_records
 from inspector.jobs.numbers import bare
 from inspector.records.files import write_atomically
 from inspector.records.images import image_names, list_images
-from inspector.simulator.setup import NUMBER
 from inspector.vision.lengths import MIN_LENGTH
+from inspector.vision.model import NUMBER
 
 LABELS = "labels.csv"
 LIST_NAMES = ("labels", "label", "expected", "numbers")  # best first

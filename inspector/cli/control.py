@@ -49,17 +49,25 @@ def status(control: Control = _CONTROL, keys: Keys = None, json: Json = False) -
 @app.command()
 def trigger(
     tag: Annotated[str | None, typer.Option(help="Comes back in the verdict.")] = None,
-    expect: Annotated[str | None, typer.Option(help="The card's number, in place of the job's next.")] = None,
+    expect: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[FIELD=]VALUE", help="The card's key, or each of its fields, in place of the job's next."
+        ),
+    ] = None,
     control: Control = _CONTROL,
     keys: Keys = None,
     json: Json = False,
 ) -> None:
     """Inspect one card on a running station."""
     from inspector.cli.watching import verdict_line
+    from inspector.jobs.records import parse_expected
     from inspector.protocol.verdict import Verdict
 
     numeric = int(tag) if tag and tag.isdecimal() and len(tag) < 19 and str(int(tag)) == tag else tag
-    verdict = Verdict.model_validate(_ask(control, keys, "trigger", tag=numeric, expected=expect)["verdict"])
+    verdict = Verdict.model_validate(
+        _ask(control, keys, "trigger", tag=numeric, expected=parse_expected(expect or []))["verdict"]
+    )
     typer.echo(verdict.model_dump_json() if json else verdict_line(verdict))
 
 

@@ -1,5 +1,6 @@
 """The one reader of label lists and job files."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -171,3 +172,8 @@ def _refusal(name: str, row: int, complaint: str, column: str = "") -> InputErro
 def file_name(text: str) -> str:
     """A path from a list's cell, without quotes and with forward slashes."""
     return text.strip().removeprefix('="').strip("\"'").replace("\\", "/")
+
+
+def fold_name(name: str) -> str:
+    """The same for names that differ only in letter case or Unicode form."""
+    return unicodedata.normalize("NFC", name.removeprefix("./")).casefold()

@@ -1,17 +1,18 @@
 """From a job file or a counter to a checked list."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from stdnum import luhn
 from stdnum.iso7064 import mod_97_10
 
 from inspector.errors import InputError
-from inspector.jobs.lists import read_list
+from inspector.jobs.lists import NumberList, read_list
 from inspector.jobs.numbers import clean_number, wrong_length
 from inspector.protocol.requests import Counter
 from inspector.protocol.status import Listing
 from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
+from inspector.vision.model import Field
 
 _CHECKS: dict[str, Callable[[str], str]] = {
     "none": lambda _: "",
@@ -20,31 +21,46 @@ _CHECKS: dict[str, Callable[[str], str]] = {
 }
 
 
-def job_numbers(source: Path | Counter) -> list[str]:
-    """At least one number, all of one length, and none twice."""
-    return _from_counter(source) if isinstance(source, Counter) else _from_file(source)
+def job_records(source: Path | Counter, fields: Sequence[Field] = ()) -> NumberList:
+    """At least one record, with the model's `fields` if it is a file, and no key twice."""
+    if isinstance(source, Counter):
+        return NumberList("the counter", _from_counter(source), files=None, rows=[])
+    listed = read_list(source, [field.name for field in fields])
+    _refuse_repeats(listed)
+    if len(fields) > 1:
+        listed.require_lengths(fields)
+    for name, _, alphabet in fields[1:]:
+        for row, value in zip(listed.rows, listed.others[name], strict=True):
+            if value.strip(alphabet):
+                raise InputError(f"{source}, row {row}, column {name}: the model knows only {alphabet}")
+    return listed
 
 
-def check_fit(listing: Listing, name: str, length: int, alphabet: str) -> None:
-    """Refuse a list that a model of this length and alphabet could never pass."""
-    if fault := wrong_length([listing.first], length):
+def check_fit(listing: Listing, name: str, fields: Sequence[Field]) -> None:
+    """Refuse a list that a model of these fields could never pass."""
+    key, *others = fields
+    if fault := wrong_length([listing.first], key.length):
         raise InputError(f"{name}: {fault[1]}")
-    if unknown := sorted(set(listing.characters) - set(alphabet)):
+    if unknown := sorted(set(listing.characters) - set(key.alphabet)):
         raise InputError(
-            f"{name} has {', '.join(unknown)} in its numbers, and the model knows only {alphabet}"
+            f"{name} has {', '.join(unknown)} in its numbers, and the model knows only {key.alphabet}"
         )
+    for field in others:
+        if listing.fields.get(field.name) != field.length:
+            raise InputError(
+                f"{name} has no {field.name} of {field.length} characters, which the model reads. "
+                "With that model in use and no job open, load a list that has the column"
+            )
 
 
-def _from_file(path: Path) -> list[str]:
-    listed = read_list(path)
+def _refuse_repeats(listed: NumberList) -> None:
     if len(set(listed.numbers)) < len(listed.numbers):
         first_rows: dict[str, int] = {}
         for number, row in zip(listed.numbers, listed.rows, strict=True):
             if (first := first_rows.setdefault(number, row)) != row:
                 raise InputError(
-                    f"{path}, row {row}: {number} repeats row {first}; a number passes only once"
+                    f"{listed.name}, row {row}: the number repeats row {first}; a number passes only once"
                 )
-    return listed.numbers
 
 
 def _from_counter(counter: Counter) -> list[str]:

@@ -49,5 +49,7 @@ class Triggered(BaseModel):
 
     seq: int  # of the verdict that will answer it
     tag: Tag | None
-    expected: str | None
-    time: float  # seconds since the epoch, so that a retry is known across a restart
+    expected: str | None  # the key alone: a trigger's other values are never stored
+    # The monotonic clock, which nobody can set, runs on through a restart but begins anew at each boot.
+    monotonic_s: float = 0.0
+    boot: str = ""

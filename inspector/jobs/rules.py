@@ -13,8 +13,8 @@ RETRY_S = 2.0
 
 def is_retry(trigger: Triggered, previous: Triggered) -> bool:
     """Tags wrap and reset, so only an immediate repeat is a retry. With no tag, nothing says that it is."""
-    same = (trigger.tag, trigger.expected) == (previous.tag, previous.expected)
-    return same and trigger.tag is not None and 0 <= trigger.time - previous.time <= RETRY_S
+    same = (trigger.tag, trigger.expected, trigger.boot) == (previous.tag, previous.expected, previous.boot)
+    return same and trigger.tag is not None and 0 <= trigger.monotonic_s - previous.monotonic_s <= RETRY_S
 
 
 @dataclass(frozen=True)
@@ -22,18 +22,27 @@ class Rules:
     stop_after_rejects: int  # 0 never stops, not even for a slip
     numbers: StoredList | None = None  # the open job's list
 
-    def expectation(self, progress: Progress, own: str | None = None) -> tuple[str | None, int | None]:
-        """The next card's number and the record that it uses. A trigger's `own` number uses none."""
+    def expectation(
+        self, progress: Progress, own: str | None = None, image: str = ""
+    ) -> tuple[str | None, int | None]:
+        """The next card's number and the record that it uses. A trigger's `own` number uses none.
+
+        `image` is the name of the card's file, if it has one. A list that names its images goes by that.
+        """
         if own or not (progress.job and self.numbers):
             return own, None
-        number = self.numbers.number(progress.job.position)
-        return number, progress.job.position if number else None
+        files = self.numbers.files if image else None
+        record = files.record_of(image) if files else progress.job.position
+        number = self.numbers.number(record) if record else None
+        return number, record if number else None
 
     def after(self, progress: Progress, verdict: Verdict, halted: bool = False) -> Progress:
         """Where the line is once it has this verdict. A card that met a `halted` station is only counted."""
         job = progress.job
         if job:
-            position = job.position + (verdict.record is not None)
+            position = job.position + bool(
+                verdict.record and job.listing and job.position <= job.listing.count
+            )
             job = job.plus(verdict.reason).model_copy(update={"position": position})
         progress = progress.but(counters=progress.counters.plus(verdict.reason), job=job)
         if halted:
@@ -62,7 +71,9 @@ class Rules:
 
     def _after_reject(self, progress: Progress, verdict: Verdict) -> Progress:
         misfits, run = progress.misfits, progress.rejects_in_a_row + 1
-        if verdict.record and verdict.read == verdict.expected:  # rejected, and yet in step
+        files = self.numbers.files if self.numbers else None
+        by_name = files and files.record_of(verdict.frame) == verdict.record  # no move would mend that
+        if verdict.record and (by_name or verdict.read == verdict.expected):  # rejected, and yet in step
             misfits = ()
         elif verdict.record and verdict.read and "?" not in verdict.read:
             misfits = (*misfits, (verdict.record, verdict.read))[-REMEMBERED:]

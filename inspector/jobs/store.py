@@ -2,9 +2,12 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from inspector.errors import InputError
+from inspector.jobs.lookup import StoredTable
 from inspector.protocol.status import Listing
 
 
@@ -38,7 +41,7 @@ class StoredList:
     """A list in memory. Lines of one width make any record a slice, so a million cost no Python objects."""
 
     def __init__(self, data: Path, listing: Listing) -> None:
-        self.listing, self._width = listing, listing.length + 1
+        self.listing, self._width, self._data = listing, listing.length + 1, data
         path = list_file(data, listing)
         try:
             self._text = path.read_bytes()
@@ -46,6 +49,23 @@ class StoredList:
             raise InputError(f"the job's list {path} cannot be read: {error.strerror}") from error
         if _hash(self._text) != listing.hash:
             raise InputError(f"the job's list {path} has been changed or damaged; restore it")
+
+    @cached_property
+    def files(self) -> StoredTable | None:
+        return StoredTable(self._data, self.listing.files) if self.listing.files else None
+
+    @cached_property
+    def _values(self) -> StoredTable | None:
+        return StoredTable(self._data, self.listing.values) if self.listing.values else None
+
+    def with_tables(self) -> Self:
+        """Read them now, so that no card waits for it. Whoever needs only the keys never reads them."""
+        _ = self.files, self._values
+        return self
+
+    def values_of(self, key: str) -> dict[str, str]:
+        """The other fields of this key's record; empty if it has none. A reprint list has its order's."""
+        return dict(zip(self.listing.fields, self._values.get(key), strict=False)) if self._values else {}
 
     def number(self, record: int) -> str | None:
         """The number at a record, from 1; None past the last."""

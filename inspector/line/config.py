@@ -132,6 +132,11 @@ class LineConfig(Section):
         return {name: table for name, table in self if isinstance(table, PlcSettings)}
 
     @property
+    def cards_are_files(self) -> bool:
+        """Each card is one image with a name, by which a list may say which record it is."""
+        return self.camera.kind in ("folder", "hot_folder") and self.camera.trigger != "free"
+
+    @property
     def deadline_ms(self) -> float | None:
         """Only triggered cards have a deadline, and a folder's have none unless the config sets one."""
         if self.camera.trigger not in ("software", "hardware"):

@@ -1,16 +1,22 @@
 """Work that grows with a job. It runs in a process of its own, where it cannot hold up a verdict."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from inspector.jobs.loading import job_numbers
+from inspector.jobs.lists import NumberList
+from inspector.jobs.loading import job_records
+from inspector.jobs.lookup import files_table, table_file, table_name, values_table
 from inspector.jobs.store import StoredList, as_text, describe, list_file
+from inspector.line.config import LineConfig
 from inspector.protocol.requests import Counter, LoadJob
 from inspector.protocol.status import Listing, Overlap, Reconciliation
 from inspector.records.files import write_atomically
 from inspector.records.journal_lists import admit
 from inspector.records.journal_reader import JournalReader
+from inspector.vision.model import Field
+
+if TYPE_CHECKING:
+    from inspector.api import Inspector
 
 
 class PreparedList(NamedTuple):
@@ -19,25 +25,60 @@ class PreparedList(NamedTuple):
     overlaps: list[Overlap]  # that the request allows
 
 
-def prepare_list(source: Path | Counter, data: Path, keep: bool) -> Listing:
+class ListUse(NamedTuple):
+    """What a station needs of a list besides its keys."""
+
+    fields: tuple[Field, ...] = ()  # the model's; none before one is taught
+    by_file: bool = False  # its cards are files, which a list may name
+
+    @classmethod
+    def of(cls, config: LineConfig, inspector: "Inspector | None") -> Self:
+        return cls(inspector.model.fields if inspector else (), config.cards_are_files)
+
+
+KEYS_ALONE = ListUse()
+
+
+def prepare_list(source: Path | Counter, data: Path, keep: bool, use: ListUse = KEYS_ALONE) -> Listing:
     """Check a list by itself, and `keep` a copy."""
-    listing, text = describe(job_numbers(source))
-    if keep:
-        _write(list_file(data, listing), text)
-    return listing
+    return _store(job_records(source, use.fields), data if keep else None, use.by_file)
 
 
-def prepare_job(request: LoadJob, data: Path, kept: Listing | None = None) -> PreparedList:
+def prepare_job(
+    request: LoadJob, data: Path, kept: Listing | None = None, use: ListUse = KEYS_ALONE
+) -> PreparedList:
     """Check a request's list against the journal, and keep a copy unless one is `kept` already."""
-    numbers: Sequence[str] = (
-        list(StoredList(data, kept)) if kept else job_numbers(request.counter or Path(request.file or ""))
-    )
-    listing, text = describe(numbers)
+    source = request.counter or Path(request.file or "")
+    if kept:
+        listed = NumberList("", list(StoredList(data, kept)), files=None, rows=[])
+    else:
+        listed = job_records(source, use.fields[:1] if request.reprint else use.fields)
     with JournalReader(data) as journal:
-        job, overlaps = admit(journal, request, numbers, listing)
-    if not (kept or request.check_only):
-        _write(list_file(data, listing), text)
-    return PreparedList(kept or listing, job.id if job else None, overlaps)
+        job, overlaps = admit(journal, request, listed.numbers, describe(listed.numbers)[0])
+
+    lent = {}
+    if request.reprint and len(use.fields) > 1:
+        if job and job.order and all(field.name in job.order.fields for field in use.fields[1:]):
+            lent = {"fields": job.order.fields, "values": job.order.values}
+        else:  # the job's records came with its triggers, or were loaded for another model
+            listed = job_records(source, use.fields)
+    listing = kept or _store(listed, None if request.check_only else data, use.by_file)
+    return PreparedList(listing.model_copy(update=lent), job.id if job else None, overlaps)
+
+
+def _store(listed: NumberList, data: Path | None, by_file: bool) -> Listing:
+    """The one place where a list is copied to the `data` folder, if one is given."""
+    listing, keys = describe(listed.numbers)
+    tables = {"values": values_table(listed)} if listed.others else {}
+    if by_file and listed.files:
+        tables["files"] = files_table(listed)
+    names = {kind: table_name(table) for kind, table in tables.items()}
+    if data:
+        _write(list_file(data, listing), keys)
+        for kind, table in tables.items():
+            _write(table_file(data, names[kind]), table)
+    lengths = {name: len(values[0]) for name, values in listed.others.items()}
+    return listing.model_copy(update={"fields": lengths, **names})
 
 
 def reprint_file(data: Path, job_id: int) -> Path:

@@ -26,7 +26,7 @@ class LoadedModel:
 
     def check_fit(self, listing: Listing | None, name: str) -> None:
         if listing:
-            check_fit(listing, name, self.inspector.model.length, self.inspector.model.alphabet)
+            check_fit(listing, name, self.inspector.model.fields)
 
 
 def kept_model(data: Path, model_hash: str) -> Path:

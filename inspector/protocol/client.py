@@ -74,7 +74,7 @@ class Client:
     def status(self) -> Status:
         return Status.model_validate(self.ask(GetStatus()))
 
-    def trigger(self, tag: Tag | None = None, expected: str | None = None) -> Verdict:
+    def trigger(self, tag: Tag | None = None, expected: str | dict[str, str] | None = None) -> Verdict:
         return Verdict.model_validate(self.ask(Trigger(tag=tag, expected=expected))["verdict"])
 
     def since(self, seq: int) -> list[Verdict]:

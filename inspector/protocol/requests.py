@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 
 from inspector.errors import InputError
 from inspector.protocol.complaints import complaints
-from inspector.protocol.verdict import Tag
+from inspector.protocol.verdict import Tag, one_complaint
 
 MAX_REQUEST_BYTES = 65_536
 MAX_PAGE = 500
@@ -21,6 +21,11 @@ Record = Annotated[int, Field(ge=1, lt=2**63)]
 Number = Annotated[str, Field(max_length=200)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 File = Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
+
+Expected = Annotated[
+    Number | dict[str, Number],
+    one_complaint("must be text of at most 200 characters, or an object of such texts"),
+]
 
 
 class _Strict(BaseModel):
@@ -41,8 +46,8 @@ class Trigger(_Strict):
     op: Literal["trigger"] = "trigger"
     tag: Tag | None = None
     """Comes back in the verdict. The previous trigger's tag and number within two seconds make a retry."""
-    expected: Number | None = None
-    """The card's number, as text. It overrides the job's list and does not advance it."""
+    expected: Expected | None = None
+    """The card's key as text, or its record by field. It overrides the job's list and does not advance it."""
     wait: bool = True
     """Reply when the verdict is published. If false, reply as soon as the trigger is in the journal."""
     new: bool = False
@@ -170,7 +175,7 @@ class Note(Change):
 
 
 class Picture(_Strict):
-    """The latest card that had a frame. Reply: `verdict`, `boxes` and `image` (base64), all null if none."""
+    """The latest card with a frame. Reply: `verdict`, `boxes`, `faults` and `image` (base64), or nulls."""
 
     op: Literal["picture"] = "picture"
     view: Literal["marked", "number", "raw"] = "marked"

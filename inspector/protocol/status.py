@@ -28,7 +28,7 @@ class Listing(Message):
     """A checked list of numbers, which the station keeps a copy of."""
 
     hash: str
-    """Of the numbers and their order, however the file was written."""
+    """Of the keys and their order, however the file was written."""
     count: int
     length: int
     """Of each number."""
@@ -36,6 +36,12 @@ class Listing(Message):
     """All that the numbers use."""
     first: str
     last: str
+    fields: dict[str, int] = Field(default_factory=dict)
+    """The length of each field that it has besides the key."""
+    values: str | None = None
+    """The name of the station's table of those fields' values."""
+    files: str | None = None
+    """The name of its table of images, if cards are matched to records by their files' names."""
 
 
 class Job(Counters):

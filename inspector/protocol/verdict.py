@@ -24,16 +24,21 @@ if TYPE_CHECKING:
 VERSION = 1
 
 
-def _one_complaint(tag: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return validate(tag)
-    except ValidationError:
-        raise ValueError("must be a whole number or text of at most 64 characters") from None
+def one_complaint(words: str) -> WrapValidator:
+    """For a union, whose every branch would otherwise complain."""
+
+    def validated(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError(words) from None
+
+    return WrapValidator(validated)
 
 
 Tag = Annotated[
     Annotated[StrictInt, Field(ge=-(2**63), lt=2**64)] | Annotated[StrictStr, Field(max_length=64)],
-    WrapValidator(_one_complaint),
+    one_complaint("must be a whole number or text of at most 64 characters"),
 ]
 
 now = partial(datetime.now, UTC)

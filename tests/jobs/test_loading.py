@@ -4,11 +4,16 @@ from hypothesis import strategies as st
 from stdnum import luhn
 
 from inspector.errors import InputError
-from inspector.jobs.loading import check_fit, job_numbers
+from inspector.jobs.loading import check_fit, job_records
 from inspector.jobs.store import describe
 from inspector.protocol.requests import Counter
+from inspector.vision.model import Field
 
 starts = st.text("0123456789", min_size=3, max_size=40).map(lambda digits: "0" + digits)
+
+
+def job_numbers(source):
+    return job_records(source).numbers
 
 
 @given(starts, st.integers(1, 30))
@@ -44,17 +49,17 @@ def test_an_impossible_counter_is_refused(counter, words):
 
 def test_a_repeat_is_refused_with_both_rows(tmp_path):
     (tmp_path / "job.csv").write_text("number\n1001\n1002\n10 01\n")
-    with pytest.raises(InputError, match="row 4: 1001 repeats row 2"):
+    with pytest.raises(InputError, match="row 4: the number repeats row 2"):
         job_numbers(tmp_path / "job.csv")
 
 
 def test_a_list_must_fit_the_model():
     listing, _ = describe(["1001", "1B02"])
-    check_fit(listing, "job", 4, "0123456789B")
+    check_fit(listing, "job", [Field("number", 4, "0123456789B")])
     with pytest.raises(InputError, match="has B in its numbers"):
-        check_fit(listing, "job", 4, "0123456789")
+        check_fit(listing, "job", [Field("number", 4, "0123456789")])
     with pytest.raises(InputError, match="the model reads 5"):
-        check_fit(listing, "job", 5, "0123456789B")
+        check_fit(listing, "job", [Field("number", 5, "0123456789B")])
 
 
 def test_a_list_is_known_by_its_numbers_however_it_is_written(tmp_path):

@@ -17,9 +17,12 @@ from inspector.jobs.rules import is_retry
     ],
 )
 def test_a_retry_has_the_same_tag_and_number_within_two_seconds(tag, expected, seconds_later, retry):
-    previous = Triggered(seq=1, tag=7, expected="1001", time=100)
-    assert is_retry(Triggered(seq=2, tag=tag, expected=expected, time=100 + seconds_later), previous) is retry
+    previous = Triggered(seq=1, tag=7, expected="1001", monotonic_s=100)
+    assert (
+        is_retry(Triggered(seq=2, tag=tag, expected=expected, monotonic_s=100 + seconds_later), previous)
+        is retry
+    )
 
 
 def test_triggers_without_tags_are_never_retries():
-    assert not is_retry(*(Triggered(seq=seq, tag=None, expected=None, time=100) for seq in (2, 1)))
+    assert not is_retry(*(Triggered(seq=seq, tag=None, expected=None, monotonic_s=100) for seq in (2, 1)))

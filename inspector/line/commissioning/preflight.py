@@ -20,7 +20,7 @@ from inspector.jobs.loading import check_fit
 from inspector.jobs.progress import Progress
 from inspector.line.commissioning.samples import sample_images
 from inspector.line.config import LineConfig
-from inspector.line.job_files import prepare_job, prepare_list
+from inspector.line.job_files import ListUse, prepare_job, prepare_list
 from inspector.line.models import kept_model
 from inspector.line.ports import check_ports, claim
 from inspector.line.station.drift import warnings_about
@@ -82,24 +82,27 @@ class _Line:
             inspector = Inspector.load(kept_model(self._config.data, progress.model))
             source = f"{progress.model_file}, which was loaded after the config's"
         self._inspector = inspector
-        return f"{source}: {inspector.model.length} characters, hash {inspector.model.hash}"
+        fields = inspector.model.fields
+        size = ", ".join(f"{one.name} of {one.length}" for one in fields) if fields[1:] else fields[0].length
+        return f"{source}: {size} characters, hash {inspector.model.hash}"
 
     def job(self) -> str:
         progress, wanted = self._progress(), self._config.job
         source = wanted and (wanted.file or wanted.counter)
-        listing = prepare_list(source, self._config.data, keep=False) if source else None
+        use = ListUse.of(self._config, self._inspector)
+        listing = prepare_list(source, self._config.data, False, use) if source else None
         if progress.stop:
             remedy = "accept" if progress.stop.cause == "journal" else "clear"
             raise InputError(f"the station is stopped until `inspector {remedy}`: {progress.stop.message}")
         was_opened = listing is not None and self._was_opened(listing)
         if wanted and not was_opened and (self._config.data / FILE).exists():
-            prepare_job(wanted.request.model_copy(update={"check_only": True}), self._config.data)
+            prepare_job(wanted.request.model_copy(update={"check_only": True}), self._config.data, use=use)
         if job := progress.job:
             if wanted and not (was_opened or wanted.amend):
                 raise InputError(
                     f"the job {job.name} is open, and the config's differs: run with --close-job"
                 )
-            self._check_fit(job.order, job.name)
+            self._check_fit(listing if listing and job.is_for(listing) else job.order, job.name)
             if job.listing and job.position > job.listing.count:
                 raise InputError(f"the job {job.name} has no records left: close it, and load the next")
             return f"{job.name} is open" + (f", and resumes at record {job.position}" if job.order else "")
@@ -174,7 +177,7 @@ class _Line:
 
     def _check_fit(self, listing: Listing | None, name: str) -> None:
         if listing and self._inspector:
-            check_fit(listing, name, self._inspector.model.length, self._inspector.model.alphabet)
+            check_fit(listing, name, self._inspector.model.fields)
 
     def _progress(self) -> Progress:
         if not (self._config.data / FILE).exists():

@@ -12,7 +12,7 @@ from inspector.errors import InputError
 from inspector.jobs.store import StoredList
 from inspector.line.config import LineConfig
 from inspector.line.frames import CameraLink
-from inspector.line.job_files import PreparedList, prepare_job, settle_job
+from inspector.line.job_files import ListUse, PreparedList, prepare_job, settle_job
 from inspector.line.models import LoadedModel, load_model
 from inspector.line.process import start_worker
 from inspector.line.station.decider import Decided, Decider
@@ -118,11 +118,11 @@ class Commands:
         elif request.counter is None:
             self._between_cards(requester, self.open_job, request, None)
             return
-        data = self._config.data
+        data, use = self._config.data, ListUse.of(self._config, self._decider.inspector)
 
         def prepare() -> tuple[PreparedList, StoredList | None]:
-            prepared = start_worker(prepare_job, request, data).result()
-            return prepared, None if request.check_only else StoredList(data, prepared.listing)
+            prepared = start_worker(prepare_job, request, data, use=use).result()
+            return prepared, None if request.check_only else StoredList(data, prepared.listing).with_tables()
 
         def finish(prepared: PreparedList, numbers: StoredList | None) -> dict[str, Any]:
             if numbers is None:

@@ -15,11 +15,14 @@ from inspector.line.station.ledger import Ledger
 from inspector.line.station.work_queue import PendingTrigger
 from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
+from inspector.vision.model import NUMBER
 from inspector.vision.reason import Reason
 
 if TYPE_CHECKING:
+    from inspector.api import Inspector
     from inspector.vision.result import Result
 
+NO_FRAME = "No frame came before the deadline."
 NO_MODEL = "There is no model yet; teach one."
 
 
@@ -39,6 +42,15 @@ class Decider:
         self.model = model
         self.deadline = Deadline(config.deadline_ms)
         self._ledger, self.live = ledger, config.camera.live
+        self._by_file = config.cards_are_files
+
+    @property
+    def inspector(self) -> "Inspector | None":
+        return self.model.inspector if self.model else None
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.inspector.model.names if self.inspector else (NUMBER,)
 
     @property
     def halted(self) -> str:
@@ -51,13 +63,11 @@ class Decider:
     ) -> Decided:
         """Judge and commit. `card` is None for a trigger whose frame never came."""
         progress, halted = self._ledger.progress, self.halted
-        own = pending.trigger.expected if pending else None
-        expected, record = (own, None) if halted else self._ledger.rules.expectation(progress, own)
+        expected, record = self._expectation(card, pending)
         if card:
-            inspector = self.model.inspector if self.model else None
-            judgement = judge(inspector, card.images, expected, card.fault, free_running)
+            judgement = judge(self.inspector, card.images, expected, card.fault, free_running)
         else:
-            judgement = Judgement(expected, failure=(Reason.LATE, "No frame came before the deadline."))
+            judgement = Judgement(expected.get(self.fields[0]), failure=(Reason.LATE, NO_FRAME))
 
         began = pending.began if pending else card.taken if card else None
         verdict = judgement.verdict(record=record, **self._circumstances(card, pending, began))
@@ -65,6 +75,8 @@ class Decider:
             verdict = verdict.failed(Reason.FAULT, "The station failed while it had this card.")
         elif halted:
             verdict = verdict.failed(Reason.STOPPED, halted)
+        elif verdict.reason is Reason.NO_EXPECTED and (why := self._why_unexpected(verdict)):
+            verdict = verdict.model_copy(update={"message": why})
         verdict, text = self._ledger.commit(
             verdict,
             lambda: self.deadline.missed(began),
@@ -75,6 +87,29 @@ class Decider:
         images = card.images if card else ()
         image = images[judgement.shown] if images else None
         return Decided(verdict, text, image, judgement.result, images if free_running else ())
+
+    def _expectation(
+        self, card: Card | None, pending: PendingTrigger | None
+    ) -> tuple[dict[str, str], int | None]:
+        """The card's record, and its place in the list if it uses one. A trigger's own values come first."""
+        rules, key, record = self._ledger.rules, pending.trigger.expected if pending else None, None
+        if not self.halted:
+            image = card.frame if card and self._by_file else ""
+            key, record = rules.expectation(self._ledger.progress, key, image)
+        if key is None:
+            return {}, None
+        values = (rules.numbers.values_of(key) if rules.numbers else {}) | (pending.values if pending else {})
+        return {self.fields[0]: key} | {
+            name: values[name] for name in self.fields[1:] if name in values
+        }, record
+
+    def _why_unexpected(self, verdict: Verdict) -> str:
+        numbers = self._ledger.rules.numbers
+        if verdict.expected:
+            return f"Neither the trigger nor the open job gives this card's {verdict.field}."
+        return (
+            "The job's list does not name this image." if self._by_file and numbers and numbers.files else ""
+        )
 
     def _circumstances(
         self, card: Card | None, pending: PendingTrigger | None, began: float | None

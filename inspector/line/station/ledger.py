@@ -126,7 +126,9 @@ class Ledger:
         elif request.amend and numbers:
             job = changed(amended(job, self._stored(job.order), numbers), source=request.file or "")
             action = f"is amended by {name}, and continues at record {job.position}"
-        elif job.closed or job.order_position or request.reuse:
+        elif job.closed or job.order_position or request.reuse or job.order != listing:
+            if job.order != listing:  # the same keys, with other values, fields or images
+                job = changed(job, order=listing, source=request.file or "")
             job = at_order(job)
             action = f"is opened again at record {job.position}"
         else:
@@ -244,7 +246,7 @@ class Ledger:
         self.unsettled.add(job.id)
 
     def _stored(self, listing: Listing | None) -> StoredList | None:
-        return StoredList(self.journal.data, listing) if listing else None
+        return StoredList(self.journal.data, listing).with_tables() if listing else None
 
     def _with_list_of(self, job: Job | None, **changes: Any) -> Progress:
         """What was seen of a slip, and a stop's advice, were about another list."""

@@ -14,14 +14,19 @@ import zmq
 from inspector.errors import InputError
 from inspector.line.config import LineConfig
 from inspector.line.frames import CameraLink
-from inspector.line.job_files import prepare_list
+from inspector.line.job_files import ListUse, prepare_list
 from inspector.line.models import LoadedModel, kept_model
 from inspector.line.process import Child
 from inspector.line.station.commands import Commands
 from inspector.line.station.decider import Decided, Decider
 from inspector.line.station.drift import Drift
 from inspector.line.station.ledger import Ledger
-from inspector.line.station.opening import close_open_job, open_configured_job, opening_model
+from inspector.line.station.opening import (
+    close_open_job,
+    open_configured_job,
+    opening_model,
+    renew_configured_job,
+)
 from inspector.line.station.pairing import PAIRINGS
 from inspector.line.station.sockets import Requester, Sockets
 from inspector.protocol.requests import GetStatus, Picture, Request, Since, Trigger
@@ -42,18 +47,24 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
     """Until SIGTERM. `first` is false when the supervisor restarts a station that had been running."""
     job = config.job if first else None
     source = job and (job.file or job.counter)
-    reading = source and Child("worker", partial(prepare_list, source, config.data, True), fork=True)
     with ExitStack() as stack:
-        sockets = stack.enter_context(closing(Sockets(config)))
         try:
             ledger = Ledger(config.data, config.station.stop_after_rejects)
             stack.enter_context(ledger.journal)
             ledger.resume(_source(config))
             model, configured = opening_model(config, ledger.progress, first)
+            use = ListUse.of(config, model.inspector if model else None)
+            # Forked before the sockets start their threads.
+            reading = source and Child(
+                "worker", partial(prepare_list, source, config.data, True, use), fork=True
+            )
+            sockets = stack.enter_context(closing(Sockets(config)))
             listing = reading.result() if reading else None
             station = stack.enter_context(closing(Station(config, ledger, sockets, model)))
             if close_job:
                 close_open_job(config, ledger)
+            if job and listing:
+                renew_configured_job(job.request, listing, ledger)
             if model:
                 station.commands.use_model(model, "config", configured)
             if job and listing:
@@ -103,7 +114,12 @@ class Station:
 
     def status(self) -> Status:
         progress, recorder, (state, message) = self._ledger.progress, self._recorder.status(), self._state()
-        warnings = self._ledger.rules.slip_warning(progress), *self._drift.warnings(), recorder["problem"]
+        tolerance = getattr(self._decider.inspector and self._decider.inspector.model, "tolerance", None)
+        warnings = (
+            self._ledger.rules.slip_warning(progress),
+            *self._drift.warnings(tolerance),
+            recorder["problem"],
+        )
         previous = progress.previous_model and kept_model(self._config.data, progress.previous_model)
         return Status(
             ready=state == "running",

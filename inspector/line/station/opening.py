@@ -48,6 +48,19 @@ def close_open_job(config: LineConfig, ledger: Ledger) -> None:
         log.info("%s; reprint list: %s", account, account.reprint_file or "none")
 
 
+def renew_configured_job(request: LoadJob, listing: Listing, ledger: Ledger) -> None:
+    """Give the open job what its own file now says besides the keys, such as the fields of a new model."""
+    job = ledger.progress.job
+    if not (job and job.order and job.is_for(listing) and job.source == request.file):
+        return
+    if job.order.fields == listing.fields and job.order.values != listing.values and not request.amend:
+        raise _changed(request)
+    if job.order != listing and not job.order_position:
+        ledger.load_job(
+            LoadJob(file=request.file, by=request.by), StoredList(ledger.journal.data, listing).with_tables()
+        )
+
+
 def open_configured_job(request: LoadJob, listing: Listing, ledger: Ledger, commands: Commands) -> None:
     if _is_new_job(request, listing, ledger):
         data = ledger.journal.data
@@ -56,7 +69,7 @@ def open_configured_job(request: LoadJob, listing: Listing, ledger: Ledger, comm
         except InputError as error:
             hint = "Under the config's [job], that is `amend = true` or `reuse = true`."
             raise InputError(f"{request.file or 'the counter'}: {error}\n{hint}") from error
-        commands.open_job(request, StoredList(data, listing), prepared)
+        commands.open_job(request, StoredList(data, listing).with_tables(), prepared)
 
 
 def _is_new_job(request: LoadJob, listing: Listing, ledger: Ledger) -> bool:
@@ -68,10 +81,7 @@ def _is_new_job(request: LoadJob, listing: Listing, ledger: Ledger) -> bool:
     if request.amend and not known:
         return True
     if current and current.source == request.file:
-        raise InputError(
-            f"{request.file} has changed under the open job: put it back, set amend = true under [job], "
-            "or run with --close-job"
-        )
+        raise _changed(request)
     if current and not known:
         raise InputError(
             f"the job {current.name} is open, and the config names another: run with --close-job"
@@ -79,3 +89,10 @@ def _is_new_job(request: LoadJob, listing: Listing, ledger: Ledger) -> bool:
     if known and known.closed:
         log.info("job: %s was closed, and stays so; `inspector job load` would open it again", known.name)
     return known is None
+
+
+def _changed(request: LoadJob) -> InputError:
+    return InputError(
+        f"{request.file} has changed under the open job: put it back, set amend = true under [job], "
+        "or run with --close-job"
+    )

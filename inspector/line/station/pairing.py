@@ -5,13 +5,16 @@ A new mode is a subclass of `Pairing` with a row in `PAIRINGS`, and its name in 
 
 import itertools
 import time
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
 from inspector.cameras.settings import Trigger as TriggerMode
 from inspector.errors import InputError
-from inspector.jobs.numbers import clean_number
 from inspector.jobs.progress import Triggered
+from inspector.jobs.records import record_for
 from inspector.jobs.rules import is_retry
 from inspector.line.frames import CameraLink, Card
 from inspector.line.station.decider import Decided, Decider
@@ -110,25 +113,29 @@ class SoftwareTrigger(Pairing):
     """A request makes a card, whose frame the station then asks of the camera."""
 
     _requests = 0  # made of a live camera
+    _previous_values: dict[str, str] | None = None  # never stored, so after a restart a retry goes by its key
 
     def trigger(self, request: Trigger, requester: Requester, arrived: float) -> None:
         self.queue.check_room()
+        values = record_for(request.expected, self._decider.fields)
         answered = self._ledger.progress.seq
         trigger = Triggered(
             seq=max(answered, self._previous.seq if self._previous else 0) + 1,
             tag=request.tag,
-            expected=None if request.expected is None else clean_number(request.expected),
-            time=time.time(),
+            expected=values.pop(self._decider.fields[0], None),
+            monotonic_s=time.monotonic(),
+            boot=boot_id(),
         )
-        if self._previous and not request.new and is_retry(trigger, self._previous):
+        may_repeat = not request.new and self._previous_values in (None, values)
+        if self._previous and may_repeat and is_retry(trigger, self._previous):
             self._answer_retry(self._previous.seq, request, requester)
             return
         began = min(arrived, request.at or arrived)
-        pending = PendingTrigger(trigger, began, requesters=[requester] if request.wait else [])
+        pending = PendingTrigger(trigger, began, values, requesters=[requester] if request.wait else [])
         if self._decider.live or not self.queue:
             self._ask_for_frame(pending)  # first, so that the camera works during the commit
         self._ledger.journal.add_trigger(trigger, answered)
-        self._previous = trigger
+        self._previous, self._previous_values = trigger, values
         self.queue.append(pending)
         if not request.wait:
             requester.answer(seq=trigger.seq)
@@ -168,6 +175,15 @@ class SoftwareTrigger(Pairing):
         else:
             last = next(item for item in reversed(self.queue) if isinstance(item, PendingTrigger))
             last.requesters.append(requester)
+
+
+@cache
+def boot_id() -> str:
+    """Where the system gives none, each process counts as a boot, so no card is taken for an old one."""
+    try:
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    except OSError:
+        return uuid.uuid4().hex
 
 
 PAIRINGS: dict[TriggerMode, type[Pairing]] = {

@@ -17,6 +17,7 @@ class PendingTrigger:
 
     trigger: Triggered
     began: float | None  # on the monotonic clock; None if the station has failed since
+    values: dict[str, str] = field(default_factory=dict, repr=False)  # that it gave besides the key
     request: int | None = None  # its number with the camera, once a frame has been asked for
     requesters: list[Requester] = field(default_factory=list)
 

@@ -22,8 +22,6 @@ def _ask(control: str, keys: Path | None, op: str, **fields: Any) -> dict[str, A
     from inspector.protocol.client import Client
 
     request = {"op": op} | {name: value for name, value in fields.items() if value is not None}
-    if op not in ("status", "since", "trigger"):
-        request["by"] = "command line"
     with Client(control, keys, timeout_s=3) as client:
         return client.ask(request, _SLOW_S if op in ("load_job", "close_job", "void", "model") else 10)
 
@@ -142,12 +140,13 @@ def move(record: int, control: Control = _CONTROL, keys: Keys = None, json: Json
 @app.command()
 def clear(
     record: Annotated[int | None, typer.Option(help="First move to this record.")] = None,
+    follow: Annotated[bool, typer.Option("--follow", help="First move to where the cards now are.")] = False,
     control: Control = _CONTROL,
     keys: Keys = None,
     json: Json = False,
 ) -> None:
     """Clear the stop, which confirms the job's position."""
-    _show(_ask(control, keys, "clear", record=record), json, "cleared")
+    _show(_ask(control, keys, "clear", record=record, follow=follow), json, "cleared")
 
 
 @app.command()

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from inspector.cli import cameras, check, control, demo, journal, plc, qa, run, simulate, train
+from inspector.cli import accounts, cameras, check, control, demo, journal, plc, qa, run, simulate, train
 from inspector.errors import InputError
 from inspector.protocol.text import printable
 
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, simulate, train, check, run, control, cameras, plc, qa, journal):
+for commands in (demo, simulate, train, check, run, control, cameras, plc, qa, journal, accounts):
     app.add_typer(commands.app)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from inspector.jobs.progress import Progress, Triggered
-from inspector.jobs.slips import AGREEING, NEARBY, REMEMBERED, find_slip, follow
+from inspector.jobs.slips import AGREEING, NEARBY, REMEMBERED, find_slip, follow, slip_stop
 from inspector.jobs.store import StoredList
 from inspector.protocol.status import Stop
 from inspector.protocol.verdict import Verdict
@@ -90,11 +90,5 @@ class Rules:
         if not (progress.job and self.numbers) or len(progress.misfits) < agree:
             return None
         offset = find_slip(progress.misfits, self.numbers, agree, within)
-        if offset is None:
-            return None
-        last = progress.job.position - 1
-        message = (
-            f"The line has slipped against the list: the card at record {last} looks like record "
-            f"{last + offset}. Check that print and chip still match, move the position, and clear."
-        )
-        return Stop(cause="slip", message=message, looks_like=last + offset, resume_at=last + offset + 1)
+        position = progress.job.position
+        return None if offset is None else slip_stop(position, position - 1 + offset)

@@ -23,9 +23,20 @@ def find_slip(
     return next((offset for offset, cards in offsets.most_common(1) if cards >= agree), None)
 
 
+def slip_stop(position: int, looks_like: int) -> Stop:
+    """It names the record to move to, and no other that could be taken for it."""
+    message = (
+        f"The line has slipped against the list: the next card seems to be record {looks_like + 1}, and the "
+        f"list is at {position}. Check that print and chip still match, move the position, and clear."
+    )
+    return Stop(cause="slip", message=message, looks_like=looks_like, resume_at=looks_like + 1)
+
+
 def follow(stop: Stop, read: str, position: int, numbers: StoredList) -> Stop:
     """Keep the advice true while cards go past a stopped station."""
     found = numbers.record(read, stop.resume_at or position, NEARBY) or stop.resume_at
     if found is None or found > numbers.listing.count:
         return stop
+    if stop.cause == "slip":
+        return slip_stop(position, found)
     return stop.model_copy(update={"looks_like": found, "resume_at": found + 1})

@@ -96,6 +96,7 @@ class ConsoleSettings(Section):
     host: str = "127.0.0.1"
     port: Port = 8080
     password: Annotated[SecretStr, Field(min_length=8)] | None = None
+    accounts: ConfigPath = Field(Path("accounts.json"), validate_default=True)
     names: tuple[str, ...] = ()  # host names that browsers may use, besides localhost and addresses
     certificate: ConfigPath | None = None
     private_key: ConfigPath | None = None

@@ -32,10 +32,11 @@ def secure_client(socket: zmq.Socket[bytes], folder: Path) -> None:
     socket.curve_serverkey, _ = _read(folder / "station.key")
 
 
-def admitted_clients(folder: Path) -> set[bytes]:
+def admitted_clients(folder: Path) -> dict[bytes, str]:
+    """Each public key, with its file's name."""
     if not (files := list(folder.glob("*.key"))):
         raise InputError(f"{folder} has no client's public key (*.key); `inspector keys` makes the keys")
-    return {_read(file)[0] for file in files}
+    return {_read(file)[0]: file.stem for file in files}
 
 
 def _read(file: Path) -> tuple[bytes, bytes]:

@@ -33,11 +33,27 @@ class _Strict(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid", frozen=True, strict=True)
 
 
+class Premise(_Strict):
+    """What the asker saw of the line, in the words of the status. What is left out may be anything."""
+
+    job: Seq | None = None
+    """The open job's `id`, or 0 for none."""
+    listing: Name | None = None
+    """The `hash` of the list in use."""
+    position: Record | None = None
+    stop: Name | None = None
+    """The stop's `cause`."""
+    model: Number | None = None
+    """The live model's hash, or "" for none."""
+
+
 class Change(_Strict):
     """A request that is journalled. It takes effect after the cards that were triggered before it."""
 
     by: Name | None = None
-    """Who asks, for the journal."""
+    """A remark for the journal, beside the name of the key or the local user that asks."""
+    premise: Premise | None = None
+    """The change is refused unless this still holds."""
 
 
 class Trigger(_Strict):
@@ -134,6 +150,14 @@ class Clear(Change):
     op: Literal["clear"] = "clear"
     record: Record | None = None
     """Move there first."""
+    follow: bool = False
+    """Move first to the stop's `resume_at` as it is then, which follows cards that go by."""
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if self.record and self.follow:
+            raise ValueError("give record or follow, not both")
+        return self
 
 
 class AcceptJournal(Change):

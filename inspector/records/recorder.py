@@ -17,6 +17,7 @@ from inspector.protocol.verdict import Verdict
 from inspector.records.recording import FOLDER
 from inspector.records.recording_settings import RecordingSettings
 from inspector.records.recording_writer import MB, Evidence, RecordingWriter
+from inspector.records.sampling import Sampler
 from inspector.vision.drawing import Overlay
 
 MAX_WAITING_BYTES = 128 * MB  # passes may fill half, so that a burst of them leaves room for rejects
@@ -38,6 +39,7 @@ class Recorder:
 
     def __init__(self, data: Path, settings: RecordingSettings) -> None:
         self._folder, self._settings = data / FOLDER, settings
+        self._sampler = Sampler(settings)
         self._writer: RecordingWriter | None = None
         self._tasks: queue.SimpleQueue[Callable[[], object] | None] = queue.SimpleQueue()
         self._begun = False
@@ -52,22 +54,23 @@ class Recorder:
         verdict: Verdict,
         model: bytes,
         frame: NDArray[Any] | None = None,
-        overlay: Overlay | None = None,
+        overlay: Callable[[], Overlay] = Overlay,
         views: Sequence[NDArray[Any]] = (),
     ) -> None:
         """Keep this card if the settings ask for it. Never waits; a card that cannot be kept is counted.
 
         `model` is the model file's content. `views` are a free-running card's images, `frame` among them.
+        `overlay` is called only for a card that is kept.
         The arrays are not copied, and must not be written to afterwards.
         """
         if not self._begun:
             self._begun = True
             self._tasks.put(partial(self._attempt, lambda writer: writer.begin_at(verdict.seq)))
-        if self._settings.frames == "none" or (verdict.passed and self._settings.frames == "rejects"):
+        if not self._sampler.wants(verdict, self._used_bytes / MB):
             return
         images = list(views) or ([] if frame is None else [frame])
         shown = next((index for index, image in enumerate(images) if image is frame), 0)
-        card = Evidence(verdict, model, images, shown, len(views) > 0, overlay or Overlay())
+        card = Evidence(verdict, model, images, shown, len(views) > 0, overlay())
         if self._bytes_in - self._bytes_out > MAX_WAITING_BYTES / (2 if verdict.passed else 1):
             self._dropped += 1
             self._problem = "Frames are not being saved: cards come faster than they can be written."

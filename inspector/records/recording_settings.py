@@ -8,7 +8,7 @@ from inspector.protocol.settings import Section
 
 
 class RecordingSettings(Section):
-    frames: Literal["rejects", "all", "none"] = "rejects"
+    frames: Literal["sample", "rejects", "all", "none"] = "sample"  # the rejects, and a sample of the passes
     quota_mb: float = Field(10_000, gt=0)
     min_free_mb: float = Field(1_000, ge=0)  # left on the disk for the journal, whatever the quota
     when_full: Literal["stop", "delete_oldest"] = "stop"

@@ -54,7 +54,6 @@ def test_a_plant_and_a_restarted_console_see_what_the_journal_holds(line):
     assert line.get("cards", number=verdicts[0].expected)["cards"][-1]["verdict"] == "pass"
     for path in "cards?number=1", "cards?before=-1", f"cards/{2**64}", "jobs/9", "jobs/9/reprint.csv":
         assert line.http.get(f"/api/{path}").status_code == 400
-    assert line.http.get("/api/cards/1/picture").status_code == 404  # a pass is not recorded
     report = line.http.get("/api/jobs/1/report")
     assert "job.csv" in report.text
     assert report.headers["content-security-policy"].startswith("sandbox;")
@@ -100,7 +99,7 @@ def test_retraining_beside_the_line_and_rolling_back(line):
     assert line.trigger(expected=line.cards[2].expected).passed
     candidate = trained(line)["candidate"]
     assert candidate["against"] == old == line.status().model
-    assert [candidate["comparisons"][name]["cards"] for name in ("scans", "cards")] == [14, 1]
+    assert [candidate["comparisons"][name]["cards"] for name in ("scans", "cards")] == [14, 3]
     assert "replaced" in line.post("model/activate", model=old).json()["detail"]
     line.post("model/activate", model=candidate["model"]).raise_for_status()
     assert line.trigger(expected=line.cards[3].expected).model == candidate["model"] != old

@@ -82,8 +82,8 @@ def test_after_a_slip_the_folder_waits_through_a_restart_until_it_is_cleared(tmp
         time.sleep(0.3)
         status = line.status()
         assert (status.ready, status.seq, status.stop.cause, status.stop.resume_at) == (False, 5, "slip", 7)
-        assert "looks like record 6" in inspector("status", "--control", line.control).stdout
-        assert inspector("clear", "--record", 7, "--control", line.control).returncode == 0
+        assert "seems to be record 7" in inspector("status", "--control", line.control).stdout
+        assert inspector("clear", "--follow", "--control", line.control).returncode == 0
         assert [verdict.passed for verdict in line.verdicts(19)] == [True] * 3 + [False] * 2 + [True] * 14
         closed = inspector("job", "close", "--control", line.control).stdout
         assert "20 ordered = 17 passed + 2 rejected and not remade + 1 never seen" in closed

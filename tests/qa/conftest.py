@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import pytest
 
@@ -49,6 +50,6 @@ def recording(tmp_path, cards):
         )
         if reason := {2: Reason.LATE, 4: Reason.DUPLICATE}.get(seq):
             verdict = verdict.failed(reason, "on the line")
-        recorder.record(verdict, DEMO_MODEL.read_bytes(), one.frame, Overlay.of(result))
+        recorder.record(verdict, DEMO_MODEL.read_bytes(), one.frame, partial(Overlay.of, result))
     recorder.close(60)
     return tmp_path / FOLDER

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import threading
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -9,11 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from inspector.errors import InputError
-from inspector.protocol.verdict import Verdict
+from inspector.protocol.verdict import Verdict, now
 from inspector.records.images import load_image
 from inspector.records.recorder import MAX_WAITING_BYTES, Recorder
 from inspector.records.recording import FOLDER, MANIFEST, MARKER, Recording
 from inspector.records.recording_settings import RecordingSettings
+from inspector.records.sampling import Sampler
 from inspector.vision.drawing import Overlay
 from tests.support import wait_for
 
@@ -28,7 +30,9 @@ def verdict(seq, reason="mismatch"):
 def record(data, verdicts, **options):
     recorder = Recorder(data, RecordingSettings(**{"min_free_mb": 0} | options))
     for one in verdicts:
-        recorder.record(verdict(one) if isinstance(one, int) else one, b"model", FRAME, Overlay(BOXES))
+        recorder.record(
+            verdict(one) if isinstance(one, int) else one, b"model", FRAME, lambda: Overlay(BOXES)
+        )
     recorder.close(60)
     return recorder.status()
 
@@ -38,11 +42,25 @@ def seqs(data):
 
 
 @pytest.mark.parametrize(
-    ("options", "kept"), [({}, [2]), ({"frames": "all"}, [1, 2]), ({"frames": "none"}, [])]
+    ("options", "kept"), [({"frames": "rejects"}, [2]), ({"frames": "all"}, [1, 2]), ({"frames": "none"}, [])]
 )
-def test_rejects_are_kept_by_default_and_every_card_on_request(tmp_path, options, kept):
+def test_rejects_alone_or_every_card_are_kept_on_request(tmp_path, options, kept):
     status = record(tmp_path, [verdict(1, "ok"), 2], **options)
     assert (seqs(tmp_path), status["saved"], status["unsaved"]) == (kept, len(kept), 0)
+
+
+def test_by_default_the_first_passes_of_a_job_are_kept_and_then_one_now_and_then(tmp_path):
+    start = now()
+    changes = {20: {"time": start + timedelta(minutes=11)}, 21: {"time": start + timedelta(minutes=12)}}
+    changes[22] = {"job_id": 2}
+    cards = [verdict(seq, "late" if seq == 15 else "ok") for seq in range(1, 23)]
+    record(tmp_path, [card.model_copy(update=changes.get(card.seq)) for card in cards])
+    assert seqs(tmp_path) == [*range(1, 11), 15, 20, 22]
+
+
+def test_the_sample_leaves_half_the_quota_to_rejects():
+    sampler = Sampler(RecordingSettings(quota_mb=100))
+    assert [sampler.wants(verdict(1, reason), used_mb=51) for reason in ("ok", "late")] == [False, True]
 
 
 def test_a_card_is_found_by_its_seq_with_its_exact_frame_and_model(tmp_path):
@@ -140,7 +158,7 @@ def test_a_damaged_line_is_named_and_does_not_stop_the_recorder(tmp_path):
 
 def test_a_new_journal_gets_a_new_recording_and_the_old_one_is_kept(tmp_path):
     record(tmp_path, [5, 6])
-    record(tmp_path, [verdict(1, "ok")])
+    record(tmp_path, [verdict(1, "ok")], frames="rejects")
     assert seqs(tmp_path) == []
     record(tmp_path, [7])
     assert seqs(tmp_path) == [7]

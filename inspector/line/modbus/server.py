@@ -92,7 +92,7 @@ class Server(ModbusTcpServer):
         if values:
             registers[address : address + count] = values
             if address == FromPlc.registers()["control"].address:
-                self._gateway.write(FromPlc.decode(registers, orders))
+                self._gateway.write(FromPlc.decode(registers, orders), self._writer.host)
         elif address >= ToPlc.START:
             words = self._gateway.read().encode(orders)
             registers[ToPlc.START : ToPlc.START + len(words)] = words

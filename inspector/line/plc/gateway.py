@@ -18,7 +18,7 @@ from inspector.line.plc.stalls import StallClock
 from inspector.line.process import keep_beating
 from inspector.protocol.client import connect
 from inspector.protocol.registers import FromPlc, ToPlc
-from inspector.protocol.requests import Request, Trigger, Void
+from inspector.protocol.requests import Change, Request, Trigger, Void
 from inspector.protocol.status import Status
 from inspector.protocol.verdict import Verdict, now
 
@@ -33,17 +33,24 @@ class Gateway:
     def __init__(self, config: LineConfig, settings: PlcSettings) -> None:
         self._publish, self._clock = config.local("publish"), StallClock()
         self._requests = Requests(config.local("control"))
-        self.handshake = Handshake(settings, self._requests.ask)
+        self.handshake = Handshake(settings, self._ask)
+        self._writer = ""
 
     async def run(self) -> None:
         await asyncio.gather(keep_beating(), self._clock.run(), self._requests.take_replies(), self._listen())
 
-    def write(self, written: FromPlc) -> None:
+    def write(self, written: FromPlc, host: str) -> None:
         """A trigger's deadline runs from when it may have come, so one that has waited fails as `late`."""
+        self._writer = host
         self.handshake.write(written, self._clock.earliest_arrival())
 
     def read(self) -> ToPlc:
         return self.handshake.read(time.monotonic())
+
+    def _ask(self, request: Request, exchange: Exchange) -> None:
+        if isinstance(request, Change):
+            request = request.model_copy(update={"by": f"{request.by} at {self._writer}"})
+        self._requests.ask(request, exchange)
 
     async def _listen(self) -> None:
         socket = _asynchronous(zmq.SUB, self._publish)

@@ -23,6 +23,10 @@ class Writer:
         self._on_change = on_change
         self._session: Session | None = None
 
+    @property
+    def host(self) -> str:
+        return self._session.host if self._session else ""
+
     def admits(self, session: Session, now: float) -> bool:
         """Whether this write may be made, which makes its session the writer."""
         last = self._session

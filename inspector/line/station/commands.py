@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from inspector.errors import InputError
+from inspector.jobs import premises
 from inspector.jobs.store import StoredList
 from inspector.line.config import LineConfig
 from inspector.line.frames import CameraLink
@@ -161,12 +162,18 @@ class Commands:
             case ops.Move():
                 return {"job": self._ledger.move(request.record, request.by)}
             case ops.Clear():
-                self._ledger.clear(request.by, request.record)
+                self._ledger.clear(request.by, self._followed() if request.follow else request.record)
             case ops.AcceptJournal():
                 self._ledger.accept_journal(request.by, request.record)
             case ops.Note():
                 self._ledger.note(request.what, request.detail, request.by)
         return {}
+
+    def _followed(self) -> int:
+        stop = self._ledger.progress.stop
+        if not (stop and stop.resume_at):
+            raise InputError("no stop says which record the cards have reached; give the record")
+        return stop.resume_at
 
     def _use(self, model: LoadedModel, by: str | None) -> dict[str, Any]:
         self.use_model(model, by)
@@ -191,6 +198,8 @@ class Commands:
 
         def act() -> None:
             try:
+                if requester.premise:
+                    premises.require(requester.premise, self._ledger.progress)
                 reply = change(*arguments)
             except InputError as error:
                 requester.refuse(error)

@@ -186,8 +186,7 @@ class Station:
     def _publish(self, card: Decided) -> None:
         self._sockets.publish(card.verdict.topic, card.text)
         content = self._decider.model.content if self._decider.model else b""
-        wanted = not card.verdict.passed or self._config.recording.frames == "all"
-        overlay = Overlay.of(card.result) if card.result and wanted else None
+        overlay = partial(Overlay.of, card.result) if card.result else Overlay
         self._recorder.record(card.verdict, content, card.image, overlay, card.views)
         self._drift.add(card.verdict)
         if card.image is not None:

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import zmq
@@ -12,8 +12,9 @@ from zmq.auth.thread import ThreadAuthenticator
 
 from inspector.errors import InputError
 from inspector.line.config import LineConfig
+from inspector.line.station.identity import sender
 from inspector.protocol.keys import admitted_clients, secure_station
-from inspector.protocol.requests import Request, parse_request
+from inspector.protocol.requests import Change, Premise, Request, parse_request
 
 _CUT_OFF_BYTES = 32_000_000  # a request up to this size is refused with an error; past it, with a hang-up
 _BURST = 32  # requests read before the cards get their turn again
@@ -27,6 +28,7 @@ class Requester:
 
     socket: zmq.Socket[bytes]
     envelope: list[bytes]
+    premise: Premise | None = None  # on which it asks for a change
 
     def answer(self, **fields: Any) -> None:
         self._send(to_json({"ok": True, **fields}))
@@ -45,7 +47,7 @@ class Requester:
 class _Admitted:
     """Tells the authenticator whether a client's key is one of those in the folder."""
 
-    def __init__(self, keys: set[bytes]) -> None:
+    def __init__(self, keys: dict[bytes, str]) -> None:
         self._keys = keys
 
     def callback(self, _domain: str, key: bytes) -> bool:
@@ -64,10 +66,11 @@ class Sockets:
         self.control.maxmsgsize, self.control.rcvhwm, self.control.sndhwm = _CUT_OFF_BYTES, 16, 1000
         self._authenticator: ThreadAuthenticator | None = None
         keys = config.zmq.keys
+        self._key_names = admitted_clients(keys) if keys else {}
         if keys:
             self._authenticator = ThreadAuthenticator(self._context)
             self._authenticator.start()
-            self._authenticator.configure_curve_callback("*", _Admitted(admitted_clients(keys)))
+            self._authenticator.configure_curve_callback("*", _Admitted(self._key_names))
         self._config = config
         self._listen(self._publish, "publish")
         self._quiet_at = time.monotonic()  # no unread request is older than this
@@ -104,7 +107,8 @@ class Sockets:
                 if taken:
                     self._quiet_at, self._thawing_until = looked, 0.0
                 return
-            parts = self.control.recv_multipart()
+            frames = self.control.recv_multipart(copy=False)
+            parts = [frame.bytes for frame in frames]
             start = parts.index(b"") + 1 if b"" in parts[:-1] else 1
             requester = Requester(self.control, parts[:start])
             try:
@@ -114,6 +118,10 @@ class Sockets:
             except InputError as error:
                 requester.refuse(error)
             else:
+                if isinstance(request, Change):
+                    by = sender(frames[-1], request.by, self._key_names)
+                    request = request.model_copy(update={"by": by})
+                    requester = replace(requester, premise=request.premise)
                 yield request, requester, self._quiet_at
 
     def close(self) -> None:

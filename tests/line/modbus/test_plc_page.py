@@ -59,7 +59,7 @@ def test_the_requests():
     rows = []
     for request in get_args(Request):
         rows += [(request.model_fields["op"].default, "")]
-        rows += [("", name) for name in request.model_fields if name not in ("op", "by")]
+        rows += [("", name) for name in request.model_fields if name not in ("op", "by", "premise")]
     assert table("op", "field") == rows
     assert REQUESTS.validate_json(re.search(r"```json\n(.*?)```", PAGE, re.DOTALL)[1]).op == "trigger"
 

@@ -1,6 +1,7 @@
 """The control socket of one triggered line, whose tests run in any order."""
 
 import base64
+import getpass
 import json
 import resource
 import threading
@@ -9,7 +10,7 @@ import time
 import pytest
 import zmq
 
-from inspector.protocol.client import Refused, connect
+from inspector.protocol.client import Client, Refused, connect
 from inspector.protocol.requests import Trigger
 from inspector.records.images import decode_image
 from tests.line.rig import Line, good_cards, other_model, write_numbers
@@ -36,6 +37,23 @@ def line(running, request):
     yield running
     if running.status().job:
         running.ask("close_job")
+
+
+def test_a_change_is_journalled_under_the_local_user_whatever_it_claims(line):
+    for endpoint in line.control, line.config.local("control"):
+        with Client(endpoint) as client, line.journal() as journal:
+            client.ask({"op": "note", "what": "checked", "by": "QA manager"})
+            assert journal.events(1)[0].by == f'local user {getpass.getuser()}, who says "QA manager"'
+
+
+def test_a_change_whose_premise_no_longer_holds_is_refused(line):
+    status = line.status()
+    stale = {"job": 0}, {"listing": "other"}, {"position": 2}, {"stop": "slip"}, {"model": ""}
+    for premise in stale:
+        with pytest.raises(Refused, match="Nothing was changed"):
+            line.ask("close_job", premise=premise)
+    line.ask("close_job", premise={"job": status.job.id, "position": 1, "model": status.model})
+    assert line.status().job is None
 
 
 def test_a_retry_gets_the_first_verdict_and_any_other_trigger_is_a_new_card(line):

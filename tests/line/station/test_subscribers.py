@@ -1,5 +1,7 @@
 """Subscribers, and the keys that admit them."""
 
+import getpass
+import re
 import signal
 import time
 
@@ -63,6 +65,11 @@ def test_with_keys_only_their_holders_are_heard_or_told(tmp_path):
     with Line(tmp_path, good_cards(3), zmq={"keys": "keys/station"}) as line:
         with Subscriber(line.publish, keys=keys, seq=0) as admitted:
             assert take(admitted, 3) == [1, 2, 3]
+        with Client(line.control, keys) as client, line.journal() as journal:
+            client.ask({"op": "note", "what": "checked", "by": "QA manager"})
+            assert re.fullmatch(r'key client \(.{8}\), who says "QA manager"', journal.events(1)[0].by)
+            line.ask("note", what="checked")
+            assert journal.events(1)[0].by == f"local user {getpass.getuser()}"
         for wrong in None, stranger:
             with Subscriber(line.publish, keys=wrong) as refused, Client(line.control, wrong, 0.7) as client:
                 with pytest.raises(NoAnswer):

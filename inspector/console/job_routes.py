@@ -13,7 +13,7 @@ from inspector.console.feed import Feed
 from inspector.console.reports import report_response
 from inspector.console.uploads import Uploads, plain_name
 from inspector.line.process import start_worker
-from inspector.protocol.requests import Counter, LoadJob, Name, Seq
+from inspector.protocol.requests import Counter, LoadJob, Name, Record, Seq
 from inspector.protocol.status import Job, Reconciliation
 from inspector.records.journal_reader import JournalReader
 
@@ -26,6 +26,9 @@ class JobOrder(BaseModel, extra="forbid"):
     counter: Counter | None = None
     name: Name | None = None
     reprint: bool = False
+    amend: bool = False
+    job: Record | None = None
+    reuse: bool = False
     check_only: bool = False
 
 

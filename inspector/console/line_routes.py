@@ -7,7 +7,7 @@ from fastapi import APIRouter, Body, HTTPException, Request, Response
 
 from inspector.console.feed import Feed
 from inspector.console.overview import Overview
-from inspector.protocol.requests import Clear, CloseJob, Move, Seq, Void
+from inspector.protocol.requests import AcceptJournal, Clear, CloseJob, Move, Seq, Void
 from inspector.protocol.verdict import Verdict
 from inspector.qa.pictures import marked_picture
 from inspector.records.journal_reader import Event, JournalReader
@@ -27,7 +27,8 @@ def line_routes(feed: Feed, data: Path) -> APIRouter:
 
     @routes.post("/changes")
     def change(
-        asked: Annotated[Clear | Move | Void | CloseJob, Body(discriminator="op")], request: Request
+        asked: Annotated[Clear | AcceptJournal | Move | Void | CloseJob, Body(discriminator="op")],
+        request: Request,
     ) -> dict[str, Any]:
         """Only requests that name no file are passed on as they come."""
         return feed.ask(asked.model_copy(update={"by": request.state.by}))

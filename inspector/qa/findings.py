@@ -24,6 +24,7 @@ class Findings:
     score: Score | None = None
     gallery: Gallery | None = None
     account: Reconciliation | None = None
+    head: str = ""  # of the journal's hash chain
     notes: list[str] = field(default_factory=list)
     cut_short: InputError | None = None  # why the source ended before its end
     miscounted: bool = False  # the expected numbers go by order, and are not as many as the cards

@@ -63,6 +63,7 @@ def job_report(data: Path, job: int | str | None = None) -> str:
             findings.trends.add(verdict)
             if not verdict.passed:
                 gallery.offer(verdict.reason, verdict, partial(draw, verdict.seq), verdict.message)
+        findings.head = str(journal.head() or "")  # last, so that it vouches for every card above
     return html_report(findings)
 
 

@@ -21,15 +21,17 @@ function describe(line) {
   return ["waiting", word, status.finished ? "Every frame has been inspected." : "Waiting for cards."];
 }
 
+const remedy = (stop) => (stop.cause === "journal" ? "Accept the journal" : "Clear the stop");
+
 /** The station never resynchronises by itself, and neither does one careless touch. */
 function confirmClear({ stop, job, next_expected: next }) {
-  const clear = (record) => () => change("clear", { record });
+  const clear = (record) => () => change(stop.cause === "journal" ? "accept_journal" : "clear", { record });
   const here = job?.listing && `record ${count(job.position)}`;
   const body = [
     h("p", sentence(stop.message)),
     here && next && h("p.quiet", `The list is at ${here}, whose number ends in ${next.slice(-8)}.`),
   ];
-  openDialog("Clear the stop", body, [
+  openDialog(remedy(stop), body, [
     [here ? `Continue at ${here}` : "Continue", clear(null), stop.resume_at ? "" : ".primary"],
     stop.resume_at && [`Move to record ${count(stop.resume_at)}`, clear(stop.resume_at)],
   ]);
@@ -44,8 +46,8 @@ export function showBanner(line) {
   document.title = `${word} · Inspector`;
   refill($("state"), [state, word], () => [icon(state === "fault" ? "warning" : state), word]);
   refill($("cause"), cause, () => sentence(cause));
-  refill($("remedy"), [state, status?.state], () => [
-    status?.stop && h("button", { onclick: () => confirmClear(current.status) }, "Clear the stop"),
+  refill($("remedy"), [state, status?.state, status?.stop?.cause], () => [
+    status?.stop && h("button", { onclick: () => confirmClear(current.status) }, remedy(status.stop)),
     status?.state === "no_model" && h("a.button", { href: "#teach" }, "Teach a model"),
   ]);
 }

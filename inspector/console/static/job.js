@@ -63,7 +63,9 @@ function close() {
   openDialog(`Close ${job.name}?`, body, [["Close the job", work]]);
 }
 
-function showAccount({ job: { id, name }, ordered, passed, rejected, never_seen: unseen, unlisted }) {
+function showAccount(account) {
+  const { ordered, passed, rejected, never_seen: unseen, unlisted, elsewhere } = account;
+  const { id, name } = account.job;
   const link = (name, kind, label) =>
     h(
       "a.button",
@@ -84,32 +86,65 @@ function showAccount({ job: { id, name }, ordered, passed, rejected, never_seen:
     counts({ ordered, passed, rejected, "never seen": unseen }),
     unlisted > 0 &&
       notice("warn", `${several(unlisted, "card")} passed with a number that is not in the order.`),
-    downloads("reprint", "Reprint list", several(rejected + unseen, "number")),
+    elsewhere > 0 && notice("warn", `${several(elsewhere, "missing number")} passed in another job.`),
+    downloads("reprint", "Reprint list", several(rejected + unseen - elsewhere, "number")),
     downloads("reconciliation", "Reconciliation", "The counts above"),
   ];
   const report = ["Read the report", () => showReport(name, `/api/jobs/${id}/report`), ""];
   openDialog(name, body, [report], { dismiss: "Done" });
 }
 
-/** Have the station check a list, and offer to start it. */
+async function chooseJob(start, likely) {
+  const option = ({ id, name, closed }) =>
+    h("option", { value: id, selected: id === likely }, `${id}: ${name}${closed ? "" : " (open)"}`);
+  const jobs = h("select", { ariaLabel: "Job" }, (await get("jobs")).map(option));
+  const help = h(
+    "p.quiet",
+    "The job keeps its passes. An amended list replaces its order. A reprint list runs once, " +
+      "and the line then returns to where it stood.",
+  );
+  const load = (how, done) => () => start({ [how]: true, job: Number(jobs.value) }, done);
+  const choices = [
+    ["Reprint", load("reprint", "The reprint list continues the job."), ""],
+    ["Amend the order", load("amend", "The amended list continues the job.")],
+  ];
+  openDialog("Continue a job", [help, jobs], choices);
+}
+
+function confirmReuse(start, passed) {
+  const body = [
+    notice("warn", passed),
+    h("p", "A second card with each of these numbers will pass. Do this only if the order asks for it."),
+    h("p.quiet", "The journal records who allowed it."),
+  ];
+  const work = () => start({ reuse: true }, "The job has started, and may reuse numbers.");
+  openDialog("Reuse the numbers?", body, [["Reuse the numbers", work, ".danger"]]);
+}
+
+/** Have the station check a list, and offer the ways to start it. */
 async function check(title, order) {
-  const { listing } = await post("jobs", { ...order, check_only: true });
-  const start = (reprint) => async () => {
-    await post("jobs", { ...order, reprint });
+  const { listing, overlaps } = await post("jobs", { ...order, check_only: true, reuse: true });
+  async function start(how, done) {
+    await post("jobs", { ...order, ...how });
     fill($("checked"));
-    toast(reprint ? "The reprint list continues the job." : "The job has started.");
-  };
+    toast(done);
+  }
+  const where = (each) => `${count(each.count)} ${each.job_id ? `in ${each.job}` : "with no job open"}`;
+  const passed = overlaps.length > 0 && `Already passed: ${overlaps.map(where).join(", ")}.`;
   fill(
     $("checked"),
     notice(
       "good",
       `${title}: ${several(listing.count, "number")} of ${listing.length} characters, with no repeat.`,
     ),
+    passed && notice("warn", passed),
     numberRows({ First: number(listing.first), Last: number(listing.last) }),
     h(
       ".row",
-      button("Start the job", start(false), ".primary"),
-      button("Run as a reprint list", start(true)),
+      button("Start the job", () => start({}, "The job has started."), passed ? "" : ".primary"),
+      button("Run as a reprint list", () => start({ reprint: true }, "The reprint list continues the job.")),
+      button("Continue a job", () => chooseJob(start, overlaps[0]?.job_id ?? job?.id)),
+      passed && button("Reuse the numbers", () => confirmReuse(start, passed)),
     ),
   );
 }

@@ -11,6 +11,7 @@ const KINDS = {
   move: "Position moved",
   stop: "Line stopped",
   clear: "Stop cleared",
+  accept_journal: "Journal accepted",
   void: "Card voided",
   model: "Model changed",
 };

@@ -149,6 +149,44 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
         ]
 
 
+def test_an_order_is_amended_reprinted_and_reused_and_a_lost_journal_is_accepted(browser, tmp_path):
+    cards = good_cards(3)
+    numbers = [each.expected for each in cards]
+    with ConsoleLine(tmp_path, cards) as line, touch_screen(browser, line.url) as page:
+
+        def check(name, chosen):
+            choose_files(page, "Check a job file", write_numbers(tmp_path / name, chosen))
+            expect(page.locator("#checked")).to_contain_text(f"{name}: {len(chosen)} number")
+
+        assert line.trigger().passed
+        go(page, "Job")
+        check("amended.csv", numbers[:2])
+        expect(page.locator("#checked")).to_contain_text("Already passed: 1 in job.csv")
+        page.screenshot(path="/tmp/ledger_a.png")
+        tap(page, "Continue a job")
+        page.wait_for_timeout(500)
+        page.screenshot(path="/tmp/ledger_b.png")
+        expect(page.get_by_role("combobox", name="Job")).to_have_value("1")
+        confirm(page, "Amend the order")
+        assert (line.ask("close_job")["reconciliation"]["ordered"], line.status().job) == (2, None)
+
+        check("again.csv", numbers[:1])
+        tap(page, "Reuse the numbers")
+        confirm(page, "Reuse the numbers")
+        check("remake.csv", numbers[1:2])
+        tap(page, "Continue a job")
+        page.get_by_role("combobox", name="Job").select_option("1")
+        confirm(page, "Reprint")
+        assert (line.trigger().job_id, line.status().job.name) == (1, "again.csv")
+
+        (line.config.data / "journal.sqlite").unlink()
+        page.wait_for_timeout(3500)
+        page.screenshot(path="/tmp/ledger_c.png")
+        tap(page, "Accept the journal")
+        confirm(page, "Continue")
+        assert line.status().ready
+
+
 def test_an_old_pass_is_never_shown_as_current(browser, tmp_path):
     login = {"username": "ada", "password": "a password"}
 

@@ -15,6 +15,8 @@ import pytest
 
 from inspector import Inspector
 from inspector.records.images import load_image
+from inspector.records.journal import Journal
+from inspector.records.journal_audit import audit
 from inspector.records.journal_reader import JournalReader
 from tests.line.rig import Line
 from tests.support import inspector
@@ -68,8 +70,21 @@ def test_the_open_job_resumes_with_its_passes(folder):
         assert (verdict.seq, verdict.frame, verdict.record, verdict.reason) == (6, "6.png", 3, "ok")
         assert_whole(folder / "data")
         account = line.ask("close_job")["reconciliation"]
+    assert audit(folder / "data").fault == ""
     assert (account["ordered"], account["passed"], account["never_seen"]) == (4, 3, 1)
     assert Path(account["reprint_file"]).read_text().split() == OPEN[3:]
+
+
+def test_a_job_that_was_left_in_a_reprint_list_finds_where_its_order_stood(folder):
+    """That release kept only the reprint list's position. Here first.csv's list stands in for one."""
+    with closing(sqlite3.connect(folder / "data/journal.sqlite")) as database:
+        database.executescript("""
+            UPDATE line SET progress = json_set(progress, '$.job.position', 1,
+                '$.job.listing', json((SELECT json_extract(json, '$.order') FROM jobs WHERE id = 1)));
+            INSERT INTO events SELECT NULL, time, 5, kind, 'job.csv continues with the reprint list r', by
+                FROM events ORDER BY id DESC LIMIT 1""")
+    with Journal(folder / "data") as journal:
+        assert journal.progress().job.order_position == 3
 
 
 def test_the_recording_replays_to_the_same_verdicts(folder):

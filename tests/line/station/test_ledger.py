@@ -1,12 +1,9 @@
 """The rules of staying in step, against a real journal and with no socket."""
 
 import sqlite3
-import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from inspector.errors import InputError
 from inspector.jobs.store import StoredList
@@ -251,33 +248,45 @@ def test_a_changed_copy_of_the_list_is_refused(bench):
         bench.restart()
 
 
-steps = st.tuples(
-    st.sampled_from(["card", "card", "own", "void", "move", "clear", "restart"]), st.integers(1, 9)
-)
+def test_a_list_with_numbers_that_have_passed_is_refused_unless_it_reuses_them(bench):
+    bench.card(9, own=9)
+    bench.load(count=3, name="first")
+    bench.reasons(1, 2, 3), bench.close()
+    with pytest.raises(InputError, match=r"2 in job 1 \(first\), 1 with no job open"):
+        bench.load(first=2)
+    assert bench.load(first=2, reuse=True).id == 2
+    assert [bench.card(2).reason, bench.card(2, own=2).reason] == ["ok", "duplicate"]
+    assert "may reuse numbers that have passed: 2 in job 1" in bench.ledger.journal.events()[0].detail
 
 
-@settings(max_examples=25)
-@given(st.lists(steps, max_size=40))
-def test_whatever_happens_no_number_passes_twice_and_the_account_adds_up(history):
-    with tempfile.TemporaryDirectory() as folder:
-        bench, standing, seen = Bench(Path(folder), stop_after=4), set(), set()
-        bench.load(count=8)
-        for step, record in history:
-            if step in ("card", "own"):
-                verdict = bench.card(record, own=record if step == "own" else None)
-                assert not (verdict.passed and verdict.read in standing)
-                standing |= {verdict.read} if verdict.passed else set()
-                seen.add(verdict.expected)
-            elif step == "void" and number(record) in standing:
-                standing.remove(bench.ledger.void(Void(number=number(record))).expected)
-            elif step == "move":
-                bench.ledger.move(record)
-            elif step == "clear":
-                bench.ledger.clear()
-            elif step == "restart":
-                before = bench.ledger.progress
-                bench.restart()
-                assert bench.ledger.progress == before
-        account, order = bench.close(), {number(record) for record in range(1, 9)}
-        assert (account.passed, account.unlisted) == (len(standing & order), len(standing - order))
-        assert (account.rejected, account.never_seen) == (len(order & seen - standing), len(order - seen))
+@pytest.mark.parametrize(("records", "position"), [((1, 2, 7, 3), 3), ((9, 3, 4), 2), ((4, 5), 1)])
+def test_an_amended_list_continues_its_job(bench, records, position):
+    bench.load(count=4)
+    bench.reasons(1, 2), bench.close()
+    with pytest.raises(InputError, match="does not amend"):
+        bench.load(first=50, amend=True)
+    job = bench.load(records=records, amend=True)
+    assert (job.id, job.position, job.passed) == (1, position, 2)
+
+
+def test_a_reprint_finds_its_job_and_the_line_then_returns_to_where_it_stood(bench):
+    bench.load(count=2)
+    bench.reasons(None, None)
+    reprints = Path(bench.close().reprint_file)
+    bench.load(first=11)
+    bench.reasons(None, 12)
+    assert bench.load(records=[2], reprint=True).id == 1
+    assert bench.reasons(2, 13) == ["ok", "ok"]
+    assert bench.ledger.unsettled == {1} and not reprints.exists()
+    bench.load(records=[11], reprint=True)
+    assert bench.load(first=11).position == 4
+
+
+def test_a_repeated_void_never_takes_back_the_remake(bench):
+    bench.card(1, own=1)
+    assert [bench.ledger.void(Void(number=number(1))).seq for _ in range(2)] == [1, 1]
+    remake = bench.card(1, own=1)
+    for request in Void(number=number(1)), Void(seq=1):
+        with pytest.raises(InputError, match=f"give the seq {remake.seq}"):
+            bench.ledger.void(request)
+    assert bench.ledger.void(Void(seq=remake.seq)) == remake

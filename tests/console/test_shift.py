@@ -162,10 +162,7 @@ def test_an_order_is_amended_reprinted_and_reused_and_a_lost_journal_is_accepted
         go(page, "Job")
         check("amended.csv", numbers[:2])
         expect(page.locator("#checked")).to_contain_text("Already passed: 1 in job.csv")
-        page.screenshot(path="/tmp/ledger_a.png")
         tap(page, "Continue a job")
-        page.wait_for_timeout(500)
-        page.screenshot(path="/tmp/ledger_b.png")
         expect(page.get_by_role("combobox", name="Job")).to_have_value("1")
         confirm(page, "Amend the order")
         assert (line.ask("close_job")["reconciliation"]["ordered"], line.status().job) == (2, None)
@@ -179,9 +176,10 @@ def test_an_order_is_amended_reprinted_and_reused_and_a_lost_journal_is_accepted
         confirm(page, "Reprint")
         assert (line.trigger().job_id, line.status().job.name) == (1, "again.csv")
 
+        page.goto("about:blank")  # so that no request is under way
         (line.config.data / "journal.sqlite").unlink()
-        page.wait_for_timeout(3500)
-        page.screenshot(path="/tmp/ledger_c.png")
+        line.wait(lambda status: status.stop)
+        page.goto(line.url)
         tap(page, "Accept the journal")
         confirm(page, "Continue")
         assert line.status().ready

@@ -138,7 +138,6 @@ async function check(title, order) {
       `${title}: ${several(listing.count, "number")} of ${listing.length} characters, with no repeat.`,
     ),
     passed && notice("warn", passed),
-    numberRows({ First: number(listing.first), Last: number(listing.last) }),
     h(
       ".row",
       button("Start the job", () => start({}, "The job has started."), passed ? "" : ".primary"),
@@ -146,6 +145,7 @@ async function check(title, order) {
       button("Continue a job", () => chooseJob(start, overlaps[0]?.job_id ?? job?.id)),
       passed && button("Reuse the numbers", () => confirmReuse(start, passed)),
     ),
+    numberRows({ First: number(listing.first), Last: number(listing.last) }),
   );
 }
 

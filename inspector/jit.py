@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from types import CodeType
@@ -23,26 +23,47 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 
+INTERPRETED = bool(numba.config.DISABLE_JIT)
+
 # NaN and infinity keep their meaning. A loop's sums keep their order too: freshly compiled and cached code
 # would each take another, and the same scans would give two models.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
-_INNER = {"no_cfunc_wrapper": True}
 
 
 def step(function: F) -> F:
     """A part of a kernel, compiled together with the kernel that calls it."""
-    return cast(F, numba.njit(_nrt=True, **_INNER, **_OPTIONS)(function))
+    return _declare(function, _nrt=True)
 
 
 def loop(function: F) -> F:
     """A step that makes no array. It counts no references, which can cost a hot loop more than its work."""
-    return cast(F, numba.njit(_nrt=False, forceinline=True, **_INNER, **_OPTIONS)(function))
+    return _declare(function, _nrt=False, forceinline=True)
+
+
+def _declare(function: F, **options: bool) -> F:
+    if INTERPRETED:
+        function.__globals__.update(
+            min=partial(_extreme, min, np.less), max=partial(_extreme, max, np.greater)
+        )
+        return function
+    return cast(F, numba.njit(no_cfunc_wrapper=True, **options, **_OPTIONS)(function))
+
+
+def _extreme(builtin: Any, beats: Any, *values: Any, **options: Any) -> Any:
+    """Python's `min` or `max`, which between two vectors works lane by lane, as it does in a kernel."""
+    vectors = [value for value in values if isinstance(value, np.ndarray)]
+    if len(values) != 2 or not vectors:
+        return builtin(*values, **options)
+    first, second = values
+    return np.where(beats(second, first), second, first).astype(vectors[0].dtype).view(type(vectors[0]))
 
 
 def kernel(signature: Any) -> Callable[[F], F]:
     """A kernel that Python calls: compiled at import for this signature alone, so never on a live card."""
 
     def compile_now(function: F) -> F:
+        if INTERPRETED:
+            return np.errstate(all="ignore")(_declare(function))  # as compiled code is silent
         folder, name = _cache_folder(), f"{function.__name__}-{_key(function, signature)}"
         with event.install_listener("numba:compile", _Notice()):
             if folder is not None:

@@ -63,3 +63,15 @@ def test_a_damaged_cache_is_never_run_and_is_mended_at_once(start, tmp_path):
 def test_without_a_cache_folder_the_temporary_folder_serves(start):
     assert start(NUMBA_CACHE_DIR=os.devnull) == (CONSTANT, True)
     assert start(NUMBA_CACHE_DIR=os.devnull) == (CONSTANT, False)
+
+
+def test_a_changed_constant_is_compiled_again_and_other_edits_are_not(start, tmp_path):
+    steps, constants = tmp_path / "toy" / "steps.py", tmp_path / "toy" / "constants.py"
+    steps.write_text("from toy.constants import BY" + STEPS.format("BY"))
+    constants.write_text("BY = 1")
+    assert start() == (1, True)
+    constants.write_text("BY = 1\nUNUSED = 2")
+    steps.write_text("# A comment.\n" + steps.read_text())
+    assert start() == (1, False)
+    constants.write_text("BY = 3")
+    assert start() == (3, True)

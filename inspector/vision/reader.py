@@ -1,4 +1,4 @@
-"""One frame in, one reading out. The line, replay and teaching all come through here."""
+"""Reading one print of a frame. The line, replay and teaching all come through here."""
 
 from typing import Annotated, NamedTuple
 
@@ -6,31 +6,27 @@ import numpy as np
 from numba.typed import List
 from numpy.typing import NDArray
 
-from inspector.vision.finding.locate import locate
+from inspector.vision.finding.choice import choose
+from inspector.vision.finding.detection import Detection
+from inspector.vision.finding.locate import find_prints
+from inspector.vision.finding.near import find_near
+from inspector.vision.finding.pattern import Pattern, pack
 from inspector.vision.grading.grade import clearance, examine, explain
-from inspector.vision.grading.measures import MEASURE_COUNT, Limits
+from inspector.vision.grading.measures import Limits
+from inspector.vision.kernels.aligned import aligned_copy
 from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
-from inspector.vision.kernels.memory import borrow
-from inspector.vision.print_model import EitherClassifier, Glyphs, Layout, PrintModel, Search
+from inspector.vision.print_model import EitherClassifier, Glyphs, Layout, PrintModel
 from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
 
 Letters = Annotated[NDArray[np.uint8], "uint8", 1]
 
-# Faults of the frame, as further bits. The first that applies gives the reason, before any of the print.
-_CROWDED, _ALONE, _CUT_OFF = (1 << MEASURE_COUNT + bit for bit in range(3))
-_FAULTS = (
-    (_CROWDED, "Two numbers are in view."),
-    (_ALONE, "The scans show two numbers, and this frame only one."),
-    (_CUT_OFF, "The number runs to the edge of the frame."),
-)
 _UNREADABLE = ord("?")
 _MOSTLY = 0.5  # with this share of the characters unreadable, the print may be another product's
 
 
 class _Parts(NamedTuple):
-    search: Search
     layout: Layout
     glyphs: Glyphs
     classifiers: EitherClassifier
@@ -41,65 +37,79 @@ class _Parts(NamedTuple):
 @compiled
 def _pack(parts: _Parts) -> list[_Parts]:
     """Numba takes a list of its own as it is, where it would unwrap each array of a tuple at every call."""
-    shapes, products, matchers, probes, unusual, artwork, trust = parts.glyphs
-    # A kernel's copy starts on a cache line.
-    glyphs = Glyphs(
-        shapes.copy(), products, matchers.copy(), probes.copy(), unusual, artwork.copy(), trust.copy()
-    )
     packed: list[_Parts] = List()
-    packed.append(_Parts(parts.search, parts.layout, glyphs, parts.classifiers, parts.limits, parts.letters))
+    packed.append(parts)
     return packed
 
 
 @compiled
-def _read(
-    frame: GreyImage, packed: list[_Parts]
-) -> tuple[Floats2, Floats2, Letters, int, float, float, float]:
-    """The poses, scores, text, faults, focus, contrast and glare. One call, as each costs."""
-    search, layout, glyphs, classifiers, limits, letters = borrow(packed[0])
-    detection, second_number = locate(borrow(frame), search, layout, glyphs)
-    text = np.empty(len(detection.poses), np.uint8)
-    if not detection.fit:
-        return detection.poses, detection.poses, text, 0, 0.0, 0.0, 0.0
-    classes, scores, found, focus, contrast, glare = examine(detection, layout, glyphs, classifiers, limits)
-    if clearance(detection.poses, layout, *frame.shape) < limits.clearance:
-        found |= _CUT_OFF
-    if second_number.any() != search.second_number.any():
-        found |= _CROWDED if second_number.any() else _ALONE
-    for i, read in enumerate(classes):
-        text[i] = _UNREADABLE if scores[0, i] < 0.5 else letters[read]
-    return detection.poses, scores, text, found, focus, contrast, glare
+def _examine(
+    frame: GreyImage, detection: Detection, packed: list[_Parts]
+) -> tuple[Letters, Floats2, int, tuple[float, float, float], bool]:
+    """The text, scores and faults; the focus, contrast and glare; and whether the print is wholly in view."""
+    layout, glyphs, classifiers, limits, letters = packed[0]
+    grades = examine(detection, layout, glyphs, classifiers, limits)
+    text = np.empty(len(grades.classes), np.uint8)
+    for i, read in enumerate(grades.classes):
+        text[i] = _UNREADABLE if grades.scores[0, i] < 0.5 else letters[read]
+    whole = clearance(detection.poses, layout, *frame.shape) >= limits.clearance
+    return text, grades.scores, grades.faults, (grades.focus, grades.contrast, grades.glare), whole
 
 
 class Reader:
-    """Reads frames with one model, without knowing what they should say."""
+    """Reads one print of frames, without knowing what it should say. Frames are grey and C-contiguous."""
 
     def __init__(self, model: PrintModel) -> None:
         self._model = model
+        glyphs = Glyphs(*map(aligned_copy, model.glyphs))
         letters = np.frombuffer(model.alphabet.encode(), np.uint8)
-        self._packed = _pack(
-            _Parts(model.search, model.layout, model.glyphs, model.classifiers, model.limits, letters)
-        )
+        self._pattern = pack(Pattern(model.search, model.layout, glyphs))
+        self._parts = _pack(_Parts(model.layout, glyphs, model.classifiers, model.limits, letters))
 
     def __reduce__(self) -> tuple[type["Reader"], tuple[PrintModel]]:
         """For pickle, which cannot take Numba's list."""
         return Reader, (self._model,)
 
     def read(self, frame: GreyImage) -> Reading:
-        """The frame is grey and C-contiguous."""
-        poses, scores, letters, found, focus, contrast, glare = _read(frame, self._packed)
+        """The print, wherever it stands. Other text of its form fails it, unless the scans have that too."""
+        if not (prints := self.find_all(frame)):
+            return self._not_found(frame)
+        number, fault = choose(prints, self._model.search)
+        reading = self.examine(frame, number)
+        return reading._replace(reason=Reason.UNREADABLE, message=fault) if fault else reading
+
+    def read_near(self, frame: GreyImage, poses: Floats2) -> Reading:
+        """The print within a character height and a half, and 7°, of where `poses` put its characters."""
+        if poses.shape != (self._model.length, 6):
+            raise ValueError("there must be one pose for each character")
+        found = find_near(frame, np.ascontiguousarray(poses, np.float32), self._pattern)
+        if not found.fit:
+            return Reading(Reason.NOT_FOUND, message="No print like the taught one stands near its place.")
+        return self.examine(frame, found)
+
+    def read_all(self, frame: GreyImage) -> list[Reading]:
+        """Every separate print of this form, the best fit first."""
+        return [self.examine(frame, found) for found in self.find_all(frame)]
+
+    def find_all(self, frame: GreyImage) -> list[Detection]:
+        """The same, not yet read."""
+        return find_prints(frame, self._pattern)
+
+    def examine(self, frame: GreyImage, found: Detection) -> Reading:
+        """Read a print that has been found in this frame, and check it."""
+        letters, scores, faults, picture, whole = _examine(frame, found, self._parts)
         text, reason, message = letters.tobytes().decode(), Reason.OK, ""
-        if not text:
-            hint = _set_up_hint(frame, self._model)
-            return Reading(Reason.NOT_FOUND, message="No number like the taught one." + hint)
-        if found:
-            reason, message = next(
-                ((Reason.UNREADABLE, words) for bit, words in _FAULTS if found & bit), explain(found)
-            )
-            if text.count("?") >= _MOSTLY * len(text):
-                message += _set_up_hint(frame, self._model)
-        widths, whole = self._model.layout.widths, not found & _CUT_OFF
-        return Reading(reason, text, message, scores, poses, widths, focus, contrast, glare, whole)
+        if not whole:
+            reason, message = Reason.UNREADABLE, "The number runs to the edge of the frame."
+        elif faults:
+            reason, message = explain(faults)
+        if message and text.count("?") >= _MOSTLY * len(text):
+            message += _set_up_hint(frame, self._model)
+        return Reading(reason, text, message, scores, found.poses, self._model.layout.widths, *picture, whole)
+
+    def _not_found(self, frame: GreyImage) -> Reading:
+        hint = _set_up_hint(frame, self._model)
+        return Reading(Reason.NOT_FOUND, message="No number like the taught one." + hint)
 
 
 def _set_up_hint(frame: GreyImage, model: PrintModel) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from inspector.jit import loop, step
 from inspector.vision.finding.sampler import BELOW_MIDDLE
+from inspector.vision.kernels.aligned import zero_columns
 from inspector.vision.kernels.arrays import Floats, Floats2, Ints
 from inspector.vision.kernels.lanes import load, reals, store
 from inspector.vision.kernels.maths import ONE, TINY, clamp, dot, fit_curve, median
@@ -50,6 +51,17 @@ def _spread(patch: Floats) -> np.float32:
 
 
 @loop
+def best_shape(patch: Floats, matchers: Floats2, unusual: Floats) -> tuple[int, float]:
+    """The shape that correlates best with a patch, and that correlation."""
+    shape, best, scale = 0, -ONE, ONE / _spread(patch)
+    for other in range(len(matchers)):
+        fit = dot(matchers[other], patch, PATCH) * scale - _UNUSUAL_HANDICAP * unusual[other]
+        if fit > best:
+            shape, best = other, fit
+    return shape, float(best)
+
+
+@loop
 def _best_match(
     flat: Floats, column: int, reach: int, matchers: Floats2, unusual: Floats
 ) -> tuple[int, int, float]:
@@ -57,17 +69,14 @@ def _best_match(
 
     It looks no further once the fit is good, and one column beyond its reach if the fit is poor.
     """
-    best_shape, best_shift, best = 0, 0, -ONE
+    shape, best_shift, best = 0, 0, -1.0
     for shift in _SHIFTS[: 2 * reach + 3]:
         if shift < 0 and best > (_GOOD_FIT if -shift <= reach else _POOR_FIT):
             break
-        patch = flat[(column + shift) * STRIP_HEIGHT :]
-        scale = ONE / _spread(patch)
-        for shape in range(len(matchers)):
-            fit = dot(matchers[shape], patch, PATCH) * scale - _UNUSUAL_HANDICAP * unusual[shape]
-            if fit > best:
-                best_shape, best_shift, best = shape, shift, fit
-    return best_shape, best_shift, float(best)
+        other, fit = best_shape(flat[(column + shift) * STRIP_HEIGHT :], matchers, unusual)
+        if fit > best:
+            shape, best_shift, best = other, shift, fit
+    return shape, best_shift, best
 
 
 @loop
@@ -216,6 +225,6 @@ def _nudge_columns(strip: Floats2, moves: Floats2, layout: Layout, nudged: Float
 @step
 def nudge(strip: Floats2, moves: Floats2, layout: Layout) -> Floats2:
     """The strip, a little smoothed, after moves so small that its own slopes give it without a new cut."""
-    nudged = np.empty(strip.shape, np.float32)
+    nudged = zero_columns(len(strip))
     _nudge_columns(strip, moves, layout, nudged)
     return nudged

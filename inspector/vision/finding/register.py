@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
+from inspector.vision.finding.pose import Pose, lay_out, moved, sloped
 from inspector.vision.finding.sampler import sample
 from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage, Ints
 from inspector.vision.kernels.compiled import compiled
@@ -12,10 +13,10 @@ from inspector.vision.kernels.lanes import FLOATS, Lanes, load, reals, store
 from inspector.vision.kernels.maths import TINY, dot, fit_curve, floats, place_of, whole
 from inspector.vision.print_model import CELL_WIDTH, STRIP_HEIGHT, SURROUND, Layout, Search
 
-_ROW_STEP = 1.5  # cell pixels between a survey's rows
+ROW_STEP = 1.5  # cell pixels between a survey's rows
 _SURVEY_COLUMNS = 120  # in all; they are spaced by the first of these steps that keeps to it
 _COLUMN_STEPS = (1.1, 1.7, 2.3, 2.9)  # cell pixels, out of step with the pitch
-_BAND = 6  # rows of a survey that the text fills
+BAND = 6  # rows of a survey that the text fills
 _TRACES = (-3.6, -1.2, 1.2, 3.6)  # cell pixels below a row's middle
 NEAR = 3 * CELL_WIDTH  # how far along the coarse search is off, unless other marks in the row draw it aside
 _PIECE = 2 * CELL_WIDTH  # columns of the profile that move as one when it is stretched
@@ -24,74 +25,67 @@ CEILING = 0.6  # of the usual contrast: a card's edge must not outweigh the prin
 
 
 @loop
-def _turned(axes: Floats, angle: float) -> tuple[float, float, float, float]:
-    cos, sin = math.cos(angle), math.sin(angle)
-    ax, ay, dx, dy = axes[0], axes[1], axes[2], axes[3]
-    return cos * ax - sin * ay, sin * ax + cos * ay, cos * dx - sin * dy, sin * dx + cos * dy
+def column_step(search: Search) -> float:
+    """Between a survey's columns, in cell pixels."""
+    length = len(search.row_offsets) * (len(search.profile) - 2 * SURROUND)
+    for spacing in _COLUMN_STEPS:
+        if length / spacing <= _SURVEY_COLUMNS:
+            break
+    return spacing
 
 
 @step
-def _survey(
-    frame: GreyImage, x: float, y: float, tilt: float, search: Search, count: int, spacing: float
-) -> Floats2:
+def survey(frame: GreyImage, line: Pose, search: Search, count: int, spacing: float) -> Floats2:
     """`count` widely spaced columns across each row in turn, taller than a strip's."""
-    ax, ay, dx, dy = _turned(search.axes, tilt)
     columns = np.empty((1, len(search.row_offsets) * count, 4), np.float32)
     for row, down in enumerate(search.row_offsets):
         for c in range(count):
-            along, column = spacing * (c - (count - 1) / 2), columns[0, row * count + c]
-            column[0], column[1] = x + along * ax + down * dx, y + along * ay + down * dy
-            column[2], column[3] = _ROW_STEP * dx, _ROW_STEP * dy
-    return sample(frame, columns, 1.0, math.hypot(dx, dy))
+            pose, column = moved(line, spacing * (c - (count - 1) / 2), down), columns[0, row * count + c]
+            column[0], column[1] = pose.x, pose.y
+            column[2], column[3] = ROW_STEP * line.down_x, ROW_STEP * line.down_y
+    return sample(frame, columns, 1.0, math.hypot(line.down_x, line.down_y))
 
 
 @loop
-def _edges(survey: Floats2, start: int, end: int) -> Lanes:
+def _edges(columns: Floats2, start: int, end: int) -> Lanes:
     edges = reals(0)
     for c in range(start, end):
-        edges += abs(load(survey, c + 1) - load(survey, c))
+        edges += abs(load(columns, c + 1) - load(columns, c))
     return edges
 
 
 @loop
 def _band_offset(edges: Floats, bands: Floats) -> tuple[float, float]:
     """How far below a survey's middle these edges lie, and how strongly."""
-    for top in range(1, STRIP_HEIGHT - _BAND):
-        bands[top] = -edges[top - 1] - edges[top + _BAND]
-        for row in range(_BAND):
+    for top in range(1, STRIP_HEIGHT - BAND):
+        bands[top] = -edges[top - 1] - edges[top + BAND]
+        for row in range(BAND):
             bands[top] += edges[top + row]
     best = 2
-    for top in range(3, STRIP_HEIGHT - _BAND - 1):
+    for top in range(3, STRIP_HEIGHT - BAND - 1):
         best = top if bands[top] > bands[best] else best
     above, peak, below = bands[best - 1], bands[best], bands[best + 1]
     between = (below - above) / max(2 * (2 * peak - above - below), abs(below - above), TINY)
-    return best + between - (STRIP_HEIGHT - _BAND) / 2, max(float(peak), 1.0)
+    return best + between - (STRIP_HEIGHT - BAND) / 2, max(float(peak), 1.0)
 
 
 @step
-def _follow_text(
-    frame: GreyImage, x: float, y: float, tilt: float, search: Search
-) -> tuple[float, float, float]:
-    """The line's middle and tilt, corrected to run through the text."""
-    length = len(search.profile) - 2 * SURROUND
-    for spacing in _COLUMN_STEPS:
-        if len(search.row_offsets) * length / spacing <= _SURVEY_COLUMNS:
-            break
+def follow_text(frame: GreyImage, line: Pose, search: Search) -> Pose:
+    """The line, corrected to run through the text."""
+    length, spacing = len(search.profile) - 2 * SURROUND, column_step(search)
     parts, steps = min(max(length // (3 * CELL_WIDTH), 3), 8), int(length / spacing)
-    survey = _survey(frame, x, y, tilt, search, steps + 1, spacing)
+    columns = survey(frame, line, search, steps + 1, spacing)
     places, offsets, weights = floats(parts), floats(parts), floats(parts)
     edges, bands = floats(STRIP_HEIGHT), floats(STRIP_HEIGHT)
     for part in range(parts):
         total = reals(0)
-        for first in range(0, len(survey), steps + 1):
-            total += _edges(survey, first + part * steps // parts, first + (part + 1) * steps // parts)
+        for first in range(0, len(columns), steps + 1):
+            total += _edges(columns, first + part * steps // parts, first + (part + 1) * steps // parts)
         store(edges, 0, total)
         places[part] = (2 * part + 1) / parts - 1
         offsets[part], weights[part] = _band_offset(edges, bands)
     offset, rise, _ = fit_curve(places, offsets, weights, 1, 0.4)
-    ax, ay, dx, dy = _turned(search.axes, tilt)
-    turn = math.atan(_ROW_STEP * rise * math.hypot(dx, dy) / (length / 2 * math.hypot(ax, ay)))
-    return x + _ROW_STEP * offset * dx, y + _ROW_STEP * offset * dy, tilt + turn
+    return sloped(moved(line, 0.0, ROW_STEP * offset), ROW_STEP * rise / (length / 2))
 
 
 @loop
@@ -108,9 +102,8 @@ def _add_ink(traces: Floats2, ceiling: float, backgrounds: Floats, profile: Floa
 
 
 @step
-def _ink_profile(frame: GreyImage, x: float, y: float, tilt: float, search: Search, length: int) -> Floats:
+def _ink_profile(frame: GreyImage, line: Pose, search: Search, length: int) -> Floats:
     """The ink in `length` columns, over all rows, from four traces along each."""
-    ax, ay, dx, dy = _turned(search.axes, tilt)
     runs = (length + CELL_WIDTH) // STRIP_HEIGHT + 1  # a trace is cut as a strip's columns laid end to end
     first = (STRIP_HEIGHT - CELL_WIDTH - length) / 2
     columns = np.empty((1, len(_TRACES) * runs, 4), np.float32)
@@ -118,11 +111,10 @@ def _ink_profile(frame: GreyImage, x: float, y: float, tilt: float, search: Sear
     for row_offset in search.row_offsets:
         for trace, down in enumerate(_TRACES):
             for run in range(runs):
-                along, column = first + run * STRIP_HEIGHT, columns[0, trace * runs + run]
-                column[0] = x + along * ax + (row_offset + down) * dx
-                column[1] = y + along * ay + (row_offset + down) * dy
-                column[2], column[3] = ax, ay
-        traces = sample(frame, columns, search.polarity, math.hypot(dx, dy))
+                pose = moved(line, first + run * STRIP_HEIGHT, row_offset + down)
+                column = columns[0, trace * runs + run]
+                column[0], column[1], column[2], column[3] = pose.x, pose.y, line.along_x, line.along_y
+        traces = sample(frame, columns, search.polarity, math.hypot(line.down_x, line.down_y))
         _add_ink(traces.reshape(len(_TRACES), -1), CEILING * search.stroke_contrast, backgrounds, profile)
     return profile
 
@@ -192,6 +184,30 @@ def _correlation(match: float, seen: Floats, taught: Floats) -> float:
 
 
 @compiled
+def register_line(
+    frame: GreyImage, line: Pose, search: Search, layout: Layout, reach: int
+) -> tuple[Floats2, float]:
+    """The poses near a line from `find_lines`, to about a cell pixel, and its likeness to the taught profile.
+
+    It looks `reach` columns either way along the line.
+    """
+    half = len(search.profile) / 2
+    reach = whole(reach, FLOATS // 2)
+    slack = whole(reach + int((search.max_zoom + 2 * _MAX_BEND) * half) + 2, FLOATS // 2)
+    line = follow_text(frame, line, search)
+    profile = _ink_profile(frame, line, search, len(search.profile) + 2 * slack)
+    matches = np.empty((len(search.profile) // _PIECE, 2 * slack), np.float32)
+    _match_pieces(profile, search.profile, matches)
+    shift, zoom, bend, match = _slide(matches, half, search.max_zoom, reach)
+
+    # The zoom of a short row is too rough a measure to set its distance from the next.
+    row_scale, centres = 1 + zoom * min(half / (12 * CELL_WIDTH), 1.0), layout.centres.copy()
+    for centre in centres:
+        centre[0] += shift + _stretched(centre[0], half, zoom, bend)
+        centre[1] *= row_scale
+    return lay_out(line, centres, 1 + zoom), _correlation(match, profile[slack + shift :], search.profile)
+
+
 def register(
     frame: GreyImage,
     x: float,
@@ -202,34 +218,7 @@ def register(
     poses: Floats2,
     reach: int,
 ) -> float:
-    """Fill in the poses near a line from `find_lines`, to about a cell pixel, and return its likeness.
-
-    It looks `reach` columns either way along the line.
-    """
-    half = len(search.profile) / 2
-    reach = whole(reach, FLOATS // 2)
-    slack = whole(reach + int((search.max_zoom + 2 * _MAX_BEND) * half) + 2, FLOATS // 2)
-    x, y, tilt = _follow_text(frame, x, y, tilt, search)
-    profile = _ink_profile(frame, x, y, tilt, search, len(search.profile) + 2 * slack)
-    matches = np.empty((len(search.profile) // _PIECE, 2 * slack), np.float32)
-    _match_pieces(profile, search.profile, matches)
-    shift, zoom, bend, match = _slide(matches, half, search.max_zoom, reach)
-
-    ax, ay, dx, dy = _turned(search.axes, tilt)
-    scale = 1 + zoom
-    # The zoom of a short row is too rough a measure to set its distance from the next.
-    row_scale = 1 + zoom * min(half / (12 * CELL_WIDTH), 1.0)
-    for i in range(len(poses)):
-        along, down = layout.centres[i, 0], row_scale * layout.centres[i, 1]
-        along += shift + _stretched(along, half, zoom, bend)
-        pose = (
-            x + along * ax + down * dx,
-            y + along * ay + down * dy,
-            scale * ax,
-            scale * ay,
-            scale * dx,
-            scale * dy,
-        )
-        for k in range(6):
-            poses[i, k] = pose[k]
-    return _correlation(match, profile[slack + shift :], search.profile)
+    """For teaching: fill in the poses near a line from `find_lines`, and return its likeness."""
+    axes = search.axes.reshape(2, 2) @ [[math.cos(tilt), math.sin(tilt)], [-math.sin(tilt), math.cos(tilt)]]
+    poses[:], likeness = register_line(frame, Pose(x, y, *axes.ravel().tolist()), search, layout, reach)
+    return likeness

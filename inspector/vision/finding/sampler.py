@@ -10,10 +10,11 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from inspector.jit import loop, step
+from inspector.vision.kernels.aligned import CACHE_LINE, zero_columns
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, GreyImage
 from inspector.vision.kernels.lanes import Lanes, integers, load, reals, store
 from inspector.vision.kernels.maths import clip
-from inspector.vision.kernels.memory import CACHE_LINE, prefetch
+from inspector.vision.kernels.memory import prefetch
 from inspector.vision.print_model import STRIP_HEIGHT
 
 MIN_SIDE_PX = 2
@@ -82,7 +83,7 @@ def _add_bilinear(work: _Work, columns: Floats2, weight: float, strip: Floats2) 
         store(work.below, c * STRIP_HEIGHT, y - reals(top))
     for i in range(len(columns) * STRIP_HEIGHT):
         at = np.uint64(np.uint32(words[i]))
-        words[i] = np.uint32(pairs[at]) | np.uint32(pairs[at + np.uint64(work.width)]) << np.uint32(16)
+        words[i] = np.int32(pairs[at]) | np.int32(pairs[at + np.uint64(work.width)]) << np.int32(16)
     for c in range(len(columns)):
         four, right = load(words, c * STRIP_HEIGHT), load(work.right, c * STRIP_HEIGHT)
         upper, lower = reals(four & 255), reals(four >> 16 & 255)
@@ -115,8 +116,7 @@ def sample(frame: GreyImage, taps: Floats3, polarity: float, rough_px: float) ->
     """
     (height, width), pixels, room = frame.shape, frame.reshape(-1), _BATCH * STRIP_HEIGHT
     pairs = as_strided(pixels[:2].view(np.uint16), shape=(len(pixels) - 1,), strides=(1,))
-    shares = np.empty((2, room), np.float32)
-    work = _Work(height, width, pixels, pairs, np.empty(room, np.int32), shares[0], shares[1])
-    strip = np.zeros((taps.shape[1], STRIP_HEIGHT), np.float32)
+    spare, strip = zero_columns(3 * _BATCH).reshape(3, room), zero_columns(taps.shape[1])
+    work = _Work(height, width, pixels, pairs, spare[0].view(np.int32), spare[1], spare[2])
     _add_batches(work, taps, polarity / len(taps), rough_px >= _NEAREST_PX, strip)
     return strip

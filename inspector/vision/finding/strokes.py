@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.jit import loop, step
+from inspector.vision.kernels.aligned import CACHE_LINE
 from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
 from inspector.vision.kernels.lanes import SHORTS, load, store
 from inspector.vision.kernels.maths import whole
-from inspector.vision.kernels.memory import CACHE_LINE, prefetch
+from inspector.vision.kernels.memory import prefetch
 from inspector.vision.print_model import CELL_WIDTH, Search
 
 Pixels = NDArray[np.uint8]

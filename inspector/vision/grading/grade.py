@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.jit import loop
-from inspector.vision.finding.locate import Detection
+from inspector.vision.finding.detection import Detection
 from inspector.vision.grading.measures import CONFIDENCE, DAMAGE, MEASURES, QUALITY, ROW, Limits
 from inspector.vision.grading.print_check import measure_print
 from inspector.vision.kernels.arrays import Floats, Floats2, Ints

@@ -15,6 +15,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from inspector.jit import INTERPRETED
+from inspector.vision.kernels import interpreted
+
 Lanes = Any
 
 FLOATS, SHORTS = 16, 32  # float32 and int16 values in a vector
@@ -100,6 +103,9 @@ load: Any = intrinsic(_load)  # load(array, index): the lanes that start there
 store: Any = intrinsic(_store)  # store(array, index, lanes or a number)
 reals: Any = _conversion(types.float32)  # of lanes, or of a number in every lane
 integers: Any = _conversion(types.int32)
+if INTERPRETED:
+    load, store = interpreted.load, interpreted.store
+    reals, integers = interpreted.reals, interpreted.integers
 
 
 def _define(function: Any, on_reals: Any, on_integers: Any) -> None:

@@ -5,15 +5,12 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-CACHE_LINE = 64
+from inspector.jit import INTERPRETED
+
 _INT = ir.IntType(32)
 _READ, _KEEP, _DATA = _INT(0), _INT(3), _INT(1)
-
-# With Numba's own 32 bytes, every vector in half of the kernels' arrays would straddle two cache lines.
-cpu_target.target_context.get_preferred_array_alignment = lambda _: CACHE_LINE
 
 
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -48,3 +45,6 @@ prefetch: Any = intrinsic(lambda _, pixels, index: (numba.void(pixels, numba.int
 # borrow(arrays) gives the same arrays, or tuples of them, without the atomic count of references that every
 # step would otherwise keep. The caller's caller must hold them, and they must not be returned to Python.
 borrow: Any = intrinsic(lambda _, arrays: (arrays(arrays), _borrow))
+
+if INTERPRETED:
+    prefetch, borrow = lambda pixels, index: None, lambda arrays: arrays

@@ -82,7 +82,7 @@ def classify_by_pixels(cells: Floats2, classifier: PixelClassifier, unusual: Flo
         threshold = classifier.thresholds[pixel]
         for i in range(len(cells)):
             above = cells[i, pixel] - threshold
-            inked[k, i] = ((above > UNDECIDED) + (above >= -UNDECIDED)) / 2
+            inked[k, i] = (int(above > UNDECIDED) + int(above >= -UNDECIDED)) / 2
     return _likeliest(inked, classifier.weights, classifier.bias, unusual)
 
 

@@ -1,0 +1,137 @@
+"""From rough poses to a detection: the layout aligned on one block of text, and how well it fits."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from inspector.jit import loop, step
+from inspector.vision.finding.align import match_shapes, move_rows, nudge
+from inspector.vision.finding.pose import Pose, middle_of, way_to
+from inspector.vision.finding.strip import cut_strip
+from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage, Ints
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.print_model import ALONG_X, ALONG_Y, INK_HEIGHT, Glyphs, Layout, Search, X, Y
+
+# Shares of the usual fit: after the first pass, of a print however damaged, and of a sound one.
+_PROMISING, FOUND, CLEAR = 0.62, 0.78, 0.92
+# Of the usual fit, and of the middling character's. Below them it may be on its way, so smaller moves count.
+_SOUND_FIT, _SOUND_LEAST = 0.97, 0.87
+_MAX_PASSES = 5
+_SETTLED = 0.35  # cell pixels; a pass that moves nothing further is the last
+_SAME_PLACE = 2.5  # cell pixels
+_OUT_OF_VIEW_FIT = 0.5  # a character that has left the frame explains an empty end better than bare card does
+
+
+class Detection(NamedTuple):
+    poses: Floats2
+    own: Floats2  # each character's shift against its row
+    strip: Floats2
+    shapes: Ints
+    fits: Floats
+    fit: float  # the median of the fits; 0 if no print was found
+
+
+_EMPTY = np.empty((0, 0), np.float32)
+NOTHING = Detection(_EMPTY, _EMPTY, _EMPTY, np.empty(0, np.int64), np.empty(0, np.float32), 0.0)
+
+
+@step
+def nothing() -> Detection:
+    """For kernels, which would take the arrays of `NOTHING` as read-only."""
+    empty = np.empty((0, 0), np.float32)
+    return Detection(empty, empty, empty, np.empty(0, np.int64), np.empty(0, np.float32), 0.0)
+
+
+@compiled
+def align(frame: GreyImage, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Detection:
+    """Refine rough poses in place, unless what they show is nothing like the taught characters."""
+    own = np.zeros((len(poses), 2), np.float32)
+    done, reach = 0, 1
+    while True:
+        strip = cut_strip(frame, poses, layout, search.polarity, done == 0)
+        shapes, fits, fit, errors = match_shapes(strip, layout, glyphs, reach)
+        done += 1
+        if fit < _PROMISING * search.usual_fit:
+            break
+        moved = move_rows(poses, own, errors, layout, done)
+        sound = fit > _SOUND_FIT * search.usual_fit and fits.min() > _SOUND_LEAST * fit
+        settled = _SETTLED if sound else _SETTLED / 3
+        if (done > 1 and moved < settled) or done == _MAX_PASSES:
+            strip = nudge(strip, errors, layout)
+            break
+        reach = int(moved > 2 or layout.jitter > 1)
+    return Detection(poses, own, strip, shapes, fits, np.float64(fit))
+
+
+@loop
+def total_fit(detection: Detection, frame: GreyImage) -> float:
+    (height, width), total = frame.shape, 0.0
+    for i, pose in enumerate(detection.poses):
+        total += detection.fits[i] if 0 <= pose[X] < width and 0 <= pose[Y] < height else _OUT_OF_VIEW_FIT
+    return total
+
+
+@loop
+def _empty_end(detection: Detection, layout: Layout, least_fit: float) -> float:
+    """How far along the first row's characters start late, less how far they end early."""
+    places, count = layout.centres[:, 0], layout.row_starts[1]
+    first, last = 0, count - 1
+    while first < last and detection.fits[first] < least_fit:
+        first += 1
+    while first < last and detection.fits[last] < least_fit:
+        last -= 1
+    return float((places[first] - places[0]) - (places[count - 1] - places[last]))
+
+
+@step
+def detect(frame: GreyImage, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Detection:
+    """The print at rough poses, or nothing.
+
+    Evenly spaced characters also fit a few places along. Then one end is empty, so it tries further in.
+    """
+    detection = align(frame, poses, search, layout, glyphs)
+    if detection.fit < FOUND * search.usual_fit:
+        return nothing()
+    by = _empty_end(detection, layout, (FOUND * search.usual_fit + detection.fit) / 2)
+    if by == 0:
+        return detection
+    slid = poses.copy()
+    for pose in slid:
+        pose[X], pose[Y] = pose[X] + by * pose[ALONG_X], pose[Y] + by * pose[ALONG_Y]
+    other = align(frame, slid, search, layout, glyphs)
+    if total_fit(other, frame) <= total_fit(detection, frame):
+        return detection
+    return other if other.fit >= FOUND * search.usual_fit else nothing()
+
+
+@loop
+def covers(detection: Detection, middle: Pose, layout: Layout) -> bool:
+    """Whether a print with this middle would share characters with the detected one."""
+    along, down = way_to(middle_of(detection.poses, layout), middle.x, middle.y)
+    length, height = 2 * abs(layout.centres[0, 0]), layout.centres[-1, 1] - layout.centres[0, 1]
+    return bool(abs(along) < length and abs(down) < height + INK_HEIGHT)
+
+
+@loop
+def is_at(detection: Detection, poses: Floats2) -> bool:
+    """Whether rough poses would only lead to this detection again."""
+    near = detection.fit > 0
+    for i in range(len(detection.poses)):
+        apart = math.hypot(poses[i, X] - detection.poses[i, X], poses[i, Y] - detection.poses[i, Y])
+        near &= apart < _SAME_PLACE * math.hypot(poses[i, ALONG_X], poses[i, ALONG_Y])
+    return near
+
+
+@loop
+def share_in_place(detection: Detection, search: Search, layout: Layout) -> float:
+    """The share of the characters that fit, in the row where it is least."""
+    if not detection.fit:
+        return 0.0
+    least = 1.0
+    for row in range(len(layout.row_starts) - 1):
+        fits, count = detection.fits[layout.row_starts[row] : layout.row_starts[row + 1]], 0
+        for fit in fits:
+            count += fit >= FOUND * search.usual_fit
+        least = min(least, 1 - (len(fits) - count) / len(fits))
+    return least

@@ -20,6 +20,7 @@ from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
 _SEED_ROUNDS, _ROUNDS = 2, 5
 _WIDE_TILT, _WIDE_ZOOM, _WIDE_JITTER = 0.3, 0.25, 1.2  # while the scans' range is still unknown
 _LEAST_JITTER, _MOST_JITTER = 0.25, 2.0
+_SURE = 0.8  # of the usual fit: what fits worse may be other marks that agree with a short label by chance
 _READ = 0.05  # odds at which the independent reader has read a character as labelled
 
 
@@ -92,7 +93,7 @@ def _refine(
     sketch: Sketch, scans: Sequence[Scan], firsts: Mapping[str, Seen], reader: SecondReader
 ) -> tuple[Print, list[Seen]]:
     """The print, and the scans that agree with it; none if they agree on no layout."""
-    row_starts, jitter = np.cumsum([0, *sketch.row_lengths]), _WIDE_JITTER
+    row_starts, jitter, usual_fit = np.cumsum([0, *sketch.row_lengths]), _WIDE_JITTER, 0.0
     design = fit(sketch.seeds, sketch.poses, None, row_starts, sketch.polarity, jitter)
     known = {seed.name: points_of(poses) for seed, poses in zip(sketch.seeds, sketch.poses, strict=True)}
     found = Print(sketch.field, design, sketch.to_copy, known)
@@ -105,12 +106,13 @@ def _refine(
         seen = []
         for scan in sketch.seeds if done < 0 else [scan for scan in scans if sketch.field in scan.labels]:
             one = found.look(scan, firsts.get(scan.name), wide)
-            if done == 1 and not (one and one.agreement >= USABLE):
-                one = _look_where_read(sketch, wide, scan, reader)
+            if done == 0 and not (one and one.agreement >= USABLE and one.detection.fit >= _SURE * usual_fit):
+                one = _look_where_read(sketch, wide, scan, reader) or one
             if one and one.agreement >= USABLE:
                 seen.append(one)
         if len(seen) < 2:
             return found, []
+        usual_fit = float(np.median([one.detection.fit for one in seen]))
         found.known = {one.scan.name: points_of(one.detection.poses) for one in seen}
         if done == _ROUNDS - 2:
             own = np.concatenate([abs(one.detection.own[one.agrees]).max(axis=1) for one in seen])

@@ -18,6 +18,7 @@ from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT
 Points = NDArray[np.complex128]  # x + iy, so that a turn is a product
 
 USABLE = 0.6  # the share of its characters that must agree with a scan's label for it to teach the layout
+_SOME_PRINT = 0.78  # of the usual fit
 _CURVED_FROM = 12  # characters; a shorter row shows no perspective
 _OWN_WAY = 0.02  # of fit, given to a place that the line's own search reached, as its cells are the line's
 
@@ -41,9 +42,10 @@ def look(design: Design, scan: Scan, near: Points | None, search: bool, to_copy:
     for poses, likeness in _starts(frame, design, near, search):
         detection = align(frame, poses, design.search, design.layout, design.glyphs)
         same = detection.shapes == classes
-        options.append(
-            Seen(scan, detection, likeness, same | ~taught, float(same.sum() / max(taught.sum(), 2)))
-        )
+        # One character may agree by chance, unless it stands where the print is known to be.
+        least = 2 if search and not np.isnan(likeness) else 0
+        agreement = float(same.sum() / max(taught.sum(), least)) if taught.any() else float(not least)
+        options.append(Seen(scan, detection, likeness, same | ~taught, agreement))
     if near is not None:
         height_px = INK_HEIGHT * np.hypot(*design.search.axes[2:])
         options = [one for one in options if abs(_middle(one) - near.mean()) < 4 * height_px] or options
@@ -51,6 +53,11 @@ def look(design: Design, scan: Scan, near: Points | None, search: bool, to_copy:
         apart = np.array([(_middle(one) / to_copy).real for one in usable])
         options = [one for one, wanted in zip(usable, apart < apart.min() + 0.5, strict=True) if wanted]
     return max(options, key=_worth, default=None)
+
+
+def is_print(seen: Seen, design: Design) -> bool:
+    """Whether this is the design's print at all, whatever it says."""
+    return seen.agreement >= USABLE or seen.detection.fit >= _SOME_PRINT * design.search.usual_fit
 
 
 def _middle(seen: Seen) -> complex:

@@ -52,7 +52,7 @@ class _Path(NamedTuple):
 
 def propose(lines: Sequence[Line], record: Mapping[str, str]) -> list[Proposal]:
     """Every print of every field, the surest first. No character of the scan serves two."""
-    above = [[k for k, upper in enumerate(lines) if follows(upper.box, line.box)] for line in lines]
+    above = lines_above(lines)
     free = [np.ones(len(line.points), bool) for line in lines]
     proposals: list[Proposal] = []
     while True:
@@ -71,8 +71,12 @@ def propose(lines: Sequence[Line], record: Mapping[str, str]) -> list[Proposal]:
                 )
 
 
-def follows(upper: Box, lower: Box) -> bool:
-    """Whether `lower` could be the next row of the same print."""
+def lines_above(lines: Sequence[Line]) -> list[list[int]]:
+    """For each line, those that could be the row before it in one print."""
+    return [[k for k, upper in enumerate(lines) if _follows(upper.box, line.box)] for line in lines]
+
+
+def _follows(upper: Box, lower: Box) -> bool:
     along, down = upper.place(lower.centre)
     return bool(
         upper.along @ lower.along > PARALLEL

@@ -1,7 +1,8 @@
 """Scans in, a model out: find the prints, leave out bad scans, teach each print, and prove the result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from calibration.held_out import METHODS, Located, Taught, Trial, teach
 from calibration.limits import fit_limits
+from calibration.matching import Job, label_from_job
 from calibration.notes import notes_on
 from calibration.planted import Score, score
 from calibration.scans import Scan, check_enough
@@ -86,7 +88,7 @@ def train(
     progress: OnProgress = lambda stage, done, total: None,
     *,
     fields: Sequence[str] = (),
-    job: Mapping[str, Sequence[str]] | None = None,
+    job: Job | None = None,
 ) -> Training:
     """The same scans always give the same model. Raises InputError if they cannot give a safe one.
 
@@ -100,9 +102,13 @@ def train(
     check_enough(scans)
     reader = SecondReader(region)
     with threadpool_limits(1):  # threads would add up in an order of their own
-        if fields:
+        left_out: dict[str, str] = {}
+        if job is not None:
+            job = {name: job[name] for name in fields or job}
+            scans, left_out = label_from_job(scans, job, reader, partial(progress, "Matching the job"))
+        elif fields:
             scans = [scan.labelled({name: scan.labels.get(name, "") for name in fields}) for scan in scans]
-        vetted = vet(scans, {}, reader, progress)
+        vetted = vet(scans, left_out, reader, progress)
         lessons = _teach(vetted, threshold, progress)
     method, why = _choose(method, _totals(lessons))
     used = [one.scan for one in lessons[0].located]

@@ -10,7 +10,7 @@ import numpy as np
 from calibration.discovery import Print, discover
 from calibration.held_out import Located, Trial, hold_out
 from calibration.limits import faults_in
-from calibration.looking import USABLE
+from calibration.looking import is_print
 from calibration.mislabelling import explain, misnamed, mistyped
 from calibration.proposals import propose
 from calibration.refusal import Refusal, cells_picture, listing, text_picture
@@ -25,7 +25,6 @@ MOST_LEFT_OUT = 0.3  # share of the scans; beyond it the labels or the set-up ar
 _LAYOUT_SCANS = 48
 _MOST_ROUNDS = 4
 _MIN_LENGTH = 2
-_SOME_PRINT = 0.78  # of the usual fit: what fits worse and disagrees with its label is not the print at all
 
 
 class Vetted(NamedTuple):
@@ -55,7 +54,7 @@ def vet(
 
     After a few rounds the layout is kept, which a scan that is found only then has barely moved.
     """
-    lengths = usual_lengths([scan for scan in scans if scan.name not in left_out])
+    lengths = usual_lengths(_remaining(scans, left_out))
     if len(lengths) == 1:
         left_out = _of_another_length(scans, lengths) | left_out
     held: dict[str, Scan] = {}
@@ -177,9 +176,7 @@ def _locate_in(scan: Scan, prints: Sequence[Print]) -> list[Located]:
     held, first, located = scan.kept(), None, []
     for one in prints:
         seen, name = one.look(held, first), one.field if len(prints) > 1 else "number"
-        if not seen or (
-            seen.agreement < USABLE and seen.detection.fit < _SOME_PRINT * one.design.search.usual_fit
-        ):
+        if not seen or not is_print(seen, one.design):
             raise InputError(f"it shows no {name} like the other scans'")
         if set(seen.scan.number) - set(one.design.alphabet):
             raise InputError(f"its {name} does not match its label")

@@ -17,7 +17,8 @@ app = typer.Typer()
 @app.command()
 def train(
     scans: Annotated[
-        Path, typer.Argument(help="A folder of good cards' images, with labels.csv or named by number.")
+        Path,
+        typer.Argument(help="A folder of good cards' images, with labels.csv, named by number, or of --job."),
     ],
     out: Annotated[Path, typer.Option(help="The model file. One that is there is kept as OUT.previous.")],
     labels: Annotated[
@@ -35,14 +36,22 @@ def train(
         str | None,
         typer.Option(metavar="KEY,NAME,…", help="The columns to check; by default, all that are printed."),
     ] = None,
+    job: Annotated[
+        Path | None, typer.Option(help="In place of labels: the job whose cards the scans are, in any order.")
+    ] = None,
 ) -> None:
-    """Teach a model from labelled scans, and write its report beside it."""
+    """Teach a model from scans and their labels or their job, and write its report beside it."""
     hint = _parse_region(region) if region else None
     _check_writable(out)
-    from calibration.scans import scans_in
+    if job and labels:
+        raise InputError("give --job or --labels, not both")
+    from calibration.scans import scans_in, unlabelled_scans_in
+    from inspector.records.scans import read_fields
 
     names = _parse_fields(fields) if fields is not None else []
-    labelled = scans_in(scans, labels, names)
+    labelled = unlabelled_scans_in(scans) if job else scans_in(scans, labels, names)
+    listed = read_fields(job, names) if job else None
+    columns = {listed.key: listed.numbers} | listed.others if listed else None
     with _progress(as_json) as progress:
         progress("Starting", 0, 1)
         from calibration import trainer
@@ -51,7 +60,7 @@ def train(
         from inspector.records.model_file import write_model
 
         with _picture_of_refusal(out.with_name(f"{out.name}.refused.png")):
-            training = trainer.train(labelled, method, threshold, hint, progress, fields=names)
+            training = trainer.train(labelled, method, threshold, hint, progress, fields=names, job=columns)
         progress("Writing the report", 0, 1)
         page, report = render_report(training, out.name), out.with_name(f"{out.name}.html")
         out.parent.mkdir(parents=True, exist_ok=True)

@@ -181,14 +181,21 @@ def number_in_name(name: str) -> str:
     return number if alone or len(number) > _COUNTER_LENGTH else ""
 
 
-def write_labels(folder: Path, numbers: Mapping[str, str]) -> None:
-    """Replace the folder's labels.csv with these file names and their numbers."""
-    write_atomically(folder / LABELS, labels_bytes(numbers))
+def write_labels(folder: Path, labels: Mapping[str, str | Mapping[str, str]]) -> None:
+    """Replace the folder's labels.csv with these file names, and each one's number or record."""
+    write_atomically(folder / LABELS, labels_bytes(labels))
 
 
-def labels_bytes(numbers: Mapping[str, str]) -> bytes:
-    text = io.StringIO()
-    # "./" keeps a spreadsheet from running a name such as "=1+1.png" as a formula.
-    rows = [(name if name[0].isalnum() else f"./{name}", number) for name, number in numbers.items()]
-    csv.writer(text, lineterminator="\n").writerows([("file", "number"), *rows])
+def labels_bytes(labels: Mapping[str, str | Mapping[str, str]]) -> bytes:
+    """The columns are in the records' order. A plain number goes in the first."""
+    fields = [
+        *dict.fromkeys(name for label in labels.values() if not isinstance(label, str) for name in label)
+    ]
+    text, columns = io.StringIO(), fields or [NUMBER]
+    writer = csv.DictWriter(text, ["file", *columns], lineterminator="\n")
+    writer.writeheader()
+    for name, label in labels.items():
+        record = {columns[0]: label} if isinstance(label, str) else label
+        # "./" keeps a spreadsheet from running a name such as "=1+1.png" as a formula.
+        writer.writerow({"file": name if name[0].isalnum() else f"./{name}", **record})
     return text.getvalue().encode()

@@ -88,7 +88,7 @@ def running(folder, sizes):
         yield "run, until ready", journal, start_to_ready(line)
         yield "since", journal, measured("since", *control)
         yield "watch", journal, measured("watch", line.publish, "--since", 0, "--count", sizes.verdicts)
-        yield "job load", listed, measured("job", "load", job, *control)
+        yield "job load", listed, measured("job", "load", job, "--amend", *control)
         for command, *arguments in (
             ["status"],
             ["trigger"],

@@ -14,9 +14,10 @@ from pathlib import Path
 
 import numpy as np
 
+from inspector.line.job_files import prepare_list
 from inspector.protocol.requests import Void
-from inspector.protocol.status import Counters
-from inspector.protocol.verdict import Verdict
+from inspector.protocol.status import Counters, Job
+from inspector.protocol.verdict import Verdict, now
 from inspector.records.journal import Journal
 from inspector.records.journal_audit import audit
 from inspector.records.journal_migration import chain_rows
@@ -97,7 +98,7 @@ def latency(folder, size):
 
 
 def fill_journal(data, numbers):
-    """As if each had passed, or one in fifty had failed, in one transaction rather than a million."""
+    """As if a closed job had passed all but one in fifty, in one transaction rather than a million."""
     data.mkdir()
     sample = Verdict(
         seq=0, verdict="pass", reason="ok", expected="N", read="N", frame="card.png", quality=0.9
@@ -114,7 +115,10 @@ def fill_journal(data, numbers):
             chain_rows(database)
         database.close()
     with Journal(data) as journal:
-        journal.add_event(journal.progress().but(counters=Counters(cards=len(numbers))), "note", "filled")
+        order = prepare_list(write_numbers(data / "filled.csv", numbers), data, keep=True)
+        job = Job(id=1, name="filled", order=order, listing=order, closed=now())
+        progress = journal.progress().but(counters=Counters(cards=len(numbers)), last_closed=1)
+        journal.add_event(progress, "note", "filled", jobs=[job])
 
 
 def million(folder, size):

@@ -185,7 +185,7 @@ def test_a_station_that_never_stops_warns_of_a_slip_from_its_second_card(tmp_pat
     bench.card(2)
     assert bench.ledger.rules.slip_warning(bench.ledger.progress) is None
     bench.card(3)
-    assert "record 2 looks like record 3" in bench.ledger.rules.slip_warning(bench.ledger.progress)
+    assert "seems to be record 4" in bench.ledger.rules.slip_warning(bench.ledger.progress)
 
 
 def test_the_advice_follows_cards_that_pass_a_stopped_station(bench):

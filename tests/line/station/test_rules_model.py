@@ -3,6 +3,7 @@
 Real frames are judged by a real model. Only the sockets and the worker processes are left out.
 """
 
+import json
 import shutil
 import tempfile
 import time
@@ -25,6 +26,7 @@ from inspector.line.models import load_model
 from inspector.line.station import commands
 from inspector.line.station.decider import Decider
 from inspector.line.station.ledger import Ledger
+from inspector.line.station.sockets import Requester
 from inspector.line.station.work_queue import PendingTrigger, WorkQueue
 from inspector.protocol.requests import REQUESTS
 from inspector.records.journal_audit import audit
@@ -52,6 +54,10 @@ def models():
 
 def number(card):
     return None if card is None else printed()[card].expected
+
+
+def in_this_process(work, *arguments, **keywords):
+    return SimpleNamespace(result=lambda: work(*arguments, **keywords))
 
 
 @dataclass
@@ -84,9 +90,7 @@ class Station(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp())
         self.config = parse_config(CONFIG, self.folder / "line.toml")
         self.config.data.mkdir()
-        self.inline = patch.object(
-            commands, "start_worker", lambda work, *given: SimpleNamespace(result=lambda: work(*given))
-        )
+        self.inline = patch.object(commands, "start_worker", in_this_process)
         self.inline.start()
         self.jobs, self.passes, self.seq, self.model = [], [], 0, models()[0]
         self.order = self.reprint = None
@@ -109,15 +113,15 @@ class Station(RuleBasedStateMachine):
     def ask(self, op, **fields):
         """The reply, or None for a refusal, which must have changed nothing."""
         replies, before = [], self.ledger.progress
-        client = SimpleNamespace(answer=lambda **reply: replies.append(reply), refuse=replies.append)
+        client = Requester(SimpleNamespace(send_multipart=replies.extend), [])
         self.commands.handle(REQUESTS.validate_python({"op": op, **fields}), client)
         while not replies:
             wait(self.commands._under_way)
             self.commands.step()
             self.queue.make_change()
-        if isinstance(replies[0], dict):
-            return replies[0]
-        assert isinstance(replies[0], ValueError) and self.ledger.progress == before, replies
+        if (reply := json.loads(replies[0])).pop("ok"):
+            return reply
+        assert "Error(" not in reply["error"] and self.ledger.progress == before, reply
         return None
 
     def load_list(self, chosen, **how):
@@ -191,8 +195,8 @@ class Station(RuleBasedStateMachine):
         if allowed:
             used = (job.cards or [])[: job.position - 1]
             if used and used[-1] in chosen:
-                assert reply["job"].position == chosen.index(used[-1]) + 2
-            job.cards, job.position = chosen, reply["job"].position
+                assert reply["job"]["position"] == chosen.index(used[-1]) + 2
+            job.cards, job.position = chosen, reply["job"]["position"]
             self.open(job, reuse=False)
 
     @rule(which=cards, picks=lists, foreign=seldom)
@@ -272,7 +276,7 @@ class Station(RuleBasedStateMachine):
     @rule()
     def close(self):
         job = self.job
-        assert self.ask("close_job")["reconciliation"].job.id == job.id
+        assert self.ask("close_job")["reconciliation"]["job"]["id"] == job.id
         self.order, self.reprint = None if job is self.order else self.order, None
         self.check_reprint_file(job)
 

@@ -2,6 +2,7 @@
 
 import getpass
 import re
+import shutil
 import signal
 import time
 
@@ -11,7 +12,7 @@ import zmq
 from inspector.protocol.client import Client, NoAnswer, Subscriber, connect
 from inspector.protocol.keys import make_keys
 from tests.line.rig import Line, good_cards
-from tests.support import inspector
+from tests.support import inspector, wait_for
 
 BURST = 6000  # more than the queues between a station and a subscriber hold
 
@@ -52,6 +53,24 @@ def test_late_stalled_and_restarted_subscribers_each_get_every_verdict_once(tmp_
             line.ask("clear")
             after = take(late, BURST + 50)
             assert after == list(range(BURST + 1, after[-1] + 1))
+
+
+def test_a_subscriber_notices_a_rewind_that_the_station_cannot(tmp_path, monkeypatch):
+    """As when a whole machine is put back to a snapshot, with its witnesses."""
+    machine = tmp_path / "machine"
+    monkeypatch.setenv("XDG_STATE_HOME", str(machine / "state"))
+    line = Line(machine, good_cards(2), camera={"trigger": "software"})
+    with line.subscriber() as subscriber:
+        with line:
+            line.trigger("kept")
+        shutil.copytree(machine, tmp_path / "snapshot")
+        for tag in "lost", "new":
+            with line:
+                verdict = line.trigger(tag)
+                wait_for(lambda verdict=verdict: verdict in subscriber.poll())
+            shutil.rmtree(machine)
+            shutil.copytree(tmp_path / "snapshot", machine)
+    assert (verdict.seq, subscriber.losses) == (2, 1)
 
 
 def test_with_keys_only_their_holders_are_heard_or_told(tmp_path):

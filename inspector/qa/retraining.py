@@ -6,43 +6,49 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from inspector.errors import InputError
+from inspector.jobs.lists import read_records
 from inspector.qa.sources import Source, SourceCard, recorded_card
 from inspector.records.files import write_atomically
 from inspector.records.images import encode_image, image_names
 from inspector.records.recording import FOLDER, Recording
-from inspector.records.scans import LABELS, find_list, labelled_scans, labels_bytes, write_labels
+from inspector.records.scans import LABELS, find_list, labels_bytes, recorded_scans
+from inspector.vision.model import NUMBER
 
 
 class ScanFolder:
-    """A folder of scans, new or not, to which cards are added under their expected numbers."""
+    """A folder of scans, new or not, to which cards are added under their expected records."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.added: list[Path] = []
-        self._numbers: dict[str, str] = {}
+        self._records: dict[str, dict[str, str]] = {}
+        self._plain_labels = b""
         folder.mkdir(parents=True, exist_ok=True)
         if (listed := find_list(folder)) and listed.name != LABELS:
             raise InputError(f"{listed} cannot be added to; save it as {LABELS}, or choose an empty folder")
-        if listed or image_names(folder):
-            self._numbers = {path.relative_to(folder).as_posix(): n for path, n in labelled_scans(folder)}
-        self._plain_labels = labels_bytes(self._numbers)
+        self._has_scans = bool(listed or image_names(folder))
 
     def add(self, card: SourceCard, shown: int | None = None) -> None:
         """The name comes from the content, so a card that is added twice is there once."""
         views = card.load()
-        number = next(iter(card.expected.values())) if isinstance(card.expected, dict) else card.expected
-        if views.fault or number is None:
+        if views.fault or card.expected is None:
             raise InputError(
                 f"card {card.seq} cannot be a scan: {views.fault or 'it has no expected number'}"
             )
-        if len(next(iter(self._numbers.values()), number)) != len(number):
+        record = {NUMBER: card.expected} if isinstance(card.expected, str) else card.expected
+        if self._has_scans and not self._records:
+            scans = recorded_scans(self.folder, fields=list(record))
+            self._records = {path.relative_to(self.folder).as_posix(): labels for path, labels in scans}
+            self._plain_labels = labels_bytes(self._records)
+        usual = next(iter(self._records.values()), record)
+        if list(map(len, usual.values())) != list(map(len, record.values())):
             raise InputError(f"card {card.seq}: its number is not as long as those in {self.folder}")
         if shown is None:
             shown = card.entry.line.shown if card.entry else len(views.images) // 2
         png = encode_image(views.images[shown])
         path = self.folder / f"added_{card.seq}_{hashlib.sha256(png).hexdigest()[:8]}.png"
         write_atomically(path, png)
-        self._numbers.setdefault(path.name, number)  # a label that was corrected since stays so
+        self._records.setdefault(path.name, record)  # a label that was corrected since stays so
         self.added.append(path)
 
     def __enter__(self) -> "ScanFolder":
@@ -55,11 +61,18 @@ class ScanFolder:
         if labels.exists() and _rows(labels.read_bytes()) != _rows(self._plain_labels):
             # Its title, comments or other columns would be lost.
             write_atomically(labels.with_name(f"{LABELS}.previous"), labels.read_bytes())
-        write_labels(self.folder, self._numbers)
+        write_atomically(labels, labels_bytes(self._records))
 
 
 def _rows(labels: bytes) -> set[bytes]:
     return set(labels.splitlines())
+
+
+def fields_of_scans(folder: Path, expected: Path) -> list[str]:
+    """The columns of a list that the scans' labels have too, which may be none but the key."""
+    listed = read_records(expected)
+    labelled = read_records(labels).fields if folder.is_dir() and (labels := find_list(folder)) else ()
+    return [listed.key, *(name for name, values in listed.others.items() if name in labelled and all(values))]
 
 
 def add_cards(cards: Iterable[SourceCard], folder: Path) -> list[Path]:

@@ -65,7 +65,8 @@ class Trends:
         self.last = verdict
         if verdict.named_field:
             self.fields[verdict.named_field] += 1
-        if 2 * len(verdict.positions) <= len(verdict.read):  # a number that is all at fault points nowhere
+        # A number that is all at fault points nowhere.
+        if 2 * len(verdict.positions) <= len(verdict.read) and not verdict.other_field:
             for position in verdict.positions:
                 self.faults[verdict.reason, position] += 1
 

@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from inspector.vision.reason import Reason
+
 if TYPE_CHECKING:
     from inspector.vision.result import Result
 
@@ -25,18 +27,15 @@ class Overlay(NamedTuple):
 
     @classmethod
     def of(cls, result: "Result") -> Self:
+        if result.reason is Reason.WRONG_DESIGN:  # the number would only draw the eye from it
+            return cls(faults=result.faults)
         shown = result.fields[result.field] if result.field else result
         return cls(shown.boxes, shown.positions, result.faults)
 
     def drawn_on(self, frame: NDArray[np.uint8], crop: bool = False) -> NDArray[np.uint8]:
         """As `annotate`, with the faults outlined. `crop` shows them, if they lie away from the cells."""
         faults = self.faults.astype(np.float32)
-        centre = self.boxes.mean(axis=(0, 1)).tolist() if len(self.boxes) else None
-        elsewhere = [
-            outline
-            for outline in faults
-            if centre is None or cv2.pointPolygonTest(outline, centre, False) < 0
-        ]
+        elsewhere = [outline for outline in faults if not _is_around(outline, self.boxes)]
         if crop and elsewhere and len(elsewhere) == len(faults):
             return _around(_outlined(_in_colour(frame), elsewhere), faults)
         outlines = elsewhere if self.positions else faults  # marked cells need no outline besides
@@ -93,6 +92,14 @@ def captioned(picture: NDArray[np.uint8], text: str, good: bool) -> NDArray[np.u
     start = width // 60, round(34 * scale)
     cv2.putText(band, text, start, font, scale, (255, 255, 255), max(round(1.5 * scale), 1), cv2.LINE_AA)
     return np.vstack([picture, band])
+
+
+def _is_around(outline: NDArray[np.float32], boxes: NDArray[np.float32]) -> bool:
+    """Whether it is the outline of these cells, and not of another place or of the whole card."""
+    if not len(boxes):
+        return False
+    centre, (width, height), _ = cv2.minAreaRect(boxes.reshape(-1, 2))
+    return cv2.pointPolygonTest(outline, centre, False) >= 0 and cv2.contourArea(outline) < 2 * width * height
 
 
 def _in_colour(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -63,6 +63,9 @@ export function verdict(card) {
   return h(`.verdict.${card.verdict}`, h("b", icon(card.verdict), card.verdict.toUpperCase()), cause);
 }
 
+/** Without the field's name, which the verdict gives. */
+export const message = (card) => sentence(card.message.replace(`${card.field}: `, ""));
+
 export const place = (card) =>
   `Card ${count(card.seq)}${card.record ? ` · record ${count(card.record)}` : ""}`;
 
@@ -107,7 +110,7 @@ export async function openCard(seq) {
       voided && h("b.warn", "Voided"),
       h("span.quiet.push", facts.filter(Boolean).join(" · ")),
     ),
-    card.message && h("p", sentence(card.message)),
+    card.message && h("p", message(card)),
     frame(`/api/cards/${seq}/picture?whole=true`),
     numbers(card, picture(`/api/cards/${seq}/picture`)),
     allFields(card),

@@ -1,9 +1,9 @@
 // The Line view.
 
 import { isFresh } from "./banner.js";
-import { numbers, openCard, picture, place, verdict } from "./card.js";
+import { message, numbers, openCard, picture, place, verdict } from "./card.js";
 import { toast } from "./dialogs.js";
-import { $, count, fill, h, refill, sentence, svg, timeOf } from "./dom.js";
+import { $, count, fill, h, refill, svg, timeOf } from "./dom.js";
 import { progressOf } from "./job.js";
 
 const TREND = 100;
@@ -25,7 +25,7 @@ function cardPanel(title, card, none, shown) {
   if (!card) return [h("h2", title), h("p.empty", none)];
   const about = h(".about", h("h2", title), h("p.quiet", `${place(card)} · ${timeOf(card.time)}`));
   return [
-    h("header", verdict(card), h("p.quiet.message", sentence(card.message)), about),
+    h("header", verdict(card), h("p.quiet.message", message(card)), about),
     numbers(card, shown()),
   ];
 }

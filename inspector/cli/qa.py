@@ -143,10 +143,11 @@ def add_scans(
     trigger: Trigger = None,
 ) -> None:
     """Add chosen cards to the scans, labelled with their expected numbers."""
-    from inspector.qa.retraining import add_cards, choose_cards
+    from inspector.qa.retraining import add_cards, choose_cards, fields_of_scans
     from inspector.qa.sources import open_source
 
-    added = add_cards(choose_cards(open_source(frames, expected, trigger), cards), to)
+    fields = fields_of_scans(to, expected) if expected else ()
+    added = add_cards(choose_cards(open_source(frames, expected, trigger, fields=fields), cards), to)
     _print(f"Added {path}" for path in added)
 
 

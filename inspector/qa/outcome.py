@@ -27,5 +27,7 @@ class Outcome(NamedTuple):
             return marked_picture(self.card.entry)
         images = self.card.load().images
         # The fault of a whole card that escaped may be anywhere on it.
-        crop = not self.verdict.passed or (len(self.result.reading.prints) == 1 and self.verdict.offset_mm is None)
+        crop = not self.verdict.passed or (
+            len(self.result.reading.prints) == 1 and self.verdict.offset_mm is None
+        )
         return mark(images[self.shown], Overlay.of(self.result), crop) if images else None

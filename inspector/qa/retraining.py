@@ -41,8 +41,10 @@ class ScanFolder:
             self._records = {path.relative_to(self.folder).as_posix(): labels for path, labels in scans}
             self._plain_labels = labels_bytes(self._records)
         usual = next(iter(self._records.values()), record)
-        if list(map(len, usual.values())) != list(map(len, record.values())):
-            raise InputError(f"card {card.seq}: its number is not as long as those in {self.folder}")
+        if _lengths(usual) != _lengths(record):
+            raise InputError(
+                f"card {card.seq}: its number is not as long as those in {self.folder}, or its fields differ"
+            )
         if shown is None:
             shown = card.entry.line.shown if card.entry else len(views.images) // 2
         png = encode_image(views.images[shown])
@@ -62,6 +64,10 @@ class ScanFolder:
             # Its title, comments or other columns would be lost.
             write_atomically(labels.with_name(f"{LABELS}.previous"), labels.read_bytes())
         write_atomically(labels, labels_bytes(self._records))
+
+
+def _lengths(record: dict[str, str]) -> dict[str, int]:
+    return {name: len(value) for name, value in record.items()}
 
 
 def _rows(labels: bytes) -> set[bytes]:

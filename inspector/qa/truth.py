@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from inspector.errors import InputError
 from inspector.jobs.columns import FILE_HEADING, cell
-from inspector.jobs.lists import file_name
+from inspector.jobs.lists import file_name, fold_name
 from inspector.jobs.tables import HEAD_ROWS, column_name, read_bytes, sheets
 from inspector.records.images import is_image_name
-from inspector.records.scans import fold_name
 
 _COUNT = re.compile("[0-9]{1,7}")  # anything longer under "card" is its number
 _GOOD = {"pass": True, "good": True, "ok": True, "fail": False, "bad": False, "ng": False, "either": None}

@@ -3,13 +3,12 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from inspector.errors import InputError
-from inspector.jobs.lists import NumberList, read_list, read_records
+from inspector.jobs.lists import NumberList, fold_name, read_list, read_records
 from inspector.jobs.numbers import bare
 from inspector.records.files import write_atomically
 from inspector.records.images import image_names, list_images
@@ -138,11 +137,6 @@ def match_names(written: Sequence[str], names: Sequence[str]) -> list[str | None
         return None
 
     return [match(path) for path in written]
-
-
-def fold_name(name: str) -> str:
-    """The same for names that differ only in letter case or Unicode form."""
-    return unicodedata.normalize("NFC", name.removeprefix("./")).casefold()
 
 
 def _in_subfolders(folder: Path, files: Sequence[str]) -> list[str]:

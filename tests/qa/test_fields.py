@@ -103,7 +103,15 @@ def test_a_fault_away_from_the_number_is_outlined_and_is_what_the_crop_shows():
 def test_false_rejects_become_scans_with_all_their_fields_and_no_other_column(job, tmp_path):
     (tmp_path / "truth").write_text("verdict\npass\npass\nfail\n")
     run("replay", *job.options, "--truth", tmp_path / "truth", "--false-rejects-to", tmp_path / "scans")
-    run("add-scans", job.folder / "frames", 1, "--expected", job.folder / "job.csv", "--to", tmp_path / "scans")
+    run(
+        "add-scans",
+        job.folder / "frames",
+        1,
+        "--expected",
+        job.folder / "job.csv",
+        "--to",
+        tmp_path / "scans",
+    )
     header, *rows = csv.reader((tmp_path / "scans/labels.csv").read_text().splitlines())
     first, second = (card.expected for card in job.cards[:2])
     assert header == ["file", "iccid", "pin"]

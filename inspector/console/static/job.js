@@ -121,6 +121,12 @@ function confirmReuse(start, passed) {
   openDialog("Reuse the numbers?", body, [["Reuse the numbers", work, ".danger"]]);
 }
 
+/** What a list has besides its keys. */
+function also({ fields, files }) {
+  const names = [...Object.keys(fields), ...(files ? ["its image"] : [])];
+  return names.length ? `, each with ${new Intl.ListFormat("en-GB").format(names)}` : "";
+}
+
 /** Have the station check a list, and offer the ways to start it. */
 async function check(title, order) {
   const { listing, overlaps } = await post("jobs", { ...order, check_only: true, reuse: true });
@@ -135,7 +141,7 @@ async function check(title, order) {
     $("checked"),
     notice(
       "good",
-      `${title}: ${several(listing.count, "number")} of ${listing.length} characters, with no repeat.`,
+      `${title}: ${several(listing.count, "number")} of ${listing.length} characters, with no repeat${also(listing)}.`,
     ),
     passed && notice("warn", passed),
     h(

@@ -42,7 +42,7 @@ def status_lines(status: Status) -> list[str]:
         f"cards: {counters.cards}, {counters.passed} passed, {counters.failed} failed"
         + (f" ({reasons})" if reasons else ""),
         f"model: {status.model} from {status.model_file}" if status.model else "model: none",
-        f"job: {job.name}, {job.passed} passed, {job.failed} failed, {job.voided} voided"
+        f"job: {job.name}, {job.passed} passed, {job.failed} failed, {job.voided} voided; id {job.id}"
         if job
         else "job: none",
     ]

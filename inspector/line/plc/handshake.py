@@ -81,6 +81,7 @@ class Handshake:
         self._status, self._heard = status, now
         self._from_status = _describe(status, self._from_status.heartbeat + 1)
         self._results.catch_up(status.seq)
+        self._results.withdraw(status.voided_seqs)
         if status.trigger != "software":
             self._results.release_tags()
 

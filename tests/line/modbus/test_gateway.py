@@ -230,6 +230,19 @@ def test_a_plc_runs_a_shift_with_a_slip_a_void_and_a_reprint(tmp_path):
         assert (account["ordered"], account["passed"]) == (9, 2)
 
 
+def test_a_voided_pass_leaves_the_registers_and_repeating_the_void_spares_the_remake(tmp_path):
+    [first] = good_cards(1)
+    with modbus_line(tmp_path, [first, first], job=None) as line, linked_plc(line) as plc:
+        plc.write(FromPlc(Control.TRIGGER, 1, first.expected))
+        assert plc.wait_until(Signal.RESULT_VALID, PATIENCE_S).result_verdict == PASS
+        line.ask("void", seq=1)
+        assert not shown(plc, lambda registers: registers.signals & Signal.OVERRUN).result_verdict
+        assert plc.command(Command.VOID_NUMBER, number=first.expected) == ""
+        assert plc.inspect(first.expected, PATIENCE_S).passed
+        assert "voided before" in plc.command(Command.VOID_NUMBER, number=first.expected)
+        assert line.status().voided_seqs == (1,)
+
+
 def test_a_plc_that_does_not_trigger_pairs_by_seq_and_voids_what_it_missed(tmp_path):
     cards = good_cards(12)
     (tmp_path / "in").mkdir()

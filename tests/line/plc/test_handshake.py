@@ -175,7 +175,8 @@ def test_a_voided_pass_is_withdrawn_whoever_voids_it():
     for seq in 1, 2, 3:
         bench.card(seq, tag=seq)
     assert bench.read().result_seq == 1
-    bench.take()
+    bench.beat(seq=3, voided_seqs=(1,))
+    assert bench.read().result_seq == 2 and bench.has(Signal.OVERRUN)
     bench.write(Control.EXECUTE, command=Command.VOID_NUMBER, void_number="42")
     bench.asked.pop()[1].accept(2)
     assert bench.has(Signal.COMMAND_DONE) and bench.read().result_seq == 3

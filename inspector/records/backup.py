@@ -10,7 +10,7 @@ from pathlib import Path
 from inspector.errors import InputError
 from inspector.jobs.progress import Progress
 from inspector.records.files import open_atomically
-from inspector.records.journal_file import log_files, set_aside
+from inspector.records.journal_file import check_pages, log_files, set_aside
 from inspector.records.journal_reader import JournalReader
 from inspector.records.journal_schema import FILE
 
@@ -50,8 +50,7 @@ def _copy_journal(data: Path, target: Path) -> Progress:
             progress = journal.progress()
             database.backup(copy)
         copy.execute("PRAGMA journal_mode = DELETE").fetchall()
-        if (damage := copy.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            raise sqlite3.DatabaseError(" ".join(damage.split()))
+        check_pages(copy)
         with copy:
             copy.execute("UPDATE line SET progress = ?", (progress.but(backup=True).model_dump_json(),))
     return progress

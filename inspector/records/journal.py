@@ -10,7 +10,7 @@ from inspector.jobs.progress import Progress, Triggered
 from inspector.protocol.status import Job
 from inspector.protocol.verdict import Verdict, now
 from inspector.records.journal_chain import Head
-from inspector.records.journal_file import file_state, read_only, remove_foreign_log, signature
+from inspector.records.journal_file import check_pages, file_state, read_only, remove_foreign_log, signature
 from inspector.records.journal_migration import bring_up_to_date
 from inspector.records.journal_reader import JournalReader
 from inspector.records.journal_schema import format_of
@@ -40,6 +40,8 @@ class Journal(JournalReader):
         with ExitStack() as undo:
             database = undo.enter_context(closing(sqlite3.connect(self.path, timeout=_OPENING_S)))
             version = format_of(database, self.path)
+            if not evidence or evidence.modified_ns != self.path.stat().st_mtime_ns:
+                check_pages(database)  # which takes long, so only a file that another has touched gets it
             database.executescript(_SETTINGS)
             bring_up_to_date(database, version)
             self._guard = undo.enter_context(closing(read_only(self.path)))  # see `close`
@@ -172,6 +174,8 @@ class Journal(JournalReader):
             self._guard.close()
             with suppress(sqlite3.Error):  # a reader is there, and the log stays ours
                 self._database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
+                self._modified_ns = self.path.stat().st_mtime_ns
+                self._testify_again(self._head)
         self._connected = False
         for each in self._database, self._guard, self._witness:
             each.close()
@@ -194,7 +198,9 @@ class Journal(JournalReader):
         if self._started:
             issued = max(self._issued, progress.seq)
             facts = {"journal": self._id, "place": head.place, "head": str(head), "file": self._file}
-            self._witness.write(Evidence(**facts, issued=issued, progress=progress))
+            self._witness.write(
+                Evidence(**facts, issued=issued, progress=progress, modified_ns=self._modified_ns)
+            )
 
     def _testify_again(self, head: Head) -> None:
         if self._witness.latest:
@@ -206,6 +212,7 @@ class Journal(JournalReader):
             _, pages, folded = self._database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()[0]
         finally:
             self._signature = signature(self.path)
+        self._modified_ns = self._signature[2] if self._signature else 0
         if pages == folded:
             self._file = file_state(self._database)
         elif not self._started or (self._file and self._file.journal != self._id):

@@ -3,12 +3,14 @@
 import os
 import sqlite3
 from contextlib import closing, suppress
+from functools import cache
 from itertools import count
 from pathlib import Path
 
 from inspector.records.journal_witness import FileState
 
 
+@cache  # it is asked for at each commit
 def log_files(path: Path) -> tuple[Path, Path]:
     return path.with_name(f"{path.name}-wal"), path.with_name(f"{path.name}-shm")
 
@@ -20,6 +22,12 @@ def read_only(path: Path, how: str = "mode=ro") -> sqlite3.Connection:
 def file_state(database: sqlite3.Connection) -> FileState:
     layout, journal, _, *place = database.execute("SELECT * FROM pragma_schema_version, line").fetchone()
     return FileState(journal=journal, layout=layout, place=place[0] if place else 0)  # format 1 has none
+
+
+def check_pages(database: sqlite3.Connection) -> None:
+    """Raise sqlite3.DatabaseError for damage, which SQLite otherwise meets only when it needs that page."""
+    if (damage := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+        raise sqlite3.DatabaseError(f"it fails SQLite's check: {' '.join(damage.split())}")
 
 
 def signature(path: Path) -> tuple[int, ...] | None:

@@ -35,6 +35,7 @@ class Evidence(BaseModel):
     issued: int  # the highest seq that a verdict or a trigger was given
     progress: Progress
     file: FileState | None  # at the last complete checkpoint
+    modified_ns: int  # of the database file, after the station last wrote to it
 
 
 class Witness:
@@ -78,8 +79,8 @@ class Witness:
 
 
 def after_loss(progress: Progress, last: Evidence | None, blank: bool) -> Progress:
-    """Stop the line, and keep what the `last` evidence knows: no seq, frame or record is used twice."""
-    what = "was deleted or emptied" if blank else "was replaced by an older or another one"
+    """Stop the line, and keep from the `last` evidence the model and the next seq, frame and record."""
+    what = "was deleted or emptied" if blank else "was replaced"
     lost = f"every card after {progress.seq}"
     if last:
         was, job = last.progress, progress.job
@@ -93,13 +94,12 @@ def after_loss(progress: Progress, last: Evidence | None, blank: bool) -> Progre
             source=was.source,
             cursor=was.cursor,
             frames=was.frames,
+            **was.model_dump(include={"model", "model_file", "previous_model", "configured_model"}),
         )
     else:
         lost = f"it is a backup, and lacks {lost}"
-    message = (
-        f"The journal {what}: {lost}. Numbers whose passes it lacks could pass again. "
-        "Account for those cards, check the job and its next record, and accept the journal."
-    )
+    advice = "Lost passes could repeat. Check the cards and the job, and accept it."
+    message = f"The journal {what}: {lost}. {advice}"
     return progress.but(stop=Stop(cause="journal", message=message), misfits=(), backup=False)
 
 

@@ -30,9 +30,12 @@ def opening_model(
     """
     configured = progress.configured_model
     untaught = config.console and configured is None and not config.model.exists()  # an operator can teach it
+    in_doubt = progress.stop and progress.stop.cause == "journal"
+    if in_doubt and not kept_model(config.data, progress.model or "").exists():  # lost with the journal
+        progress, first = progress.but(model=None), True
     if first and not untaught:
         model = load_model(config.model, config.data)
-        if model.hash != configured or model.hash == progress.model:
+        if model.hash != configured or progress.model in (None, model.hash):
             return model, model.hash
         log.info("model: %s stays in use, as it was loaded after %s", progress.model_file, config.model)
     if progress.model:

@@ -12,11 +12,14 @@ from tests.support import free_port, wait_for
 
 
 @pytest.mark.parametrize("triggered", [True, False], ids=["triggered", "self-paced"])
-def test_sigkill_to_any_process_under_load_breaks_no_promise(tmp_path, triggered):
+def test_kills_suspensions_and_a_lost_journal_under_load_break_no_promise(tmp_path, triggered):
     victims = [*VICTIMS, "station"] if triggered else ["station", "grabber", "supervisor"]
-    ordeal = Ordeal(tmp_path, len(victims), triggered).run(victims)
+    rounds = [("kill", victim) for victim in victims]
+    rounds += [("suspend", victim) for victim in VICTIMS] if triggered else []
+    rounds += [("rewind", "running journal"), ("delete", "stopped journal")]
+    ordeal = Ordeal(tmp_path, rounds, triggered).run()
     assert {name: count for name, count in ordeal.faults().items() if count} == {}
-    assert ordeal.published and any(verdict.passed for verdict in ordeal.verdicts)
+    assert ordeal.published and any(verdict.passed for verdict in ordeal.verdicts.values())
 
 
 def test_a_hung_station_is_replaced_and_its_unanswered_triggers_are_faults(tmp_path):

@@ -57,7 +57,7 @@ def discover(
     firsts: dict[str, Seen] = {}
     for sketch in filter(_is_of_a_usable_size, survey(scans, reader, progress)):
         found, seen = _refine(sketch, scans, firsts, reader)
-        if seen and _is_confirmed(sketch, seen):
+        if 2 * len(seen) > len(scans) and _is_confirmed(sketch, seen):
             prints.append(found)
             firsts = firsts or {one.scan.name: one for one in seen}
         elif seen and not prints and _telling(seen).any():

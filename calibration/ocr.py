@@ -5,6 +5,7 @@ only the likeliest text, where matching it with a label needs the odds of every 
 """
 
 import os
+from difflib import SequenceMatcher
 from functools import cache
 from importlib.resources import files
 from string import ascii_uppercase, digits
@@ -22,10 +23,12 @@ OTHER, BLANK = len(CHARACTERS), len(CHARACTERS) + 1  # a letter of another scrip
 _GRID_PX = 32  # the detector takes multiples of this
 _TEXT, _SURE = 0.3, 0.45  # the detector's belief in a pixel, and in a whole line
 _GROWTH = 1.6  # the detector marks a line's core, which it was taught to shrink by this ratio
+_SHORT, _UPRIGHT = 2.0, 0.75  # lengths in heights: of about three characters, and the least of two
 PARALLEL = 0.97  # the cosine between two boxes of one print; a short one's direction is rough
 _SAME_HEIGHT, _WIDEST_GAP = 1.4, 6  # of two parts of a row, in heights
 _HEIGHT_PX, _STEP_PX = 48, 8  # of the recogniser's picture, and from one of its answers to the next
 _MAX_ASPECT = 100
+_SAME_TEXT = 0.7
 
 
 class Box(NamedTuple):
@@ -92,13 +95,39 @@ def find_boxes(frame: GreyImage, side_px: int) -> list[Box]:
     shrinking = cv2.INTER_AREA if scaled[0] < size[0] else cv2.INTER_LINEAR
     belief = _run("det", cv2.resize(frame, scaled.tolist(), interpolation=shrinking))[0]
     cores = cv2.dilate((belief > _TEXT).view(np.uint8), np.ones((2, 2), np.uint8))
-    boxes = []
+    outlines = []
     for outline in cv2.findContours(cores, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
         x, y, width, height = cv2.boundingRect(outline)
         within = np.s_[y : y + height, x : x + width]
         if min(width, height) > 2 and belief[within][cores[within] > 0].mean() > _SURE:
-            boxes.append(_grown(cv2.boxPoints(cv2.minAreaRect((outline * size / scaled).astype(np.float32)))))
-    return _rows(boxes)
+            outlines.append((outline[:, 0] * size / scaled - 0.5).astype(np.float32))
+    return _rows(_boxes(outlines))
+
+
+def _boxes(outlines: list[NDArray[Any]]) -> list[Box]:
+    """A short line shows no direction of its own, so it takes that of the long ones, or one across it."""
+    angles = [np.radians(cv2.minAreaRect(outline)[2]) for outline in outlines]
+    own = [_around(outline, angle)[0] for outline, angle in zip(outlines, angles, strict=True)]
+    long = [box.length > _SHORT * box.height for box in own]
+    weights = np.array([box.length for box in own]) ** 2 * long
+    usual = float(np.angle(1e-6 + weights @ np.exp(4j * np.array(angles)))) / 4
+    boxes = []
+    for outline, box, is_long in zip(outlines, own, long, strict=True):
+        ways = [box] if is_long else _around(outline, usual)
+        boxes += [way for way in ways if way.length > _UPRIGHT * way.height]
+    return boxes
+
+
+def _around(outline: NDArray[Any], angle: float) -> list[Box]:
+    """The box of a line's core, along and across this angle; the longer way first."""
+    axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    low, high = (outline @ axes.T).min(axis=0), (outline @ axes.T).max(axis=0)
+    sides = high - low + _GROWTH * (high - low).prod() / (high - low).sum()
+    boxes = []
+    for k in np.argsort(-sides):
+        along = axes[k] * (1 if axes[k].sum() > 0 else -1)
+        boxes.append(Box((low + high) / 2 @ axes, along, along[::-1] * (-1, 1), sides[k], sides[1 - k]))
+    return boxes
 
 
 def _rows(boxes: list[Box]) -> list[Box]:
@@ -123,15 +152,6 @@ def _runs_on(first: Box, second: Box) -> bool:
     )
 
 
-def _grown(corners: NDArray[Any]) -> Box:
-    short, long = sorted(np.diff(corners[:3], axis=0).astype(float), key=lambda side: np.hypot(*side))
-    length, height = float(np.hypot(*long)), float(np.hypot(*short))
-    along = long / length * (1 if long.sum() > 0 else -1)
-    margin = _GROWTH * length * height / (length + height)
-    down = np.array([-along[1], along[0]])
-    return Box(corners.mean(axis=0) - 0.5, along, down, length + margin, height + margin)
-
-
 def read(frame: GreyImage, box: Box) -> Line:
     steps = round(np.clip(box.length / box.height, 1, _MAX_ASPECT) * _HEIGHT_PX / _STEP_PX)
     picture = cv2.normalize(
@@ -147,6 +167,27 @@ def read(frame: GreyImage, box: Box) -> Line:
     places = (np.array([run.mean() for run in runs]) + 0.5) / steps - 0.5
     points = box.centre + places[:, None] * box.length * box.along
     return Line(box, points, odds / odds.max(axis=1, keepdims=True))
+
+
+def read_both_ways(frame: GreyImage, box: Box) -> list[Line]:
+    """The box in each direction in which it could be meant."""
+    lines = [read(frame, way) for way in (box, box.turned())]
+    text, other = (line.text() for line in lines)
+    if len(text) < 2 or _likeness(text, other) < _SAME_TEXT:
+        return lines
+    # The recogniser can read text that stands on its head, and then puts the characters in the wrong places.
+    # What it sees in one end alone tells which end is the start.
+    half = len(text) // 2
+    cut = box.place(lines[0].points[half - 1 : half + 1])[:, 0].mean() + box.length / 2
+    end = read(frame, box._replace(centre=box.centre + (cut - box.length) / 2 * box.along, length=cut)).text()
+    first, last = _likeness(end, text[:half]), _likeness(end, text[-half:])
+    if first == last:
+        return sorted(lines, key=lambda line: line.odds.sum())  # the surer first
+    return [lines[first < last]]
+
+
+def _likeness(text: str, other: str) -> float:
+    return SequenceMatcher(None, text, other, autojunk=False).ratio()
 
 
 def _run(network: str, picture: NDArray[Any]) -> NDArray[Any]:

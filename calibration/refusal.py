@@ -42,7 +42,7 @@ def covered(frame: GreyImage, outlines: Sequence[NDArray[Any]]) -> GreyImage:
 
 def text_picture(scan: Scan, reader: SecondReader, secretive: bool) -> NDArray[np.uint8]:
     """A scan with each line of text outlined, and also covered if any could be a secret."""
-    outlines = [line.box.corners for line in reader.lines(scan)[::2]]
+    outlines = [line.box.corners for line in reader.lines(scan)]
     return annotate(covered(scan.load(), outlines if secretive else []), outlines, (), outline=True)
 
 

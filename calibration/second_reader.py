@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.ocr import BLANK, Box, Line, find_boxes, read
+from calibration.ocr import BLANK, Box, Line, find_boxes, read, read_both_ways
 from calibration.scans import Scan
 from inspector.errors import InputError
 from inspector.vision.kernels.arrays import GreyImage
@@ -37,12 +37,12 @@ class SecondReader:
         self._lines: dict[tuple[str, View], list[Line]] = {}
 
     def lines(self, scan: Scan, view: View | None = None) -> list[Line]:
-        """Each line of text, read in both directions."""
+        """Each line of text, read in each direction in which it could be meant."""
         view = view or self.view
         if (scan.name, view) not in self._lines:
             frame = scan.load()
             boxes = [box.mirrored() if view.mirrored else box for box in self._boxes(frame, view)]
-            self._lines[scan.name, view] = [read(frame, way) for box in boxes for way in (box, box.turned())]
+            self._lines[scan.name, view] = [line for box in boxes for line in read_both_ways(frame, box)]
         return self._lines[scan.name, view]
 
     def choose_view(
@@ -69,13 +69,8 @@ class SecondReader:
             [_in_cells(read(frame, _box_around(row, self.view.mirrored)), row) for row in rows]
         )
 
-    def outlines(self, scans: Sequence[Scan]) -> dict[int, list[NDArray[Any]]]:
-        """The corners of all text, by the index of each scan that has been read whole."""
-        return {
-            index: [line.box.corners for line in self._lines[scan.name, self.view][::2] if len(line.points)]
-            for index, scan in enumerate(scans)
-            if (scan.name, self.view) in self._lines
-        }
+    def has_read(self, scan: Scan) -> bool:
+        return (scan.name, self.view) in self._lines
 
     def _check_region(self, frame: GreyImage) -> None:
         height, width = frame.shape

@@ -17,6 +17,7 @@ from calibration.second_reader import SecondReader
 _SEEDS, _MOST_READ = 4, 12  # scans: in which each print should be seen, and that are read whole for it
 _LEAST_SEEDS = 2
 _PLAIN = 0.8  # of its length: a proposal that scores this much is no accident
+_SAME_SIZE = 1.7  # a box grows with whatever else stands in its row
 _SAME_PLACE = 1.5, 0.08  # box heights, and of the way from the print by which two scans are laid together
 
 
@@ -93,7 +94,9 @@ def _direction(proposal: Proposal) -> complex:
 
 
 def _alike(one: Proposal, other: Proposal) -> bool:
-    return _form(one) == _form(other) and (_direction(one) / _direction(other)).real > 0.7
+    low, high = sorted(proposal.rows[0].box.height for proposal in (one, other))
+    parallel = (_direction(one) / _direction(other)).real > 0.7
+    return _form(one) == _form(other) and parallel and high < _SAME_SIZE * low
 
 
 def _places(proposals: dict[Scan, list[Proposal]]) -> list[_Place]:

@@ -131,7 +131,7 @@ def _of_another_length(scans: Sequence[Scan], lengths: dict[str, int]) -> dict[s
 def _discover(scans: Sequence[Scan], reader: SecondReader, progress: OnProgress) -> list[Print]:
     if prints := discover(scans, reader, partial(progress, "Finding the number")):
         return prints
-    read = [scans[index] for index in reader.outlines(scans)]
+    read = list(filter(reader.has_read, scans))
     picture = text_picture(read[0], reader, secretive=len(read[0].labels) > 1)
     swapped = {
         scan.name: f"it shows the label of {other.name}"

@@ -25,7 +25,6 @@ from inspector.vision.reason import Reason
 log = logging.getLogger(__name__)
 
 _AFRESH: dict[str, Any] = {"rejects_in_a_row": 0, "misfits": ()}
-_MODELS = "model", "model_file", "previous_model", "configured_model"
 _VOIDS_SHOWN = 16
 LATE = "The verdict missed its deadline."
 
@@ -44,13 +43,10 @@ class Ledger:
 
     def resume(self, source: str) -> None:
         """Take up what the journal holds, at a start or after the journal has failed."""
-        before, self.progress = self.progress, self.journal.start(source, f"frames from {source}")
+        self.progress = self.journal.start(source, f"frames from {source}")
         job = self.progress.job
         self.rules = replace(self.rules, numbers=self._stored(job.listing if job else None))
         self._order = self._stored(self.main_job().order) if job and job.order_position else None
-        if before.model and before.model != self.progress.model:  # the journal was lost under the station
-            models = {name: getattr(before, name) for name in _MODELS}
-            self.note("model", f"{before.model} from {before.model_file}", **models)
         self._end_spent_reprint()
 
     @contextmanager

@@ -12,7 +12,7 @@ from calibration.looking import USABLE, Points, frame_of, look, points_of
 from calibration.proposals import propose
 from calibration.scans import Scan
 from calibration.second_reader import SecondReader
-from calibration.survey import Sketch, survey
+from calibration.survey import SEARCHED_FROM, Sketch, survey
 from inspector.vision.finding.locate import locate
 from inspector.vision.kernels.arrays import Floats
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
@@ -42,7 +42,8 @@ class Print:
             near = origin + step * self.place
         if near is None and self.place is not None:
             return None
-        return look(design or self.design, scan.of(self.field), near, self.place is None, self.to_copy)
+        search = self.place is None and (near is None or len(near) >= SEARCHED_FROM)
+        return look(design or self.design, scan.of(self.field), near, search, self.to_copy)
 
 
 def discover(
@@ -106,9 +107,9 @@ def _refine(
         seen = []
         for scan in sketch.seeds if done < 0 else [scan for scan in scans if sketch.field in scan.labels]:
             one = found.look(scan, firsts.get(scan.name), wide)
-            if done == 0 and not (one and one.agreement >= USABLE and one.detection.fit >= _SURE * usual_fit):
-                one = _look_where_read(sketch, wide, scan, reader) or one
-            if one and one.agreement >= USABLE:
+            if not _is_sure(one, usual_fit) and done == 0:
+                one = _look_where_read(sketch, wide, scan, reader)
+            if one and _is_sure(one, usual_fit):
                 seen.append(one)
         if len(seen) < 2:
             return found, []
@@ -120,6 +121,12 @@ def _refine(
         found.design = refit(found.design, seen, jitter)
     found.design = _with_usual_figures(found.design, seen, searched=not firsts)
     return found, seen
+
+
+def _is_sure(seen: Seen | None, usual_fit: float) -> bool:
+    if not seen or seen.agreement < USABLE:
+        return False
+    return len(seen.agrees) >= SEARCHED_FROM or seen.detection.fit >= _SURE * usual_fit
 
 
 def _place(known: Mapping[str, Points], firsts: Mapping[str, Seen]) -> Points:

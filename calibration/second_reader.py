@@ -72,6 +72,16 @@ class SecondReader:
     def has_read(self, scan: Scan) -> bool:
         return (scan.name, self.view) in self._lines
 
+    def outlines(self, scans: Sequence[Scan]) -> dict[int, list[NDArray[Any]]]:
+        """The corners of all text, by the index of each scan that has been read whole."""
+        read = {index: self.lines(scan) for index, scan in enumerate(scans) if self.has_read(scan)}
+        return {
+            index: list(
+                {tuple(line.box.centre): line.box.corners for line in lines if len(line.points)}.values()
+            )
+            for index, lines in read.items()
+        }
+
     def _check_region(self, frame: GreyImage) -> None:
         height, width = frame.shape
         if self.region and (self.region[0] >= width or self.region[1] >= height):

@@ -16,6 +16,7 @@ from calibration.second_reader import SecondReader
 
 _SEEDS, _MOST_READ = 4, 12  # scans: in which each print should be seen, and that are read whole for it
 _LEAST_SEEDS = 2
+SEARCHED_FROM = 5  # characters; other marks may agree with a shorter label, so every scan is read for it
 _PLAIN = 0.8  # of its length: a proposal that scores this much is no accident
 _SAME_SIZE = 1.7  # a box grows with whatever else stands in its row
 _SAME_PLACE = 1.5, 0.08  # box heights, and of the way from the print by which two scans are laid together
@@ -44,17 +45,19 @@ class _Place(NamedTuple):
 
 def survey(scans: Sequence[Scan], reader: SecondReader, progress: Callable[[int, int], None]) -> list[Sketch]:
     """The print that is most surely found by itself comes first."""
-    order = _far_apart(scans)[:_MOST_READ]
+    order = _far_apart(scans)
     reader.choose_view(order, _worth)
     proposals: dict[Scan, list[Proposal]] = {}
     for done, scan in enumerate(order):
         progress(min(done, _SEEDS), _SEEDS + 1)
         proposals[scan] = propose(reader.lines(scan), scan.labels)
         places = _places(proposals)
-        seen = [len(place.seen) for place in places]
         # What is plain in one scan gets a fair chance to be seen again.
         pending = [place for place in places if len(place.seen) < _LEAST_SEEDS and _is_sure(place.first)]
-        if max(seen, default=0) >= _SEEDS and (not pending or done >= 2 * _SEEDS):
+        settled = [len(place.first.text) for place in places if len(place.seen) >= _SEEDS]
+        if settled and max(settled) < SEARCHED_FROM:
+            continue
+        if done + 1 >= _MOST_READ or (settled and (not pending or done >= 2 * _SEEDS)):
             break
     places = _distinct([place for place in places if len(place.seen) >= _LEAST_SEEDS])
     fields = list(scans[0].labels)
@@ -126,7 +129,9 @@ def _laid(
 ) -> tuple[float, Sequence[tuple[complex, _Place | None]]]:
     """How well the scan fits when `by` is laid `on` a place; and where each proposal falls, and on which."""
     turn = _direction(on.first) / _direction(by)
-    worth, laid = by.score / 100 - abs(_middle(by) - on.where) / 1e6, []
+    # Of equal ways, the surest is taken, and then the one that moves the scan least.
+    worth = (by.score + sum(one.score for one in on.seen.values())) / 1e4 - abs(_middle(by) - on.where) / 1e9
+    laid = []
     for one in found:
         way = (_middle(one) - _middle(by)) * turn
         reach = _SAME_PLACE[0] * one.rows[0].box.height + _SAME_PLACE[1] * abs(way)

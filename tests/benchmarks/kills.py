@@ -9,11 +9,13 @@ import random
 import shutil
 import tempfile
 import time
+import traceback
 from collections import Counter
 from pathlib import Path
 
 import psutil
 
+from inspector.errors import InputError
 from tests.benchmarks.tables import print_table
 from tests.line.journal_damage import DAMAGES
 from tests.line.kills import Ordeal
@@ -44,7 +46,12 @@ def main():
         folder = Path(tempfile.mkdtemp(prefix="kills-"))
         os.environ["XDG_STATE_HOME"] = str(folder / "state")
         print(f"{done} rounds done. If the next fail, their line stays in {folder}", flush=True)
-        ordeal = Ordeal(folder, rounds, not options.self_paced, draw.randrange(2**31)).run()
+        try:
+            ordeal = Ordeal(folder, rounds, not options.self_paced, draw.randrange(2**31)).run()
+        except (AssertionError, InputError):
+            traceback.print_exc()
+            faults["lines that did not recover, whose rounds are not counted"] += 1
+            continue
         counts.update(f"rounds: {act} the {victim}" for act, victim in rounds)
         counts.update(f"`{verdict.reason}` verdicts" for verdict in ordeal.verdicts.values())
         counts.update(

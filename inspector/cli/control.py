@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from inspector.cli.job_columns import Columns, Widths, job_columns
 from inspector.cli.run import Keys
 
 app = typer.Typer()
@@ -90,9 +91,12 @@ def since(
 @job.command()
 def load(
     file: Annotated[Path | None, typer.Argument(help="A list of numbers, on the station's machine.")] = None,
+    columns: Columns = None,
+    widths: Widths = None,
     start: Annotated[str | None, typer.Option(help="A counter's first number, without check digits.")] = None,
     count: Annotated[int | None, typer.Option(help="How many numbers the counter has.")] = None,
     check: Annotated[str | None, typer.Option(help="The counter's check digits: luhn or mod97.")] = None,
+    suffix: Annotated[str | None, typer.Option(help="What ends each of the counter's numbers.")] = None,
     name: Annotated[str | None, typer.Option(help="Given alone, numbers come with the triggers.")] = None,
     reprint: Annotated[bool, typer.Option("--reprint", help="The list remakes cards of a job.")] = False,
     amend: Annotated[bool, typer.Option("--amend", help="The list replaces a job's order.")] = False,
@@ -106,14 +110,17 @@ def load(
     """Open a job from a file or a counter."""
     from inspector.protocol.status import Overlap
 
-    counter = {key: value for key, value in {"start": start, "count": count, "check": check}.items() if value}
-    source = {"file": file and str(file.absolute()), "counter": counter or None, "name": name}
+    given = {"start": start, "count": count, "check": check, "suffix": suffix}
+    counter, layout = {key: value for key, value in given.items() if value}, job_columns(columns, widths)
+    source: dict[str, Any] = {"file": file and str(file.absolute()), "counter": counter or None, "name": name}
+    source["columns"] = layout and layout.model_dump()
     how = {"reprint": reprint, "amend": amend, "job": job, "reuse": reuse, "check_only": check_only}
     reply = _ask(control, keys, "load_job", **source, **how)
     listing = reply["listing"] if check_only else reply["job"]["listing"]
     lines = [] if check_only else [f"{reply['job']['name']} is open"]
     if listing:
         lines.append("{count} numbers, from {first} to {last}".format(**listing))
+        lines += reply.get("notes", ())
         lines += [f"passed already: {Overlap(**each)}" for each in reply.get("overlaps", ())]
         lines += [] if check_only else [f"the next card is record {reply['job']['position']}"]
     _show(reply, json, *lines)

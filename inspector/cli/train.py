@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from inspector.cli.job_columns import Columns, Widths, job_columns
 from inspector.errors import InputError
 
 app = typer.Typer()
@@ -39,19 +40,23 @@ def train(
     job: Annotated[
         Path | None, typer.Option(help="In place of labels: the job whose cards the scans are, in any order.")
     ] = None,
+    columns: Columns = None,
+    widths: Widths = None,
 ) -> None:
     """Teach a model from scans and their labels or their job, and write its report beside it."""
     hint = _parse_region(region) if region else None
     _check_writable(out)
     if job and labels:
         raise InputError("give --job or --labels, not both")
+    if (layout := job_columns(columns, widths)) and not job:
+        raise InputError("--columns and --widths describe the file of --job")
     from calibration.scans import scans_in, unlabelled_scans_in
-    from inspector.records.scans import read_fields
+    from inspector.jobs.lists import read_list, read_records
 
     names = _parse_fields(fields) if fields is not None else []
     labelled = unlabelled_scans_in(scans) if job else scans_in(scans, labels, names)
-    listed = read_fields(job, names) if job else None
-    columns = {listed.key: listed.numbers} | listed.others if listed else None
+    listed = (read_list(job, names, layout) if names else read_records(job, layout)) if job else None
+    values = {listed.key: listed.numbers} | listed.others if listed else None
     with _progress(as_json) as progress:
         progress("Starting", 0, 1)
         from calibration import trainer
@@ -60,7 +65,7 @@ def train(
         from inspector.records.model_file import write_model
 
         with _picture_of_refusal(out.with_name(f"{out.name}.refused.png")):
-            training = trainer.train(labelled, method, threshold, hint, progress, fields=names, job=columns)
+            training = trainer.train(labelled, method, threshold, hint, progress, fields=names, job=values)
         progress("Writing the report", 0, 1)
         page, report = render_report(training, out.name), out.with_name(f"{out.name}.html")
         out.parent.mkdir(parents=True, exist_ok=True)

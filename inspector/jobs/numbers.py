@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from inspector.errors import InputError
 from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
+from inspector.vision.model import Field
 
 EXACT_DIGITS = 15  # a spreadsheet's numeric cell keeps no more
 CURE = "Format the column as Text, and import the numbers again from their source"
@@ -19,6 +20,9 @@ _DRESSING = re.compile(
     r"""^\s*=(?=")|[\s\-\u2010-\u2015\u2212\u200b-\u200f\u202a-\u202e\u2060\ufeff"'\u2018-\u201e]+"""
 )
 _NUMERIC_CELL = re.compile(r"\d+([.,]\d+)?E\+\d+|\d+[.,]\d+E\d+|\d+[.,]0+")
+_ICCID = re.compile(r"89[0-9A-Z]{15,17}[0-9]")  # short of the 20 places on the chip, which F fills up
+_ICCID_PLACES = 20
+_MOST_LOST_ZEROS = 2  # where every row is short; a list that lacks more is likelier another product's
 _UNLIKELY_ZEROS = 8  # so many zeros in just the places that a spreadsheet blanks are no accident
 _COUNTER_DIGITS = 4  # neighbours in a counted job differ only in these last places, check digits included
 
@@ -32,7 +36,7 @@ def resembles_number(text: str) -> bool:
     """True also for one that a spreadsheet has damaged."""
     number = bare(text)
     sound = number.isascii() and number.isalnum() and not number.isalpha() and len(number) >= MIN_LENGTH
-    return sound or bool(_NUMERIC_CELL.fullmatch(number) and "E" in number)
+    return sound or bool(_NUMERIC_CELL.fullmatch(number) and re.search(r"E|\d{4}\.0$", number))
 
 
 def clean_number(text: str) -> str:
@@ -62,22 +66,48 @@ def clean_value(text: str) -> str:
     return clean_number(text.replace("/", "") if text[:1].isdigit() else text)
 
 
-def wrong_length(numbers: Sequence[str], length: int | None = None) -> tuple[int, str] | None:
-    """The index of the first number not as long as the rest, or as `length`, and what to say of it."""
+def unpadded(number: str) -> str:
+    """An ICCID without the F that fills it up; any other number as it is."""
+    short = number.rstrip("F")
+    return short if len(number) <= _ICCID_PLACES and _ICCID.fullmatch(short) else number
+
+
+def as_printed(values: list[str], field: Field) -> list[str]:
+    """Values of one length, with the F after each ICCID added or dropped as on the card."""
+    length, first = field.length, unpadded(values[0])
+    if len(values[0]) == length or not (len(first) <= length <= _ICCID_PLACES and _ICCID.fullmatch(first)):
+        return values
+    if len(values[0]) < length:
+        pads = "F" in field.alphabet and length == _ICCID_PLACES
+        return [value.ljust(length, "F") for value in values] if pads else values
+    padding = "F" * (len(values[0]) - length)
+    return [value[:length] for value in values] if all(v.endswith(padding) for v in values) else values
+
+
+def wrong_length(numbers: Sequence[str]) -> tuple[int, str] | None:
+    """The index of the first number not as long as the rest, and what to say of it."""
     lengths = Counter(map(len, numbers))
-    standard = f"the model reads {length}"
-    if length is None:
-        length = max(lengths, key=lambda size: (lengths[size], size))
-        if max(lengths) <= EXACT_DIGITS and all(n.isdigit() and n[0] != "0" for n in numbers):
-            length = max(lengths)  # most of them may have lost their zeros
-        standard = f"others have {length}"
-    if set(lengths) == {length}:
+    if len(lengths) == 1:
         return None
+    length = max(lengths, key=lambda size: (lengths[size], size))
+    quantities = max(lengths) <= EXACT_DIGITS and all(map(_is_quantity, numbers))
+    if quantities:
+        length = max(lengths)  # most of them may have lost their zeros
     index, number = next((i, number) for i, number in enumerate(numbers) if len(number) != length)
-    complaint = f"the number has {len(number)} characters, and {standard}"
-    if len(number) < length and number.isdigit() and number[0] != "0":
+    complaint = f"the number has {len(number)} characters, and others have {length}"
+    if len(number) < length and _is_quantity(number) and (quantities or any(n[0] == "0" for n in numbers)):
         complaint += f". A spreadsheet may have dropped its leading zeros. {CURE}"
     return index, complaint
+
+
+def may_lack_zeros(values: Sequence[str], length: int) -> bool:
+    """Whether a spreadsheet could have made all these of numbers of that length."""
+    lost = length - len(values[0])
+    return 0 < lost <= _MOST_LOST_ZEROS and len(values[0]) <= EXACT_DIGITS and all(map(_is_quantity, values))
+
+
+def _is_quantity(number: str) -> bool:
+    return number.isdigit() and number[0] != "0"
 
 
 def stray_word(numbers: Sequence[str]) -> tuple[int, str] | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from inspector.errors import InputError
-from inspector.jobs.columns import number_among
+from inspector.jobs.headings import number_among
 from inspector.jobs.numbers import clean_number, clean_value
 from inspector.jobs.tables import column_name
 

@@ -12,7 +12,8 @@ from inspector.jobs.numbers import EXACT_DIGITS
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 
-_UNCALCULATED = re.compile(rb"</f>(<v ?/>|<v></v>|</c>)")
+# A result of the type "str" is a text, which may be empty.
+_UNCALCULATED = re.compile(rb'</f></c>|<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(<v ?/>|<v></v>)')
 
 
 def visible_sheets(data: bytes, name: str) -> list[Iterator[list[str]]]:

@@ -16,6 +16,7 @@ from inspector.line.modbus.settings import ModbusSettings
 from inspector.line.plc.settings import PlcSettings
 from inspector.protocol.client import CONTROL, PUBLISH
 from inspector.protocol.complaints import complaints
+from inspector.protocol.job_columns import JobColumns
 from inspector.protocol.requests import Counter, LoadJob, Name
 from inspector.protocol.settings import BACKSLASH_HINT, ConfigPath, Port, Section, is_loopback
 from inspector.protocol.text import printable
@@ -68,6 +69,7 @@ class ZmqSettings(Section):
 
 class JobSettings(Section):
     file: ConfigPath | None = None
+    columns: JobColumns | None = None
     counter: Counter | None = None
     name: Name | None = None
     amend: bool = False  # a list that the journal does not know replaces the order of the open or last job
@@ -82,9 +84,8 @@ class JobSettings(Section):
     @property
     def request(self) -> LoadJob:
         file = str(self.file) if self.file else None
-        return LoadJob(
-            file=file, counter=self.counter, name=self.name, amend=self.amend, reuse=self.reuse, by="config"
-        )
+        members = {name: value for name, value in self if name != "file"}
+        return LoadJob(file=file, **members, by="config")
 
 
 class StationSettings(Section):

@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from inspector.errors import InputError
 from inspector.jobs.lists import NumberList
-from inspector.jobs.loading import job_records
+from inspector.jobs.loading import job_records, notes_on
 from inspector.jobs.lookup import files_table, table_file, table_name, values_table
 from inspector.jobs.store import StoredList, as_text, describe, list_file
 from inspector.line.config import LineConfig
+from inspector.protocol.job_columns import JobColumns
 from inspector.protocol.requests import Counter, LoadJob
 from inspector.protocol.status import Listing, Overlap, Reconciliation
 from inspector.records.files import write_atomically
@@ -23,6 +25,7 @@ class PreparedList(NamedTuple):
     listing: Listing
     continues: int | None  # the job's id, unless it is a new one
     overlaps: list[Overlap]  # that the request allows
+    notes: tuple[str, ...] = ()  # which column went to which field, and what looks wrong
 
 
 class ListUse(NamedTuple):
@@ -39,9 +42,17 @@ class ListUse(NamedTuple):
 KEYS_ALONE = ListUse()
 
 
-def prepare_list(source: Path | Counter, data: Path, keep: bool, use: ListUse = KEYS_ALONE) -> Listing:
+def prepare_list(
+    source: Path | Counter,
+    data: Path,
+    keep: bool,
+    use: ListUse = KEYS_ALONE,
+    columns: JobColumns | None = None,
+) -> PreparedList:
     """Check a list by itself, and `keep` a copy."""
-    return _store(job_records(source, use.fields), data if keep else None, use.by_file)
+    listed = job_records(source, use.fields, columns)
+    listing = _store(listed, *describe(listed.numbers), data if keep else None, use.by_file)
+    return PreparedList(listing, None, [], notes_on(listed))
 
 
 def prepare_job(
@@ -51,24 +62,41 @@ def prepare_job(
     source = request.counter or Path(request.file or "")
     if kept:
         listed = NumberList("", list(StoredList(data, kept)), files=None, rows=[])
+    elif request.reprint:
+        listed = _reprints(source, use.fields[:1], request.columns)
     else:
-        listed = job_records(source, use.fields[:1] if request.reprint else use.fields)
+        listed = job_records(source, use.fields, request.columns)
+    if listed.columns:
+        listed.require_lengths(use.fields[:1])
+    listing, keys = describe(listed.numbers)
     with JournalReader(data) as journal:
-        job, overlaps = admit(journal, request, listed.numbers, describe(listed.numbers)[0])
+        job, overlaps = admit(journal, request, listed.numbers, listing)
 
     lent = {}
     if request.reprint and len(use.fields) > 1:
         if job and job.order and all(field.name in job.order.fields for field in use.fields[1:]):
             lent = {"fields": job.order.fields, "values": job.order.values}
         else:  # the job's records came with its triggers, or were loaded for another model
-            listed = job_records(source, use.fields)
-    listing = kept or _store(listed, None if request.check_only else data, use.by_file)
-    return PreparedList(listing.model_copy(update=lent), job.id if job else None, overlaps)
+            listed = job_records(source, use.fields, request.columns)
+    listing = kept or _store(listed, listing, keys, None if request.check_only else data, use.by_file)
+    return PreparedList(listing.model_copy(update=lent), job.id if job else None, overlaps, notes_on(listed))
 
 
-def _store(listed: NumberList, data: Path | None, by_file: bool) -> Listing:
+def _reprints(source: Path | Counter, key: tuple[Field, ...], columns: JobColumns | None) -> NumberList:
+    """A reprint list is laid out as the customer's files are, or holds bare keys, as the station's do."""
+    try:
+        listed = job_records(source, key, columns)
+        if listed.columns:
+            listed.require_lengths(key)
+    except InputError:
+        if not columns:
+            raise
+        return job_records(source, key)
+    return listed
+
+
+def _store(listed: NumberList, listing: Listing, keys: bytes, data: Path | None, by_file: bool) -> Listing:
     """The one place where a list is copied to the `data` folder, if one is given."""
-    listing, keys = describe(listed.numbers)
     tables = {"values": values_table(listed)} if listed.others else {}
     if by_file and listed.files:
         tables["files"] = files_table(listed)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 
 from inspector.errors import InputError
 from inspector.protocol.complaints import complaints
+from inspector.protocol.job_columns import JobColumns
 from inspector.protocol.verdict import Tag, one_complaint
 
 MAX_REQUEST_BYTES = 65_536
@@ -95,6 +96,8 @@ class Counter(_Strict):
     count: int = Field(ge=1, le=MAX_COUNT)
     check: Literal["none", "luhn", "mod97"] = "none"
     """What is appended: nothing, a Luhn digit (ICCID), or two digits of ISO 7064 mod 97-10 (EID)."""
+    suffix: Annotated[str, Field(max_length=200)] = ""
+    """Fixed characters that end every number, after its check digits."""
 
 
 class LoadJob(Change):
@@ -102,6 +105,8 @@ class LoadJob(Change):
 
     op: Literal["load_job"] = "load_job"
     file: File | None = None
+    columns: JobColumns | None = None
+    """Of the file. The reply's `notes` say which column went to which field, and what looks wrong."""
     counter: Counter | None = None
     name: Name | None = None
     """By default the file's name, or the counter's first number."""

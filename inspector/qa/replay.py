@@ -13,6 +13,7 @@ from inspector.qa.outcome import AS_RECORDED, Outcome
 from inspector.qa.parallel import map_ahead, usable_cores
 from inspector.qa.sources import Source, SourceCard, Views
 from inspector.records.model_file import read_model
+from inspector.vision.model import Field
 
 _KEPT_MEMBERS = ("tag", "job", "job_id", "record", "time")
 _CARDS_PER_BATCH = 32  # makes handing work to a thread cost next to nothing
@@ -45,10 +46,13 @@ def replay(
     return map_ahead(work, source.cards, workers or usable_cores(), _CARDS_PER_BATCH)
 
 
-def fields_for(*models: Path | None) -> list[str]:
+def fields_for(*models: Path | None) -> list[Field]:
     """The columns that these models need. The key is named by the model that has the most fields."""
-    each = sorted((read_model(path).names for path in models if path), key=len, reverse=True)
-    return list(dict.fromkeys([*each[0], *(name for names in each for name in names[1:])])) if each else []
+    each = sorted((read_model(path).fields for path in models if path), key=len, reverse=True)
+    found: dict[str, Field] = {}
+    for field in (*each[0], *(field for fields in each for field in fields[1:])) if each else ():
+        found.setdefault(field.name, field)
+    return list(found.values())
 
 
 def _judge(inspector: Inspector, card: SourceCard, views: Views) -> Outcome:

@@ -13,7 +13,7 @@ from inspector.cameras.camera import Frame, Image
 from inspector.cameras.folder import read_frame
 from inspector.cameras.video import read_video
 from inspector.errors import InputError
-from inspector.jobs.lists import NumberList, read_list
+from inspector.jobs.lists import Fields, NumberList, read_list
 from inspector.line.frames import Card
 from inspector.line.free_running.tracker import cards_in
 from inspector.protocol.verdict import Verdict
@@ -71,7 +71,7 @@ def open_source(
     expected: Path | None = None,
     trigger: Literal["each", "free"] | None = None,
     last: int | None = None,
-    fields: Sequence[str] = (),
+    fields: Fields = (),
 ) -> Source:
     """`trigger` is as in a camera's config: "each" for a folder and "free" for a video, unless given.
 

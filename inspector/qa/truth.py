@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inspector.errors import InputError
-from inspector.jobs.columns import FILE_HEADING, cell
+from inspector.jobs.headings import FILE_HEADING
 from inspector.jobs.lists import file_name, fold_name
-from inspector.jobs.tables import HEAD_ROWS, column_name, read_bytes, sheets
+from inspector.jobs.tables import HEAD_ROWS, cell, column_name, read_bytes, sheets
 from inspector.records.images import is_image_name
 
 _COUNT = re.compile("[0-9]{1,7}")  # anything longer under "card" is its number

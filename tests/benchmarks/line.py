@@ -115,7 +115,7 @@ def fill_journal(data, numbers):
             chain_rows(database)
         database.close()
     with Journal(data) as journal:
-        order = prepare_list(write_numbers(data / "filled.csv", numbers), data, keep=True)
+        order = prepare_list(write_numbers(data / "filled.csv", numbers), data, keep=True).listing
         job = Job(id=1, name="filled", order=order, listing=order, closed=now())
         progress = journal.progress().but(counters=Counters(cards=len(numbers)), last_closed=1)
         journal.add_event(progress, "note", "filled", jobs=[job])

@@ -155,9 +155,9 @@ def test_grouping_and_pasted_marks_are_dropped(text):
         (f"{A[:9]}ABC\n{B}\n{C}\n", "row 1: .*12 characters"),
         (f"{A}\n{B}\nTotal 2\n", "row 3"),
         (f'number,note\n{A},"oops\n{B},x\n', "quotation marks"),
-        (f"ICCID,EID\n{A},{B}\n", "columns 1 and 2"),
+        (f"ICCID,EID\n{A},{B}\n", 'columns "ICCID" and "EID"'),
         (f"number,number\n{A},{B}\n", "columns 1 and 2"),
-        (f"{A},{B},{C}\n", "columns 1 and 2 and 3"),
+        (f"{A},{B},{C}\n", "columns 1, 2 and 3"),
         (f"number\n{A},{B}\n{C}\n", "row 2"),
         ("number\n1234,5678,9012\n1234,5678,9013\n", "row 2"),
         ("file,number\n", "no numbers"),
@@ -175,7 +175,7 @@ def test_a_counter_may_pass_through_a_round_number():
 
 
 def test_zeros_lost_from_every_row_show_against_the_model():
-    with pytest.raises(InputError, match=r"row 1: .*the model reads 9.*leading zeros"):
+    with pytest.raises(InputError, match=r"column 1 .*the model reads 9.*leading zeros"):
         parse("31300465\n31300466\n").require_lengths([Field("number", 9, "")])
 
 
@@ -288,7 +288,7 @@ def test_a_title_may_quote_the_first_and_last_numbers():
     [
         ("Job 20260\n12345678\n12345679\n", "row 1: it starts with a word"),
         ("number\n12345\n12346\nTotal\n", "row 4: it starts with a word"),
-        ("No.,PIN\n1001,5551\n1002,7552\n", "columns 1 and 2"),
+        ("No.,PIN\n1001,5551\n1002,7552\n", 'columns "No." and "PIN"'),
     ],
 )
 def test_a_title_a_total_or_a_row_count_is_never_taken_for_numbers(text, message):

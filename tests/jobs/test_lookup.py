@@ -44,7 +44,7 @@ def test_only_the_key_must_be_unique_and_every_field_must_suit_the_model(tmp_pat
     assert job_records(job, [key, Field("pin", 4, "0147A")]).others["pin"] == ["0417", "0417", "04A7"]
     with pytest.raises(InputError, match="row 4, column pin: the model knows only"):
         job_records(job, [key, Field("pin", 4, "0147")])
-    with pytest.raises(InputError, match=r"row 2, column pin: .*the model reads 5"):
+    with pytest.raises(InputError, match=r"column .pin. .*the model reads 5"):
         job_records(job, [key, Field("pin", 5, "0147A")])
 
 

@@ -56,7 +56,7 @@ def test_a_column_of_remarks_does_not_stop_teaching():
         (f"iccid,pin\n{A},7417?\n", "row 2, column pin: .*not a number"),
         (f"iccid,pin\n{A},74,17\n", "row 2: .*past the last column"),
         (f"iccid,pin\n{A},7417\n{B} 7417\n{A},7417\n", "row 3"),
-        (f"iccid,pin,PIN\n{A},7417,7418\n", 'several columns headed "pin"'),
+        (f"iccid,pin,PIN\n{A},7417,7418\n", 'columns "pin" and "PIN" could each be'),
         (f"iccid,puk\n{A},7417\n", 'no column headed "pin"'),
         (f"{A}\n", 'no column headed "pin"'),
     ],

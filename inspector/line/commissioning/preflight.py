@@ -90,7 +90,9 @@ class _Line:
         progress, wanted = self._progress(), self._config.job
         source = wanted and (wanted.file or wanted.counter)
         use = ListUse.of(self._config, self._inspector)
-        listing = prepare_list(source, self._config.data, False, use) if source else None
+        listing, notes = None, tuple[str, ...]()
+        if wanted and source:
+            listing, _, _, notes = prepare_list(source, self._config.data, False, use, wanted.columns)
         if progress.stop:
             remedy = "accept" if progress.stop.cause == "journal" else "clear"
             raise InputError(f"the station is stopped until `inspector {remedy}`: {progress.stop.message}")
@@ -108,7 +110,8 @@ class _Line:
             return f"{job.name} is open" + (f", and resumes at record {job.position}" if job.order else "")
         if listing and not was_opened:
             self._check_fit(listing, "the job")
-            return f"{listing.count:,} numbers, from {listing.first} to {listing.last}"
+            span = f"{listing.count:,} numbers, from {listing.first} to {listing.last}"
+            return " ".join([f"{span}.", *notes]) if notes else span
         if listing:
             raise InputError("the config's job has been closed, and will not be opened again")
         return "none yet; load one, or send each number with its trigger"

@@ -128,8 +128,8 @@ class Commands:
         def finish(prepared: PreparedList, numbers: StoredList | None) -> dict[str, Any]:
             if numbers is None:
                 self._check_fit(request, prepared.listing)
-                return {"listing": prepared.listing, "overlaps": prepared.overlaps}
-            return self.open_job(request, numbers, prepared)
+                return {"listing": prepared.listing, "overlaps": prepared.overlaps, "notes": prepared.notes}
+            return self.open_job(request, numbers, prepared) | {"notes": prepared.notes}
 
         self._in_background(
             requester, prepare, lambda found: self._between_cards(requester, finish, *found), self._lists

@@ -56,10 +56,16 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
             use = ListUse.of(config, model.inspector if model else None)
             # Forked before the sockets start their threads.
             reading = source and Child(
-                "worker", partial(prepare_list, source, config.data, True, use), fork=True
+                "worker",
+                partial(prepare_list, source, config.data, True, use, config.job and config.job.columns),
+                fork=True,
             )
             sockets = stack.enter_context(closing(Sockets(config)))
-            listing = reading.result() if reading else None
+            listing = None
+            if reading:
+                listing, _, _, notes = reading.result()
+                for note in notes:
+                    log.info("%s: %s", source, note)
             station = stack.enter_context(closing(Station(config, ledger, sockets, model)))
             if close_job:
                 close_open_job(config, ledger)

@@ -8,7 +8,7 @@ from inspector.errors import InputError
 from inspector.jobs import headings
 from inspector.jobs.header import Rows, number_columns
 from inspector.jobs.headings import SECRET_HEADING, STANDARD, UNKNOWN, VAGUE, rank
-from inspector.jobs.numbers import as_printed, bare
+from inspector.jobs.numbers import MOST_LOST_ZEROS, as_printed, bare
 from inspector.jobs.tables import cell, column_name
 from inspector.vision.model import NUMBER, Field
 
@@ -76,7 +76,9 @@ def key_candidates(columns: list[Column], key: Field) -> list[Column]:
     filled = _open(columns) or ([] if named else every)
     # A number that a spreadsheet has damaged must be refused, and not passed over for some other column.
     sure = [column for column in filled if rank(column.heading) <= STANDARD]
-    fitting = _fitting(sure or filled, key)
+    fitting = _fitting(sure, key) or (
+        [] if any(_damaged(one, key) for one in sure) else _fitting(filled, key)
+    )
     pool = fitting or sure or filled
     best = min((rank(column.heading) for column in pool), default=UNKNOWN)
     found = [column for column in pool if rank(column.heading) == best]
@@ -127,6 +129,11 @@ def _fitting(columns: list[Column], field: Field) -> list[Column]:
 
     sized = [one for one in columns if mostly(one, lambda value: 0 < len(value) == field.length)]
     return [one for one in sized if mostly(one, lambda value: not value.strip(field.alphabet))] or sized
+
+
+def _damaged(column: Column, field: Field) -> bool:
+    """It may be the field's, with an exponent or without its leading zeros."""
+    return not "".join(column.values).isalnum() or 0 < field.length - column.length <= MOST_LOST_ZEROS
 
 
 def _distinct(columns: list[Column]) -> list[Column]:

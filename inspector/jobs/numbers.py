@@ -22,7 +22,7 @@ _DRESSING = re.compile(
 _NUMERIC_CELL = re.compile(r"\d+([.,]\d+)?E\+\d+|\d+[.,]\d+E\d+|\d+[.,]0+")
 _ICCID = re.compile(r"89[0-9A-Z]{15,17}[0-9]")  # short of the 20 places on the chip, which F fills up
 _ICCID_PLACES = 20
-_MOST_LOST_ZEROS = 2  # where every row is short; a list that lacks more is likelier another product's
+MOST_LOST_ZEROS = 2  # where every row is short; a list that lacks more is likelier another product's
 _UNLIKELY_ZEROS = 8  # so many zeros in just the places that a spreadsheet blanks are no accident
 _COUNTER_DIGITS = 4  # neighbours in a counted job differ only in these last places, check digits included
 
@@ -103,7 +103,7 @@ def wrong_length(numbers: Sequence[str]) -> tuple[int, str] | None:
 def may_lack_zeros(values: Sequence[str], length: int) -> bool:
     """Whether a spreadsheet could have made all these of numbers of that length."""
     lost = length - len(values[0])
-    return 0 < lost <= _MOST_LOST_ZEROS and len(values[0]) <= EXACT_DIGITS and all(map(_is_quantity, values))
+    return 0 < lost <= MOST_LOST_ZEROS and len(values[0]) <= EXACT_DIGITS and all(map(_is_quantity, values))
 
 
 def _is_quantity(number: str) -> bool:

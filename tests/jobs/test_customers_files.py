@@ -125,6 +125,10 @@ def test_doubt_is_refused_with_headings_and_no_value(text, fields, message):
     assert "741" not in str(refusal.value)
 
 
+def test_the_model_may_read_a_column_of_a_lesser_name():
+    assert parse(lines("{puk},{n}", "serial,PAN"), [Field("number", 8, DIGITS)]).numbers == PUKS
+
+
 def test_the_jobs_columns_settle_doubt():
     text = lines("{n},999{i},{pin},{puk}", "ICCID,PIN1,PIN2,PUK")
     for column in "pin 2", 3:

@@ -54,10 +54,11 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
             ledger.resume(_source(config))
             model, configured = opening_model(config, ledger.progress, first)
             use = ListUse.of(config, model.inspector if model else None)
+            columns = config.job.columns if config.job else None
             # Forked before the sockets start their threads.
             reading = source and Child(
                 "worker",
-                partial(prepare_list, source, config.data, True, use, config.job and config.job.columns),
+                partial(prepare_list, source, config.data, True, use, columns),
                 fork=True,
             )
             sockets = stack.enter_context(closing(Sockets(config)))

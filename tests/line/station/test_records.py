@@ -46,6 +46,23 @@ def test_a_record_comes_from_the_list_a_key_a_trigger_or_a_reprinted_order(tmp_p
     assert run("replay", tmp_path / "var", "--max-differences", 0).exit_code == 0
 
 
+def test_the_jobs_columns_come_from_the_config_or_the_command_line(tmp_path):
+    cards = good_cards(2)
+    job = {"file": "job.txt", "columns": {"widths": [32, 32, 32], "fields": {"iccid": 2, "pin": 3}}}
+    line = Line(tmp_path, cards, model=two_field_model(tmp_path), camera={"trigger": "software"})
+    line.configure(job=job)
+    (tmp_path / "job.txt").write_text("".join(f"{KI}{card.expected * 2}\n" for card in cards))
+    with line:
+        assert line.trigger().passed
+        reprint = line.ask("close_job")["reconciliation"]["reprint_file"]
+        load = "job", "load", "--control", line.control, "--widths", "32,32,32"
+        assert "could each be the iccid" in run(*load, tmp_path / "job.txt").output
+        checked = run(*load, tmp_path / "job.txt", "--columns", "iccid=2,pin=3", "--check-only")
+        assert "The pin comes from column 3." in checked.output
+        assert run(*load, reprint, "--columns", "iccid=2,pin=3", "--reprint").exit_code == 0
+        assert line.trigger().passed
+
+
 def test_an_open_job_gains_the_fields_of_the_configs_new_model(tmp_path):
     cards = good_cards(2)
     line = Line(tmp_path, cards, camera={"trigger": "software"})

@@ -88,7 +88,7 @@ def test_written_labels_read_back_and_hold_no_formula(tmp_path):
 
 
 def test_names_in_another_code_page_are_refused_with_the_cure(tmp_path):
-    folder_with(tmp_path, ["карта.png"])
-    (tmp_path / "labels.csv").write_bytes("file,number\nкарта.png,12345678\n".encode("cp1251"))
+    folder_with(tmp_path, [name := "щит.png"])
+    (tmp_path / "labels.csv").write_bytes(f"file,number\n{name},12345678\n".encode("cp1251"))
     with pytest.raises(InputError, match=r"row 2.*UTF-8"):
         labelled_scans(tmp_path)

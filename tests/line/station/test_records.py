@@ -1,7 +1,9 @@
 """Whole records on a real line, and lists that name their images."""
 
 import pytest
+from typer.testing import CliRunner
 
+from inspector.cli import control
 from inspector.errors import InputError
 from inspector.protocol.requests import Trigger
 from tests.line.rig import Line, good_cards
@@ -55,11 +57,16 @@ def test_the_jobs_columns_come_from_the_config_or_the_command_line(tmp_path):
     with line:
         assert line.trigger().passed
         reprint = line.ask("close_job")["reconciliation"]["reprint_file"]
-        load = "job", "load", "--control", line.control, "--widths", "32,32,32"
-        assert "could each be the iccid" in run(*load, tmp_path / "job.txt").output
-        checked = run(*load, tmp_path / "job.txt", "--columns", "iccid=2,pin=3", "--check-only")
-        assert "The pin comes from column 3." in checked.output
-        assert run(*load, reprint, "--columns", "iccid=2,pin=3", "--reprint").exit_code == 0
+
+        def load(file, *options):
+            words = ["job", "load", str(file), "--control", line.control, "--widths", "32,32,32", *options]
+            return CliRunner().invoke(control.app, words, catch_exceptions=False).output
+
+        with pytest.raises(InputError, match="could each be the iccid"):
+            load(tmp_path / "job.txt")
+        columns = "--columns", "iccid=2,pin=3"
+        assert "The pin comes from column 3." in load(tmp_path / "job.txt", *columns, "--check-only")
+        assert "1 numbers" in load(reprint, *columns, "--reprint")
         assert line.trigger().passed
 
 

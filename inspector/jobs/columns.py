@@ -25,6 +25,11 @@ class Column(NamedTuple):
     def length(self) -> int:
         return Counter(map(len, self.values)).most_common(1)[0][0]
 
+    @property
+    def spoilt(self) -> bool:
+        """Most of its values hold more than digits and letters, such as an exponent."""
+        return 2 * sum(map(str.isalnum, self.values)) < len(self.values)
+
     def __str__(self) -> str:
         named = headings.is_words(self.heading)
         return f'"{self.heading.strip()[:40]}"' if named else str(self.place + 1)
@@ -80,6 +85,8 @@ def key_candidates(columns: list[Column], key: Field) -> list[Column]:
         [] if any(_damaged(one, key) for one in sure) else _fitting(filled, key)
     )
     pool = fitting or sure or filled
+    if key.length and not fitting and (spoilt := [column for column in pool if column.spoilt]):
+        return spoilt[:1]  # to be refused for what it is
     best = min((rank(column.heading) for column in pool), default=UNKNOWN)
     found = [column for column in pool if rank(column.heading) == best]
     if best == VAGUE and all(column_name(one.heading) in ("no", "nr", "num", "id") for one in found):
@@ -113,7 +120,7 @@ def _named(columns: list[Column], field: Field) -> list[Column]:
 
 def _mentioned(columns: list[Column], field: Field) -> list[Column]:
     found = [column for column in columns if headings.mentions(column.heading, field.name)]
-    return _fitting(found, field) or [column for column in found if column.filled]
+    return _fitting(found, field) or [one for one in found if one.filled or not any(one.values)]
 
 
 def _open(columns: list[Column]) -> list[Column]:
@@ -133,7 +140,7 @@ def _fitting(columns: list[Column], field: Field) -> list[Column]:
 
 def _damaged(column: Column, field: Field) -> bool:
     """It may be the field's, with an exponent or without its leading zeros."""
-    return not "".join(column.values).isalnum() or 0 < field.length - column.length <= MOST_LOST_ZEROS
+    return column.spoilt or 0 < field.length - column.length <= MOST_LOST_ZEROS
 
 
 def _distinct(columns: list[Column]) -> list[Column]:

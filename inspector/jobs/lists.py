@@ -118,8 +118,9 @@ def parse_records(data: bytes, name: str, columns: JobColumns | None = None) -> 
     columns = columns or JobColumns()
     wanted = _as_fields(list(columns.fields))
     table = _only_table(data, name, wanted, columns)
-    if table.header and not columns.fields:
-        key, *_ = key_candidates(table.columns, wanted[0]) + [one for one in table.columns if one.filled]
+    likely = key_candidates(table.columns, wanted[0])
+    if likely and table.header and not columns.fields:
+        key = likely[0]
         chosen = {column_name(key.heading) or NUMBER: key}
     else:
         chosen = choose(table.columns, wanted, _declared(columns, wanted), name)

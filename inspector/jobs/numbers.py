@@ -20,6 +20,7 @@ _DRESSING = re.compile(
     r"""^\s*=(?=")|[\s\-\u2010-\u2015\u2212\u200b-\u200f\u202a-\u202e\u2060\ufeff"'\u2018-\u201e]+"""
 )
 _NUMERIC_CELL = re.compile(r"\d+([.,]\d+)?E\+\d+|\d+[.,]\d+E\d+|\d+[.,]0+")
+_SPOILT = re.compile(r"\d+([.,]\d+)?E\+\d+|\d+[.,]\d+E\d+|\d{4,}\.0|\d{1,3}([.,]\d{3}){3,}")
 _ICCID = re.compile(r"89[0-9A-Z]{15,17}[0-9]")  # short of the 20 places on the chip, which F fills up
 _ICCID_PLACES = 20
 MOST_LOST_ZEROS = 2  # where every row is short; a list that lacks more is likelier another product's
@@ -36,7 +37,7 @@ def resembles_number(text: str) -> bool:
     """True also for one that a spreadsheet has damaged."""
     number = bare(text)
     sound = number.isascii() and number.isalnum() and not number.isalpha() and len(number) >= MIN_LENGTH
-    return sound or bool(_NUMERIC_CELL.fullmatch(number) and re.search(r"E|\d{4}\.0$", number))
+    return sound or bool(_SPOILT.fullmatch(number))
 
 
 def clean_number(text: str) -> str:

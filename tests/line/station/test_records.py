@@ -62,8 +62,6 @@ def test_the_jobs_columns_come_from_the_config_or_the_command_line(tmp_path):
             words = ["job", "load", str(file), "--control", line.control, "--widths", "32,32,32", *options]
             return CliRunner().invoke(control.app, words, catch_exceptions=False).output
 
-        with pytest.raises(InputError, match="could each be the iccid"):
-            load(tmp_path / "job.txt")
         columns = "--columns", "iccid=2,pin=3"
         assert "The pin comes from column 3." in load(tmp_path / "job.txt", *columns, "--check-only")
         assert "1 numbers" in load(reprint, *columns, "--reprint")

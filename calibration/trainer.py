@@ -6,8 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from calibration.design.assembly import DesignOptions, TaughtPrint, assemble
 from calibration.held_out import METHODS, Located, Taught, Trial, teach
 from calibration.limits import fit_limits
 from calibration.matching import Job, label_from_job
@@ -18,8 +20,10 @@ from calibration.second_reader import Region, SecondReader
 from calibration.vetting import OnProgress, Vetted, vet
 from inspector.errors import InputError
 from inspector.vision.grading.measures import Limits
-from inspector.vision.model import Model, TextPrint
+from inspector.vision.model import Model
 from inspector.vision.print_model import CELL_PIXELS, CELL_WIDTH, PrintModel
+
+_CHECKED = DesignOptions()
 
 
 class Lesson(NamedTuple):
@@ -59,6 +63,7 @@ class Training:
     used: list[Scan]
     left_out: dict[str, str]  # a scan's name, and why
     notes: list[str]
+    picture: NDArray[np.uint8]  # of the design
 
     def using(self, method: str) -> Model:
         """The same model, reading by this method."""
@@ -89,6 +94,7 @@ def train(
     *,
     fields: Sequence[str] = (),
     job: Job | None = None,
+    design: DesignOptions = _CHECKED,
 ) -> Training:
     """The same scans always give the same model. Raises InputError if they cannot give a safe one.
 
@@ -110,18 +116,24 @@ def train(
             scans = [scan.labelled({name: scan.labels.get(name, "") for name in fields}) for scan in scans]
         vetted = vet(scans, left_out, reader, progress)
         lessons = _teach(vetted, threshold, progress)
-    method, why = _choose(method, _totals(lessons))
-    used = [one.scan for one in lessons[0].located]
-    columns = list(used[0].labels)
-    names = tuple(name for name in columns if any(lesson.field == name for lesson in lessons))
-    model = Model(names, tuple(TextPrint(lesson.field, lesson.using(method)) for lesson in lessons))
-    notes = [why, *_found_nowhere(columns, model, required=bool(fields))]
+        method, why = _choose(method, _totals(lessons))
+        used = [one.scan for one in lessons[0].located]
+        progress("Teaching the design", 0, 1)
+        prints = [
+            TaughtPrint(
+                one.field, one.using(method), np.array([each.detection.poses for each in one.located])
+            )
+            for one in lessons
+        ]
+        columns = list(used[0].labels)
+        model, remarks, picture = assemble(used, prints, columns, reader.outlines(used), design)
+    notes = [why, *_found_nowhere(columns, model, required=bool(fields)), *remarks]
     for lesson in lessons:
         prefix = f"{lesson.title}: " if len(lessons) > 1 else ""
         notes += [
             prefix + note for note in notes_on(lesson.using(method), lesson.trials, lesson.scores[method])
         ]
-    return Training(model, lessons, threshold, used, vetted.left_out, notes)
+    return Training(model, lessons, threshold, used, vetted.left_out, notes, picture)
 
 
 def _teach(vetted: Vetted, threshold: float, progress: OnProgress) -> list[Lesson]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,17 +12,14 @@ from inspector.records.image_formats import check_size
 from inspector.records.model_file import read_model
 from inspector.vision.card.card_reader import CardReader
 from inspector.vision.model import Model
-from inspector.vision.print_model import PrintModel
 from inspector.vision.result import Expected, Result
-
-_TO_GREY = {3: cv2.COLOR_BGR2GRAY, 4: cv2.COLOR_BGRA2GRAY}
 
 
 class Inspector:
     """Inspects frames with one model. It keeps nothing from card to card, so threads may share it."""
 
-    def __init__(self, model: Model | PrintModel) -> None:
-        self.model = model = Model.of(model) if isinstance(model, PrintModel) else model
+    def __init__(self, model: Model) -> None:
+        self.model = model
         self._reader = CardReader(model)
         # The kernels were compiled on import; this pays for their first call before any card does.
         self.inspect(np.zeros((8, 8), np.uint8))
@@ -39,7 +35,7 @@ class Inspector:
         That is a value for each field's name, or the key's alone. Values may be grouped by spaces.
         """
         record = self._record(expected)
-        return Result(self._reader.read(_grey(frame)), record, self.model.names)
+        return Result(self._reader.read(_checked(frame)), record, self.model.names)
 
     def _record(self, expected: Expected) -> dict[str, str]:
         names = self.model.names
@@ -59,7 +55,7 @@ class Inspector:
         return record
 
 
-def _grey(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _checked(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
     if not isinstance(frame, np.ndarray) or frame.dtype.type is not np.uint8:
         raise InputError(
             f"a frame must be a uint8 array, not {getattr(frame, 'dtype', type(frame).__name__)}"
@@ -68,9 +64,4 @@ def _grey(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
     if len(shape) < 2 or shape[2:] not in ((), (1,), (3,), (4,)) or 0 in shape:
         raise InputError(f"a frame must have the shape (height, width) or (height, width, 3), not {shape}")
     check_size(shape[1], shape[0])
-    if len(shape) == 3:
-        channels = shape[2]
-        frame = (
-            frame[..., 0] if channels == 1 else np.asarray(cv2.cvtColor(frame, _TO_GREY[channels]), np.uint8)
-        )
-    return np.ascontiguousarray(frame)
+    return frame[..., 0] if shape[2:] == (1,) else frame

@@ -13,7 +13,6 @@ from inspector.records.files import write_atomically
 from inspector.records.model_arrays import Arrays, flatten, unflatten
 from inspector.vision.card.soundness import is_sound
 from inspector.vision.model import NUMBER, Model
-from inspector.vision.print_model import PrintModel
 
 FORMAT = "ic-card-inspector model"
 VERSION = 3
@@ -24,9 +23,8 @@ _ROOT = "model"
 _RENAMED_IN_3 = {"search.twin": "search.second_number", "layout.play": "layout.jitter"}
 
 
-def write_model(model: Model | PrintModel, path: Path) -> Model:
+def write_model(model: Model, path: Path) -> Model:
     """Store a model, keeping another one at `path` as `path`.previous. Returns it with its hash."""
-    model = Model.of(model) if isinstance(model, PrintModel) else model
     if not is_sound(model):
         raise InputError("these scans give no usable model; check the size of the characters in the frame")
     arrays = _arrays(model)
@@ -48,9 +46,9 @@ def _kept_as(old: bytes) -> str:
     return "previous"
 
 
-def model_hash(model: Model | PrintModel) -> str:
+def model_hash(model: Model) -> str:
     """The hash that the model has once it is stored."""
-    return _digest(_arrays(Model.of(model) if isinstance(model, PrintModel) else model))
+    return _digest(_arrays(model))
 
 
 def read_model(path: Path | str) -> Model:

@@ -10,6 +10,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from inspector.vision.card.design import Artwork, Code, Place
+from inspector.vision.card.field_result import cell_boxes, outline_around
 from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.print_model import PrintModel
 
@@ -27,13 +29,23 @@ class TextPrint(NamedTuple):
 
     field: str
     model: PrintModel
-    poses: Floats2 = np.empty((0, 6), np.float32)  # where its characters belong; none if it is alone
+    poses: Floats2 = np.empty((0, 6), np.float32)  # where its characters belong; none in format 2
+    place: Place | None = None  # if it is checked
 
 
 @dataclass(frozen=True)
 class Model:
     names: tuple[str, ...]  # of the fields, the key first
     prints: tuple[TextPrint, ...]  # the first is searched for, and the others are read where they belong
+    codes: tuple[Code, ...] = ()
+    artwork: Artwork | None = None  # if the design is checked
+    lookalikes: tuple[Floats2, ...] = ()  # the poses of other lines that the search takes for the first print
+    unclaimed: tuple[
+        Floats2, ...
+    ] = ()  # the outlines of print that varies from card to card, and is no field's
+    varying: tuple[
+        Floats2, ...
+    ] = ()  # and of whatever else varies so, which may be print that nobody could read
     hash: str = ""  # of the model file's content; empty until it is stored
 
     @classmethod
@@ -63,7 +75,23 @@ class Model:
     def frame_shape(self) -> tuple[int, int]:
         return self.prints[0].model.frame_shape
 
+    @cached_property
+    def outlines(self) -> tuple[Floats2, ...]:
+        """In the design, of each text print that has a place in it, and then of each code."""
+        cells = (cell_boxes(one.poses, one.model.layout.widths) for one in self.prints if len(one.poses))
+        return *map(outline_around, cells), *(code.corners for code in self.codes)
+
+    @property
+    def tolerance(self) -> tuple[float, float] | None:
+        """In millimetres and degrees, of the print that has least; None if places are not checked."""
+        places = [one.place for one in self.prints if one.place]
+        places += [one.place for one in self.codes if one.place]
+        if not places:
+            return None
+        return min(place.tolerance_mm for place in places), min(place.tolerance_deg for place in places)
+
     def _field(self, name: str) -> Field:
         models = [one.model for one in self.prints if one.field == name]
         known = set(digits + ascii_uppercase).intersection(*(model.alphabet for model in models))
-        return Field(name, models[0].length, "".join(sorted(known)))
+        coded = [len(part.places) for code in self.codes for part in code.parts if part.field == name]
+        return Field(name, models[0].length if models else coded[0], "".join(sorted(known)))

@@ -8,7 +8,6 @@ import numpy as np
 from inspector.vision.card.card_reading import NO_OUTLINES, TEXT, CardFault, CardReading, PrintReading
 from inspector.vision.card.field_result import PRECEDENCE, FieldResult, PrintResult, reason_for
 from inspector.vision.kernels.arrays import Floats, Floats3
-from inspector.vision.model import NUMBER
 from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
 
@@ -21,12 +20,8 @@ _SOUND = Reason.OK, Reason.NO_EXPECTED
 class Result:
     """One frame's reading against one record. `read`, `positions`, `boxes` and the measures are the key's."""
 
-    def __init__(
-        self, reading: CardReading | Reading, expected: Expected, names: tuple[str, ...] = (NUMBER,)
-    ) -> None:
-        """`names` are the fields, the key first. A string is the key's value, and one print a whole card."""
-        if isinstance(reading, Reading):
-            reading = CardReading((PrintReading(names[0], reading),))
+    def __init__(self, reading: CardReading, expected: Expected, names: tuple[str, ...]) -> None:
+        """`names` are the fields, the key first. A string is the key's value."""
         self.reading, self._names = reading, names
         self.record: Mapping[str, str] = {names[0]: expected} if isinstance(expected, str) else expected or {}
         self.reason, self._at_fault = self._decide()

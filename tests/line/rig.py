@@ -15,6 +15,7 @@ from inspector.records.journal_reader import JournalReader
 from inspector.records.model_file import read_model, write_model
 from inspector.simulator.cards import line_cards
 from inspector.simulator.setup import Setup
+from inspector.vision.model import Model
 from tests.support import DEMO_MODEL, INSPECTOR, free_port, wait_for
 
 SLOW_START_S = 200  # the first start on a loaded machine compiles the kernels
@@ -29,7 +30,7 @@ def other_model(folder):
     """A model with another hash, which judges cards as the demo model does."""
     model = read_model(DEMO_MODEL).prints[0].model
     write_model(
-        replace(model, layout=model.layout._replace(jitter=model.layout.jitter * 1.001)),
+        Model.of(replace(model, layout=model.layout._replace(jitter=model.layout.jitter * 1.001))),
         folder / "other.model",
     )
     return folder / "other.model"

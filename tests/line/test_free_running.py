@@ -13,6 +13,7 @@ from inspector.line.free_running.tracker import MAX_VIEWS, TOUCHING, Tracker, ca
 from inspector.simulator.belt import Belt
 from inspector.simulator.cards import card
 from inspector.simulator.setup import Setup
+from inspector.vision.card.card_reading import CardReading, PrintReading
 from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
 from inspector.vision.result import Result
@@ -128,7 +129,11 @@ def test_a_pass_needs_two_views_and_no_sharp_one_against_it(inspector, views, re
 
 def views_of(*readings):
     """Stands in for an inspector whose views are already read: (reason, text, focus) each."""
-    results = [Result(Reading(Reason(r), text, focus=focus, whole=True), None) for r, text, focus in readings]
+    prints = [
+        PrintReading("number", Reading(Reason(r), text, focus=focus, whole=True))
+        for r, text, focus in readings
+    ]
+    results = [Result(CardReading((one,)), None, ("number",)) for one in prints]
     return SimpleNamespace(inspect=results.__getitem__), range(len(results))
 
 

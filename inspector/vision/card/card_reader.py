@@ -1,18 +1,125 @@
-"""One frame in, the whole card's reading out."""
+"""One frame in, the whole card's reading out: search once, then look at each print where it belongs."""
 
-from inspector.vision.card.card_reading import CardReading, PrintReading
-from inspector.vision.kernels.arrays import GreyImage
-from inspector.vision.model import Model
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.vision.card.artwork import CUT_OFF, check_artwork
+from inspector.vision.card.card_reading import TEXT, CardFault, CardReading, PrintReading
+from inspector.vision.card.codes import CodeReader
+from inspector.vision.card.design import CardPose
+from inspector.vision.card.field_result import cell_boxes, outline_around
+from inspector.vision.card.locating import is_at, is_on, register_card, rough_poses, strays
+from inspector.vision.card.places import inverse, offset_of, placed, pose_between, transform
+from inspector.vision.card.registration import Pyramid
+from inspector.vision.finding.detection import Detection
+from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.model import Model, TextPrint
+from inspector.vision.print_reading import Reading
 from inspector.vision.reader import Reader
+from inspector.vision.reason import Reason
+
+_TO_GREY = {3: cv2.COLOR_BGR2GRAY, 4: cv2.COLOR_BGRA2GRAY}
+_ABSENT = Reading(Reason.NOT_FOUND, message="It is missing.", whole=True)
+_OTHER_STOCK = CardFault(Reason.WRONG_DESIGN, "The card is not of the taught design.")
+_SECOND_CARD = CardFault(Reason.UNREADABLE, "Two numbers are in view.", overall=False)
 
 
 class CardReader:
     """Reads frames with one model, without knowing what they should say."""
 
     def __init__(self, model: Model) -> None:
-        self._readers = [(one.field, Reader(one.model)) for one in model.prints]
+        self._model = model
+        self._readers = [Reader(one.model) for one in model.prints]
+        self._codes = [CodeReader(code) for code in model.codes]
+        first = model.prints[0].poses
+        self._places = (first, *model.lookalikes) if len(first) else ()  # format 2 has none
+        self._others_absent = [PrintReading(one.field, _ABSENT) for one in model.prints[1:]] + [
+            PrintReading(part.field, _ABSENT, code.kind) for code in self._codes for part in code.parts
+        ]
 
-    def read(self, frame: GreyImage) -> CardReading:
-        return CardReading(
-            tuple([PrintReading(field, reader.read(frame)) for field, reader in self._readers])
-        )
+    def __reduce__(self) -> tuple[type["CardReader"], tuple[Model]]:
+        return CardReader, (self._model,)
+
+    def read(self, frame: NDArray[np.uint8]) -> CardReading:
+        """The frame is grey, BGR or BGRA."""
+        converted = frame if frame.ndim == 2 else cv2.cvtColor(frame, _TO_GREY[frame.shape[2]])
+        grey, artwork = np.ascontiguousarray(converted, np.uint8), self._model.artwork
+        if len(self._readers) == 1 and not artwork:
+            return self._read_alone(grey)
+        found = self._readers[0].find_all(grey)
+        rough = rough_poses([line.poses for line in found], self._places)
+        if artwork:
+            pyramid = Pyramid(grey, artwork.halvings)
+            pose, registered = register_card(pyramid, rough, artwork)
+        else:
+            pose, registered = rough[0] if rough else None, False
+        if pose is None:
+            nothing = self._readers[0].read(grey)
+            return self._unlocated(nothing, CardFault(nothing.reason, nothing.message) if artwork else None)
+
+        prints, fault = self._read_text(grey, found, pose, registered), None
+        if artwork:
+            fault = check_artwork(pyramid, frame, pose, artwork) if registered else _OTHER_STOCK
+        if not fault and len(found) > 1 and self._shows_another_card(grey, found, pose):
+            fault = _SECOND_CARD
+        return self._with_codes(grey, CardReading(tuple(prints), fault, fault is not CUT_OFF, pose))
+
+    def _read_alone(self, grey: GreyImage) -> CardReading:
+        """With no design to go by, the one text print knows which of the lines like it is its own."""
+        reading = self._readers[0].read(grey)
+        if not (reading.text and self._places):
+            return self._unlocated(reading)
+        seen = PrintReading(self._model.prints[0].field, reading)
+        return self._with_codes(grey, CardReading((seen,), pose=pose_between(self._places[0], reading.poses)))
+
+    def _unlocated(self, first: Reading, fault: CardFault | None = None) -> CardReading:
+        return CardReading((PrintReading(self._model.prints[0].field, first), *self._others_absent), fault)
+
+    def _read_text(
+        self, grey: GreyImage, found: list[Detection], pose: CardPose, registered: bool
+    ) -> list[PrintReading]:
+        prints, to_design = [], inverse(pose) if registered else None
+        for one, reader in zip(self._model.prints, self._readers, strict=True):
+            place = transform(one.poses, pose)
+            own = [line for line in found if is_at(line.poses, place)] if reader is self._readers[0] else []
+            reading = reader.examine(grey, own[0]) if own else reader.read_near(grey, place)
+            prints.append(_at_its_place(one, reading, place, to_design))
+        return prints
+
+    def _shows_another_card(self, grey: GreyImage, found: list[Detection], pose: CardPose) -> bool:
+        """By a sound line like the first print where the design has none, beyond its artwork."""
+        artwork = self._model.artwork
+        lines = [found[i] for i in strays([line.poses for line in found], self._places, pose)]
+        beyond = [line for line in lines if not (artwork and is_on(artwork, line.poses, pose))]
+        return any(self._readers[0].examine(grey, line).reason is Reason.OK for line in beyond)
+
+    def _with_codes(self, grey: GreyImage, card: CardReading) -> CardReading:
+        if not self._codes or card.pose is None:
+            return card
+        codes = [seen for code in self._codes for seen in code.read(grey, card.pose)]
+        prints = (*card.prints, *[one for one in codes if one.field])
+        return CardReading(prints, card.fault or _fixed_code_fault(codes), card.whole, card.pose)
+
+
+def _at_its_place(
+    taught: TextPrint, reading: Reading, place: Floats2, to_design: CardPose | None
+) -> PrintReading:
+    if not reading.text:
+        return PrintReading(taught.field, _ABSENT, TEXT, outline_around(cell_boxes(place)))
+    seen = PrintReading(taught.field, reading)
+    # A print that is mostly illegible may have been fitted anywhere.
+    if taught.place is None or to_design is None or 2 * reading.text.count("?") > len(reading.text):
+        return seen
+    return placed(
+        seen, offset_of(transform(reading.poses, to_design), taught.poses, taught.place.pivot), taught.place
+    )
+
+
+def _fixed_code_fault(prints: list[PrintReading]) -> CardFault | None:
+    """A code that holds no field is part of the design."""
+    for one in prints:
+        if not one.field and one.reading.reason is not Reason.OK and one.outline is not None:
+            message = f"The design's {one.kind}: {one.reading.message}"
+            return CardFault(Reason.WRONG_DESIGN, message, one.outline[None], overall=False)
+    return None

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inspector.vision.card.design import CardPose
 from inspector.vision.kernels.arrays import Floats2, Floats3
 from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
@@ -34,3 +35,4 @@ class CardReading(NamedTuple):
     prints: tuple[PrintReading, ...]
     fault: CardFault | None = None
     whole: bool = True  # enough of the design is in the frame
+    pose: CardPose | None = None  # if the card was located

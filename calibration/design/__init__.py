@@ -1,0 +1,1 @@
+"""Teaching the card around its prints: codes, places and artwork."""

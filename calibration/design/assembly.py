@@ -1,0 +1,185 @@
+"""From taught prints to the whole model: lay the scans over each other, and add codes, places and artwork."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.design.codes import decode_all, find_codes, with_fields, with_quiet_zone
+from calibration.design.coordinates import CHARACTER_MM, Coordinates, on_the_card
+from calibration.design.golden import fit_artwork
+from calibration.design.overlay import Array
+from calibration.design.picture import draw_design
+from calibration.design.placing import (
+    TOLERANCE_DEG,
+    TOLERANCE_MM,
+    find_lookalikes,
+    fit_place,
+    in_design,
+    pivot_of,
+    usual_rows,
+)
+from calibration.design.straightened import Straightened
+from calibration.design.unclaimed import find_unclaimed
+from inspector.errors import InputError
+from inspector.vision.card.design import Code
+from inspector.vision.card.places import transform
+from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.model import Model, TextPrint
+from inspector.vision.print_model import PrintModel
+
+_MOST_SCANS = 48
+
+
+class CardScan(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def labels(self) -> Mapping[str, str]: ...
+    @property
+    def load(self) -> Callable[[], GreyImage]: ...
+    @property
+    def load_colour(self) -> Callable[[], NDArray[np.uint8]]: ...
+
+
+class TaughtPrint(NamedTuple):
+    field: str
+    model: PrintModel
+    poses: Array  # (scans, characters, 6)
+
+
+@dataclass(frozen=True)
+class DesignOptions:
+    check: bool = True  # the artwork and the places
+    tolerance_mm: float | None = None
+    px_per_mm: float | None = None  # for scans that do not show the card's outline
+
+    def __post_init__(self) -> None:
+        if self.tolerance_mm is not None and not 0.1 <= self.tolerance_mm <= 3:
+            raise InputError(f"the tolerance must be from 0.1 to 3 mm, not {self.tolerance_mm}")
+        if self.px_per_mm is not None and not 1 <= self.px_per_mm <= 500:
+            raise InputError(f"the scale must be from 1 to 500 pixels a millimetre, not {self.px_per_mm}")
+
+
+class Assembly(NamedTuple):
+    model: Model
+    notes: list[str]
+    picture: NDArray[np.uint8]  # the design, with its prints covered and named
+
+
+def assemble(
+    scans: Sequence[CardScan],
+    prints: Sequence[TaughtPrint],
+    columns: Sequence[str],
+    lines: Mapping[int, Sequence[Array]],
+    options: DesignOptions,
+) -> Assembly:
+    """The first print is searched for, and `columns` are the fields wanted, the likeliest key first.
+
+    `lines` are the outlines of all text in some of the scans, by their index.
+    """
+    spread = np.linspace(0, len(scans) - 1, _MOST_SCANS).round().astype(int).tolist()
+    chosen = sorted({*spread, *lines})
+    scans, prints = [scans[i] for i in chosen], [one._replace(poses=one.poses[chosen]) for one in prints]
+    frames = [scan.load() for scan in scans]
+    card, found = _card_and_codes(frames, [one.poses for one in prints], options.px_per_mm)
+    texts = [_text_print(one, card, options) for one in prints]
+    records = [{name: scan.labels.get(name, "") for name in columns} for scan in scans]
+    codes, loose = _checked_codes(found, frames, records, card, options)
+    shown = {one.field for one in texts} | {part.field for code in codes for part in code.parts}
+    model = Model(tuple(name for name in columns if name in shown), tuple(texts), tuple(codes))
+    outlines = [*model.outlines[: len(texts)], *map(with_quiet_zone, found)]
+    read = [in_design([line], [card.poses[chosen.index(i)]])[0] for i, each in lines.items() for line in each]
+    unclaimed, varying = find_unclaimed(frames, card.poses, card.box, outlines, read)
+    lookalikes = find_lookalikes(texts[0], frames, card.poses)
+    model = replace(model, lookalikes=lookalikes, unclaimed=(*loose, *unclaimed), varying=varying)
+    if options.check:
+        model, notes = _with_design(model, scans, card, [*outlines, *unclaimed], options)
+    else:
+        model, notes = _prints_alone(model), []
+    if count := len(model.unclaimed):
+        notes.append(
+            f"In {count} place{'s' * (count > 1)} the cards differ by print that belongs to no field."
+            " It is not checked; the report marks it. To check it, add its column to the labels."
+        )
+    return Assembly(model, notes, draw_design(model, [scan.load_colour for scan in scans], card))
+
+
+def _text_print(taught: TaughtPrint, card: Coordinates, options: DesignOptions) -> TextPrint:
+    seen = in_design(list(taught.poses), card.poses)
+    usual, pivot = usual_rows(seen), pivot_of(seen, int(taught.model.layout.row_starts[1]))
+    return TextPrint(taught.field, taught.model, usual, fit_place(seen, usual, pivot, options.tolerance_mm))
+
+
+def _card_and_codes(
+    frames: Sequence[GreyImage], prints: Sequence[Array], px_per_mm: float | None
+) -> tuple[Coordinates, list[Code]]:
+    """Codes wander against the artwork, so the scans are laid over again without those that are found."""
+    card = on_the_card(frames, prints, (), px_per_mm)
+    codes = find_codes(frames, card.poses, Straightened(card.box, 1 / card.px_per_mm))
+    if not codes:
+        return card, []
+    zones = [np.array([transform(with_quiet_zone(code), pose) for pose in card.poses]) for code in codes]
+    card = on_the_card(frames, prints, zones, px_per_mm)
+    return card, find_codes(frames, card.poses, Straightened(card.box, 1 / card.px_per_mm))
+
+
+def _checked_codes(
+    all_found: Sequence[Code],
+    frames: Sequence[GreyImage],
+    records: Sequence[Mapping[str, str]],
+    card: Coordinates,
+    options: DesignOptions,
+) -> tuple[list[Code], list[Floats2]]:
+    """Those that can be checked, and the outlines of those whose text no field explains."""
+    codes, loose = [], []
+    for found in all_found:
+        decoded = decode_all(found, frames, card.poses)
+        code = with_fields(found, [one.text for one in decoded], records)
+        if code and (code.parts or options.check):
+            seen = np.array([one.corners for one in decoded if one.text])
+            codes.append(code._replace(place=fit_place(seen, code.corners, None, options.tolerance_mm)))
+        elif not code:
+            loose.append(found.corners)
+    return codes, loose
+
+
+def _with_design(
+    model: Model, scans: Sequence[CardScan], card: Coordinates, free: Sequence[Array], options: DesignOptions
+) -> tuple[Model, list[str]]:
+    golden = None
+    if card.registered:
+        frames = [scan.load_colour() for scan in scans]
+        golden = fit_artwork(card.overlay, frames, card.face, free)
+    if golden is None or not golden.is_usable:
+        if options.tolerance_mm:
+            raise InputError("the scans have no design in common, so no place can be held to --tolerance")
+        note = "The scans have no design in common around their prints, so the prints are checked alone."
+        return _prints_alone(model), [note]
+    model = replace(model, artwork=golden.artwork)
+    notes = [f"The artwork is checked{', in colour' * bool(golden.artwork.colours)}, and each print's place."]
+    if golden.odd:
+        notes.append(f"Unlike the design, and no part of it: {', '.join(scans[i].name for i in golden.odd)}.")
+    if not card.to_scale:
+        notes.append(
+            "The scans do not show a card's whole outline, so millimetres are reckoned from characters"
+            f" {CHARACTER_MM} mm tall. --px-per-mm gives the true scale."
+        )
+    places = [(one.field, one.place) for one in model.prints]
+    places += [(part.field, code.place) for code in model.codes for part in code.parts]
+    for field, place in places:
+        if place and (
+            place.tolerance_mm > (options.tolerance_mm or TOLERANCE_MM) or place.tolerance_deg > TOLERANCE_DEG
+        ):
+            notes.append(
+                f"A print of {field} wanders in the scans, so it may stand"
+                f" {place.tolerance_mm:.1f} mm and {place.tolerance_deg:.1f}° off."
+            )
+    return model, notes
+
+
+def _prints_alone(model: Model) -> Model:
+    prints = tuple(one._replace(place=None) for one in model.prints)
+    return replace(model, prints=prints, codes=tuple(code._replace(place=None) for code in model.codes))

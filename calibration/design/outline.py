@@ -1,0 +1,51 @@
+"""The card's edges in the overlaid scans, which give the scale: an ID-1 card is 85.6 mm wide."""
+
+from itertools import product
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+from scipy.signal import find_peaks
+
+from calibration.design.overlay import Array, Box, Overlay, median_of
+
+CARD_MM = 85.6, 53.98
+_SHAPE_ERROR = 0.04  # of the ratio of the sides
+_EDGES_TRIED = 6  # on each side
+_CORNER = 0.08  # of a side, at each end, where the edge is rounded
+_FAINTEST_EDGE = 0.01  # the step in brightness, between neighbouring points, along most of each side
+
+
+def find_outline(overlay: Overlay, inside: Box) -> Box | None:
+    """The clearest upright rectangle of a card's shape around a box; None if the scans show none."""
+    usual = median_of(overlay.stack())
+    steps = [abs(np.nan_to_num(np.gradient(usual, axis=axis))) for axis in (1, 0)]
+    steps = [steps[0], steps[1].T]  # each with its edges in columns
+    within = (np.reshape(inside, (2, 2)) - overlay.grid[:2, 2]) / overlay.pitch_mm
+    (lefts, rights), (tops, bottoms) = (_edges(step, *within[:, axis]) for axis, step in enumerate(steps))
+    steps = [maximum_filter1d(step, 3, axis=1) for step in steps]
+    best: tuple[float, Box | None] = 0.0, None
+    for left, right, top, bottom in product(lefts, rights, tops, bottoms):
+        short, long = sorted([right - left, bottom - top])
+        if abs(long / short * CARD_MM[1] / CARD_MM[0] - 1) > _SHAPE_ERROR:
+            continue
+        sides = [_clarity(steps[0], x, top, bottom) for x in (left, right)]
+        sides += [_clarity(steps[1], y, left, right) for y in (top, bottom)]
+        if min(sides) > _FAINTEST_EDGE and (worth := long * float(np.prod(sides)) ** 0.125) > best[0]:
+            corners = np.array([[left, top], [right, bottom]]) * overlay.pitch_mm + overlay.grid[:2, 2]
+            best = worth, tuple(corners.ravel().tolist())
+    return best[1]
+
+
+def _edges(steps: Array, first: float, last: float) -> tuple[list[float], list[float]]:
+    """The likeliest columns for an edge before `first` and after `last`, between the points."""
+    profile = np.sqrt(steps).mean(axis=0) ** 2
+    peaks, found = find_peaks(profile, prominence=0)
+    peaks = peaks[np.argsort(-found["prominences"], kind="stable")]
+    before, at, after = profile[peaks - 1], profile[peaks], profile[peaks + 1]
+    places = peaks + (after - before) / np.maximum(2 * (2 * at - before - after), 1e-9)
+    return places[places < first][:_EDGES_TRIED].tolist(), places[places > last][:_EDGES_TRIED].tolist()
+
+
+def _clarity(steps: Array, column: float, start: float, end: float) -> float:
+    corner = _CORNER * (end - start)
+    return float(np.median(steps[round(start + corner) : round(end - corner) + 1, round(column)]))

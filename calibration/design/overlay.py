@@ -1,0 +1,167 @@
+"""Laying the scans over each other. Their median is the design, and their spread shows what varies."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from inspector.vision.card.design import BANDS, BLOCK, POSE_TERMS, CardPose, Landmarks
+from inspector.vision.card.registration import Pyramid
+from inspector.vision.kernels.arrays import GreyImage
+
+Array = NDArray[Any]
+Box = tuple[float, float, float, float]  # left, top, right and bottom, in design millimetres
+
+GRID_MM = 0.7  # as near as halving the frame comes
+_MAX_POINTS = 400  # along a side of the grid
+_SEEN_BY = 0.7  # of the scans, for a point to be part of the design
+_ROUNDS = 3
+_EDGE = 6  # points of the grid, over which the finest band still feels an edge
+_LANDMARKS = {2: 200, 1: 300, 0: 600}
+_OF_STRENGTH = {2: 0.5, 1: 0.3, 0: 0.1}  # for each band: the share of a feature by which scans may differ
+_NOISE = 0.012  # of brightness, between scans that agree
+# How far a step may be expected to go in each term of the pose. A term that the artwork leaves open stays.
+_USUAL_STEP = np.array([0.03, 0.03, 3, 0.03, 0.03, 3, 1e-4, 1e-4])
+# From far off, a homography would stretch the card to any edges near by. This turns, scales and shifts.
+_SIMILARITY = (
+    _USUAL_STEP[:, None]
+    * np.array(
+        [
+            [0, -1, 0, 1, 0, 0, 0, 0],
+            [1, 0, 0, 0, 1, 0, 0, 0],
+            [0, 0, 1, 0, 0, 0, 0, 0],
+            [0, 0, 0, 0, 0, 1, 0, 0],
+        ]
+    ).T
+)
+
+
+class Overlay(NamedTuple):
+    halvings: int
+    grid: CardPose
+    shape: tuple[int, int]
+    pyramids: list[Pyramid]
+    poses: list[CardPose]
+    landmarks: tuple[Landmarks, ...] = ()
+    likeness: tuple[float, ...] = ()
+
+    @property
+    def pitch_mm(self) -> float:
+        return float(self.grid[0, 0])
+
+    def stack(self) -> Array:
+        """The brightness, of shape (scans, rows, columns); NaN where a scan does not reach."""
+        pairs = zip(self.pyramids, self.poses, strict=True)
+        return np.array([pyramid.sample(pose @ self.grid, self.shape) for pyramid, pose in pairs])
+
+    def bands(self, level: int) -> Array:
+        points = np.ascontiguousarray(np.indices(self.shape, np.float32)[::-1].reshape(2, -1).T)
+        pairs = zip(self.pyramids, self.poses, strict=True)
+        return np.reshape(
+            [one.band(level, pose @ self.grid, points) for one, pose in pairs], (-1, *self.shape)
+        )
+
+    def mask(self, outlines: Sequence[Array], margin_mm: float) -> NDArray[np.bool_]:
+        """The points within a margin of these outlines."""
+        outside = np.ones(self.shape, np.uint8)
+        for outline in outlines:
+            points = np.rint((outline - self.grid[:2, 2]) / self.pitch_mm * 16).astype(np.int32)
+            cv2.fillConvexPoly(outside, points, 0, shift=4)
+        return np.asarray(cv2.distanceTransform(outside, cv2.DIST_L2, 3) * self.pitch_mm <= margin_mm)
+
+
+def scale_of(poses: Sequence[CardPose]) -> float:
+    """In pixels a millimetre."""
+    return float(np.median([np.sqrt(abs(np.linalg.det(pose[:2, :2]))) for pose in poses]))
+
+
+def lay_over(
+    frames: Sequence[GreyImage],
+    poses: Sequence[CardPose],
+    box: Box,
+    prints: Sequence[Array],
+    card: Array | None = None,
+) -> Overlay:
+    """Register the scans, from rough poses, by what they show in the box apart from the prints' outlines.
+
+    The finest band keeps away from the `card`'s outline, as the die cut wanders against the artwork.
+    """
+    px_per_mm = scale_of(poses)
+    size_mm = np.subtract(box[2:], box[:2])
+    wanted_px = px_per_mm * max(GRID_MM, 2**0.5 * size_mm.max() / _MAX_POINTS)
+    halvings = max(round(np.log2(wanted_px)), 1)
+    pitch_mm = 2**halvings / px_per_mm
+    columns, rows = (BLOCK * np.maximum(np.ceil(size_mm / pitch_mm / BLOCK), 1)).astype(int).tolist()
+    grid = np.array([[pitch_mm, 0, box[0]], [0, pitch_mm, box[1]], [0, 0, 1]])
+    overlay = Overlay(
+        halvings, grid, (rows, columns), [Pyramid(one, halvings) for one in frames], list(poses)
+    )
+    fixed = ~overlay.mask(prints, 1.0)
+    inner = (
+        fixed if card is None else fixed & ndimage.binary_erosion(overlay.mask([card], 0), iterations=_EDGE)
+    )
+    for _ in range(_ROUNDS):
+        landmarks = tuple(_landmarks(overlay, level, fixed if level else inner) for level in BANDS)
+        found = [
+            one.register(pose, landmarks) for one, pose in zip(overlay.pyramids, overlay.poses, strict=True)
+        ]
+        overlay = overlay._replace(
+            poses=[pose / pose[2, 2] for pose, _ in found],
+            landmarks=landmarks,
+            likeness=tuple(likeness for _, likeness in found),
+        )
+    return overlay
+
+
+def median_of(stack: Array) -> Array:
+    """Over the scans; NaN where too few reach."""
+    ordered, count = np.sort(stack, axis=0), np.isfinite(stack).sum(axis=0, keepdims=True)
+    middle = [
+        np.take_along_axis(ordered, index, 0)[0] for index in (np.maximum(count - 1, 0) // 2, count // 2)
+    ]
+    return np.where(count[0] >= _SEEN_BY * len(stack), (middle[0] + middle[1]) / 2, np.nan)
+
+
+def spread_of(differences: Array) -> Array:
+    """Their root mean square over the scans, less the largest, which may be dust or a bad card."""
+    squares = np.nan_to_num(differences) ** 2
+    count = np.maximum(np.isfinite(differences).sum(axis=0) - 1, 1)
+    return np.asarray(np.sqrt(np.maximum(squares.sum(axis=0) - squares.max(axis=0), 0) / count), np.float32)
+
+
+def _landmarks(overlay: Overlay, level: int, fixed: NDArray[np.bool_]) -> Landmarks:
+    bands = overlay.bands(level)
+    usual = median_of(bands)
+    down, across = np.gradient(usual, overlay.pitch_mm)
+    strength = (down**2 + across**2) * (overlay.pitch_mm * 2**level) ** 2 + usual**2
+    # An edge differs between scans that are not yet in register, and is what will bring them there.
+    allowed = _NOISE**2 + _OF_STRENGTH[level] ** 2 * strength
+    variance = cv2.blur(spread_of(bands - usual) ** 2, (3, 3))
+    weights = np.nan_to_num(allowed / (variance + allowed)) * fixed
+    usual, down, across, strength = map(np.nan_to_num, (usual, down, across, strength))
+    chosen = _strongest_in_tiles(weights * strength, _LANDMARKS[level])
+    x, y = (np.column_stack(chosen[::-1]) * overlay.pitch_mm + overlay.grid[:2, 2]).T
+    gx, gy, weights = across[chosen], down[chosen], weights[chosen]
+    outward = gx * x + gy * y
+    slopes = np.column_stack([gx * x, gx * y, gx, gy * x, gy * y, gy, -outward * x, -outward * y])
+    terms = _SIMILARITY if level == BANDS[0] else np.diag(_USUAL_STEP)
+    # An error in the gain or in the mean must not look like a move, so they are fitted too, and dropped.
+    slopes, count = np.column_stack([slopes @ terms, usual[chosen], np.ones(len(x))]), terms.shape[1]
+    normal = slopes.T @ (slopes * weights[:, None]) + np.eye(count + 2) * (_NOISE * 2**level) ** 2
+    steering = (terms @ np.linalg.solve(normal, slopes.T * weights)[:count]).T.reshape(-1, POSE_TERMS)
+    parts = np.column_stack([x, y]), usual[chosen], weights, steering
+    return Landmarks(*(np.ascontiguousarray(part, np.float32) for part in parts))
+
+
+def _strongest_in_tiles(worth: Array, count: int) -> tuple[Array, Array]:
+    """The rows and columns of at most `count` points, from all over the design."""
+    size = max(int(np.sqrt(worth.size / (2 * count))), 1)
+    rows, columns = worth.shape[0] // size, worth.shape[1] // size
+    tiles: Array = worth[: rows * size, : columns * size].reshape(rows, size, columns, size).swapaxes(1, 2)
+    tiles = tiles.reshape(rows * columns, -1)
+    best = np.sort(np.argsort(-tiles.max(axis=1), kind="stable")[:count])
+    within = tiles.argmax(axis=1)[best]
+    return best // columns * size + within // size, best % columns * size + within % size

@@ -1,0 +1,69 @@
+"""Where each print belongs in the design, and how far the scans' own prints stray from there."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from calibration.design.overlay import Array
+from inspector.vision.card.design import CardPose, Place
+from inspector.vision.card.locating import is_at
+from inspector.vision.card.places import inverse, offset_of, transform
+from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.model import TextPrint
+from inspector.vision.reader import Reader
+
+# A print that is 1.4 mm or 3° off must fail, though its place and its own pose are each known only so well.
+TOLERANCE_MM, TOLERANCE_DEG = 1.15, 2.0
+_WITHIN, _HEADROOM = 0.8, 3.0  # scans beyond this share of a default widen it by so many times their excess
+_ODD = 2.5  # times as far as most scans, which is a misplaced card among them and widens nothing
+_MOST = 80  # per cent of the scans
+_STEADIER = 0.7  # a later character becomes the pivot if its spread is under this share of the first's
+
+
+def in_design(rows: Sequence[Floats2], poses: Sequence[CardPose]) -> Array:
+    """Each scan's points, or a print's poses, in design millimetres."""
+    pairs = zip(rows, poses, strict=True)
+    return np.array([transform(np.ascontiguousarray(one, np.float32), inverse(pose)) for one, pose in pairs])
+
+
+def usual_rows(seen: Array) -> Floats2:
+    """The mean over the scans, but for those far from the rest."""
+    apart = np.hypot(*(seen - np.median(seen, axis=0))[..., :2].T).mean(axis=0)
+    return np.asarray(seen[apart <= _ODD * np.percentile(apart, _MOST)].mean(axis=0), np.float32)
+
+
+def pivot_of(seen: Array, row_length: int) -> int:
+    """Proportional print keeps its start, its middle or its end in place."""
+    along = np.median(seen[:, 0, 2:4], axis=0)
+    spreads = {
+        i: float(np.std(seen[:, i, :2] @ along)) / _STEADIER for i in (row_length // 2, row_length - 1)
+    }
+    spreads[0] = float(np.std(seen[:, 0, :2] @ along))
+    return min(spreads, key=spreads.__getitem__)
+
+
+def fit_place(seen: Array, usual: Floats2, pivot: int | None, tolerance_mm: float | None) -> Place:
+    """A tolerance that the plant gives stands, whatever the scans show."""
+    offsets = np.array([offset_of(one, usual, pivot) for one in seen])
+    distances_mm, angles_deg = np.hypot(*offsets[:, :2].T), abs(offsets[:, 2])
+    return Place(
+        tolerance_mm or _limit(distances_mm, TOLERANCE_MM), _limit(angles_deg, TOLERANCE_DEG), pivot or 0
+    )
+
+
+def _limit(offsets: Array, default: float) -> float:
+    farthest = float(offsets[offsets <= _ODD * np.percentile(offsets, _MOST)].max())
+    return default + _HEADROOM * max(farthest - _WITHIN * default, 0)
+
+
+def find_lookalikes(
+    first: TextPrint, frames: Sequence[GreyImage], poses: Sequence[CardPose]
+) -> tuple[Floats2, ...]:
+    """The other lines of the card that the search for its first print finds too."""
+    reader, places = Reader(first.model), [first.poses]
+    for frame, pose in zip(frames, poses, strict=True):
+        for found in reader.find_all(frame):
+            line = transform(found.poses, inverse(pose))
+            if not any(is_at(line, place) for place in places):
+                places.append(line)
+    return tuple(places[1:])

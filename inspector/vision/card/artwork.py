@@ -1,0 +1,119 @@
+"""Judging a registered card's artwork: its brightness, its detail and its colours."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.vision.card.card_reading import CardFault
+from inspector.vision.card.design import BLOCK, Artwork, CardPose, Colours, Mirror
+from inspector.vision.card.difference import difference
+from inspector.vision.card.places import transform
+from inspector.vision.card.registration import DARK, Pyramid
+from inspector.vision.kernels.arrays import Floats2, Floats3
+from inspector.vision.reason import Reason
+
+SPOT = 5  # points of the grid, each way, over which an excess is summed
+MOST_TINT = 0.006  # of a colour's share beyond its tolerance, on average over 3×3 blocks
+_PALEST = 0.6  # of a colour's saturation, under glare
+_MOST_MARKED = 8
+CUT_OFF = CardFault(Reason.UNREADABLE, "Too much of the card is outside the frame.", overall=False)
+
+
+class Measures(NamedTuple):
+    excess: Floats2  # for each point of the grid
+    mirrors: list[float]  # the likeness of each
+    unseen: float
+
+
+def measure(seen: Floats2, artwork: Artwork) -> Measures:
+    """`seen` is the card's brightness on the grid."""
+    usual = artwork.appearance
+    beyond = np.maximum(abs(difference(seen, usual)) - usual.tolerance, 0)
+    excess = cv2.boxFilter(beyond, -1, (SPOT, SPOT), normalize=False) * np.float32(artwork.grid[0, 0] ** 2)
+    unseen = float(artwork.face[np.isnan(seen)].sum() / artwork.face.sum()) if np.isnan(seen.sum()) else 0.0
+    return Measures(excess, [mirror_likeness(seen, mirror) for mirror in artwork.mirrors], unseen)
+
+
+def detail_of(brightness: Floats2) -> Floats2:
+    """Outside the frame there is none."""
+    return np.asarray(cv2.patchNaNs(cv2.Laplacian(brightness, -1, scale=-0.25), 0), np.float32)
+
+
+def mirror_likeness(seen: Floats2, mirror: Mirror) -> float:
+    """The correlation with its lines, whether they look dark or light. A speck counts no more than a line."""
+    strongest = float(abs(mirror.detail).max())
+    own = detail_of(seen[_span(mirror)]).clip(-strongest, strongest)
+    weighted = own * mirror.weights
+    usual = np.vdot(mirror.detail * mirror.weights, mirror.detail)
+    return float(abs(np.vdot(weighted, mirror.detail)) / np.sqrt(np.vdot(weighted, own) * usual + 1e-12))
+
+
+def _span(mirror: Mirror) -> tuple[slice, slice]:
+    rows, columns = mirror.detail.shape
+    return np.s_[mirror.row : mirror.row + rows, mirror.column : mirror.column + columns]
+
+
+def colour_shares(frame: NDArray[np.uint8], grid: CardPose, shape: tuple[int, ...]) -> Floats3:
+    """Of blue, green and red in each block. A grey frame has a third of each."""
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    points = cv2.warpPerspective(frame, grid, shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    blocks = cv2.resize(points, (shape[1] // BLOCK, shape[0] // BLOCK), interpolation=cv2.INTER_AREA)
+    levels = np.atleast_3d(blocks)[..., :3] + np.full(3, DARK, np.float32)
+    return np.asarray(levels / (levels @ np.ones((3, 1), np.float32)), np.float32)
+
+
+def tint(shares: Floats3, usual: Floats3) -> Floats2:
+    """How far each block's colour is from the usual one, or from that made paler by glare."""
+    own, wanted = shares - np.float32(1 / 3), usual - np.float32(1 / 3)
+    product, square = np.einsum("ijk,ijk->ij", own, wanted), np.einsum("ijk,ijk->ij", wanted, wanted)
+    left = own - np.clip(product / (square + 1e-9), _PALEST, 1)[..., None] * wanted
+    return np.asarray(np.sqrt(np.einsum("ijk,ijk->ij", left, left)), np.float32)
+
+
+def tint_excess(shares: Floats3, colours: Colours) -> Floats2:
+    return np.asarray(
+        cv2.blur(np.maximum(tint(shares, colours.shares) - colours.tolerance, 0), (3, 3)), np.float32
+    )
+
+
+def check_artwork(
+    pyramid: Pyramid, frame: NDArray[np.uint8], pose: CardPose, artwork: Artwork
+) -> CardFault | None:
+    """`frame` has the camera's own colours."""
+    grid, shape = pose @ artwork.grid, artwork.face.shape
+    measures = measure(pyramid.sample(grid, shape), artwork)
+    if measures.unseen > artwork.most_unseen:
+        return CUT_OFF
+    if measures.excess.max() > artwork.most_excess:
+        spots, message = measures.excess > artwork.most_excess, "The artwork differs from the design."
+    elif lacking := [
+        mirror
+        for mirror, likeness in zip(artwork.mirrors, measures.mirrors, strict=True)
+        if likeness < mirror.least_likeness
+    ]:
+        spots, message = np.zeros(shape, bool), "The chip, or another part of the design, is missing."
+        spots[_span(lacking[0])] = True
+    elif (
+        artwork.colours
+        and (tinted := tint_excess(colour_shares(frame, grid, shape), artwork.colours) > MOST_TINT).any()
+    ):
+        grey = "The frame is grey, and the model was taught in colour."
+        spots, message = _on_grid(tinted), grey if frame.ndim == 2 else "The colours differ from the design."
+    else:
+        return None
+    return CardFault(Reason.WRONG_DESIGN, message, _outlines(spots, grid), bool(artwork.aloof[spots].any()))
+
+
+def _on_grid(blocks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return blocks.repeat(BLOCK, axis=0).repeat(BLOCK, axis=1)
+
+
+def _outlines(spots: NDArray[np.bool_], grid: CardPose) -> Floats3:
+    """In the frame, around the largest groups of spots."""
+    grouped = cv2.dilate(spots.astype(np.uint8), np.ones((3, 3), np.uint8))
+    stats = cv2.connectedComponentsWithStats(grouped)[2][1:]
+    largest = stats[np.argsort(-stats[:, cv2.CC_STAT_AREA], kind="stable")[:_MOST_MARKED]]
+    corners = largest[:, None, :2] - 0.5 + largest[:, None, 2:4] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    return transform(corners.reshape(-1, 2).astype(np.float32), grid).reshape(-1, 4, 2)

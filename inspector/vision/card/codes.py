@@ -1,0 +1,192 @@
+"""Reading a bar or 2D code where it belongs, with zxing-cpp, and saying how easily it read."""
+
+import math
+from collections import Counter
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import zxingcpp
+from stdnum import ean
+
+from inspector.vision.card.card_reading import PrintReading
+from inspector.vision.card.design import CardPose, Code
+from inspector.vision.card.places import offset_of, placed, transform
+from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.print_reading import Reading
+from inspector.vision.reason import Reason
+
+MARGIN_MM = 3.5  # around a code, for its quiet zone and for finding one that is off its place
+_LINE_MM = 0.5  # between a bar code's scan lines
+_MOST_LINES = 16  # within its height
+_TURNS = 0.0, math.radians(4), math.radians(-4)  # tried in turn, as few lines cross all of a slanted code
+_SPARE_CORRECTION = 0.37  # of a 2D code's error correction; with less unused, it is barely readable
+_BLANK = 0.25  # of the usual contrast
+_MOSTLY = 0.75  # with less of its height decoded, a bar code's lines do not tell its middle
+_PLAIN: dict[str, Any] = {
+    "try_rotate": False,
+    "try_downscale": False,
+    "try_invert": False,
+    "text_mode": zxingcpp.TextMode.Plain,
+}
+
+
+class Decoded(NamedTuple):
+    text: str | None
+    corners: Floats2  # in the design; where it belongs, if it did not decode
+    depth: float = 0.0
+    contrast: float = 0.0
+    lines: float = 1.0  # the share of a bar code's height that decoded
+    spare: float = 1.0  # the share of a 2D code's error correction that was not needed
+
+
+def is_linear(format_name: str) -> bool:
+    return zxingcpp.BarcodeFormat[format_name] in zxingcpp.barcode_formats_list(
+        zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.AllLinear)
+    )
+
+
+class CodeReader:
+    def __init__(self, code: Code) -> None:
+        self._code, symbology = code, zxingcpp.BarcodeFormat[code.format]
+        self._format = zxingcpp.BarcodeFormats(symbology)
+        self._linear, self.kind = is_linear(code.format), str(symbology)
+        self.parts = code.parts
+        along, down = code.corners[1] - code.corners[0], code.corners[3] - code.corners[0]
+        self._size_mm = np.array([np.hypot(*along), np.hypot(*down)], float)
+        line_mm = max(_LINE_MM, self._size_mm[1] / _MOST_LINES)
+        self._steps_mm = np.array([code.pixel_mm, line_mm if self._linear else code.pixel_mm])
+        # A bar code's quiet zone is up to a tenth of its length.
+        extent_mm = self._size_mm * (1 + 0.2 * self._linear, 1) + 2 * MARGIN_MM
+        self._shape = np.ceil(extent_mm / self._steps_mm).astype(int).tolist()
+        heading = math.atan2(along[1], along[0])
+        self._views = [self._view(heading + turn) for turn in _TURNS[: 3 if self._linear else 1]]
+        first, last = np.rint((self._shape + np.outer([-1, 1], self._size_mm / self._steps_mm)) / 2).astype(
+            int
+        )
+        self._inside = np.s_[first[1] : last[1], first[0] : last[0]]
+        coded = {place for part in code.parts for place in part.places.tolist()}
+        self._fixed = [(i, character) for i, character in enumerate(code.template) if i not in coded]
+
+    def read(self, frame: GreyImage, pose: CardPose) -> list[PrintReading]:
+        """A reading for each field in the code. One that holds none gives one reading, of no field."""
+        code, decoded = self._code, self.decode(frame, pose)
+        reason, message, quality = self._judge(decoded)
+        outline, readings = transform(decoded.corners, pose), []
+        offset = (
+            offset_of(decoded.corners, code.corners)
+            if code.place and decoded.text and quality >= 0.5
+            else None
+        )
+        fits = len(decoded.text or "") == len(code.template) + code.check_digit
+        for field, places in code.parts or [("", np.empty(0, int))]:
+            text = "".join([(decoded.text or "")[i] for i in places.tolist()]).upper() if fits else ""
+            text = text if text.isascii() and text.isalnum() else "?" * len(text)
+            scores = np.empty((2, len(text)), np.float32)
+            scores[0], scores[1] = 1, quality
+            seen = PrintReading(field, Reading(reason, text, message, scores, whole=True), self.kind, outline)
+            readings.append(placed(seen, offset, code.place) if offset and code.place else seen)
+        return readings
+
+    def decode(self, frame: GreyImage, pose: CardPose) -> Decoded:
+        best = None
+        for view in self._views:
+            matrix, flags = pose @ view, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            seen = cv2.warpPerspective(
+                frame, matrix, self._shape, flags=flags, borderMode=cv2.BORDER_REPLICATE
+            )
+            picture = np.asarray(seen, np.uint8)
+            mean, depth = (value.item() for value in cv2.meanStdDev(picture[self._inside]))
+            # Along its bars, a bar code has only noise to lose.
+            cv2.blur(picture, (self._code.smoothing, 3 if self._linear else self._code.smoothing), picture)
+            picture = ~picture if self._code.light else picture
+            decoded = self._scan(picture, view) if self._linear else self._decode_2d(picture, view)
+            if best is None or decoded.lines > best.lines:
+                best = decoded._replace(depth=depth, contrast=depth / max(mean, 1))
+            if best.lines >= _MOSTLY * self._code.usual_lines:
+                break
+        assert best
+        return best
+
+    def _view(self, heading: float) -> CardPose:
+        """From the pixels of an upright picture of the code to the design."""
+        cos, sin, view = math.cos(heading), math.sin(heading), np.eye(3)
+        view[:2, :2] = np.array([[cos, -sin], [sin, cos]]) * self._steps_mm
+        view[:2, 2] = self._code.corners.mean(axis=0) - view[:2, :2] @ np.subtract(self._shape, 1) / 2
+        return view
+
+    def _decode_2d(self, picture: GreyImage, view: CardPose) -> Decoded:
+        found = zxingcpp.read_barcode(picture, formats=self._format, **_PLAIN)
+        if found is None:
+            return Decoded(None, self._code.corners)
+        extra: Any = found.extra or {}
+        return Decoded(found.text, transform(corners_of(found), view), spare=extra.get("UEC", 1.0))
+
+    def _scan(self, picture: GreyImage, view: CardPose) -> Decoded:
+        """Each line is decoded alone. Those that agree give the code's ends, its slant and its middle."""
+        lines = []
+        for y in range(len(picture)):
+            if found := zxingcpp.read_barcode(picture[y : y + 1], formats=self._format, **_PLAIN):
+                position = found.position
+                lines.append((found.text, y, position.top_left.x, position.top_right.x))
+        if not lines:
+            return Decoded(None, self._code.corners, lines=0.0)
+        text = Counter(line[0] for line in lines).most_common(1)[0][0]
+        rows, starts, ends = np.array([line[1:] for line in lines if line[0] == text], float).T
+        (pixel_mm, line_mm), height_mm = self._steps_mm.tolist(), self._size_mm[1]
+        middles, middle_row, length = (
+            (starts + ends) / 2,
+            rows.sum() / len(rows),
+            (ends - starts).sum() / len(rows),
+        )
+        arms = (rows - middle_row) * line_mm
+        slope = -float(arms @ middles) * pixel_mm / (float(arms @ arms) + 1)  # few lines tell no slant
+        share = (len(rows) * line_mm + abs(length * pixel_mm * slope)) / height_mm
+        # Damage at the top or the bottom leaves lines off the middle, of a code that may be in its place.
+        off, hidden = middle_row - (len(picture) - 1) / 2, max(_MOSTLY - share, 0) * height_mm / line_mm
+        middle_row -= min(max(off, -hidden), hidden)
+        along, down = (
+            np.array([length, length * slope * pixel_mm / line_mm]),
+            np.array([-slope / pixel_mm, 1 / line_mm]),
+        )
+        corners = (middles.sum() / len(rows), middle_row) + _CORNERS @ [along, down * height_mm]
+        return Decoded(text, transform(corners.astype(np.float32), view), lines=share)
+
+    def _judge(self, decoded: Decoded) -> tuple[Reason, str, float]:
+        """The reason, its message, and the quality: the least of three shares, each at fault under a half."""
+        code, text = self._code, decoded.text
+        # Dim light lowers only the depth, and glare only the contrast.
+        contrast = max(decoded.depth / code.usual_depth, decoded.contrast / code.usual_contrast)
+        if text is None:
+            blank = contrast < _BLANK
+            return (
+                (Reason.NOT_FOUND, "It is missing.", 0)
+                if blank
+                else (Reason.UNREADABLE, "It does not decode.", 0)
+            )
+        quality, why = min(
+            (contrast, "it is faint"),
+            (decoded.lines / code.usual_lines, "it decodes along less than half of its height"),
+            (decoded.spare / (2 * _SPARE_CORRECTION), "it needs nearly all of its error correction"),
+        )
+        if quality < 0.5:
+            return Reason.PRINT_DEFECT, f"It is barely readable: {why}.", quality
+        fits = len(text) == len(code.template) + code.check_digit and all(
+            text[i] == c for i, c in self._fixed
+        )
+        if not fits or (code.check_digit and not has_check_digit(text)):
+            return Reason.MISMATCH, "Its fixed text or its length is not the design's.", min(quality, 1)
+        return Reason.OK, "", min(quality, 1)
+
+
+_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
+
+
+def has_check_digit(text: str) -> bool:
+    return text.isascii() and text.isdigit() and bool(ean.calc_check_digit(text[:-1]) == text[-1])
+
+
+def corners_of(found: zxingcpp.Barcode) -> Floats2:
+    position = found.position
+    corners = position.top_left, position.top_right, position.bottom_right, position.bottom_left
+    return np.array([(corner.x, corner.y) for corner in corners], np.float32)

@@ -1,0 +1,72 @@
+"""Finding the card: one print gives a rough pose, and the artwork refines it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
+from typing import NamedTuple
+
+import numpy as np
+
+from inspector.vision.card.design import Artwork, CardPose
+from inspector.vision.card.places import inverse, pose_between, transform
+from inspector.vision.card.registration import Pyramid
+from inspector.vision.kernels.arrays import Floats2
+from inspector.vision.print_model import CELL_HEIGHT
+
+_NEAR = 1.5 * CELL_HEIGHT  # cell pixels from its place, within which a line is the one that belongs there
+_MOST_TRIED = 3  # of the lines found
+_STARTS_MM = 0, -8, 8  # from the usual pose; registration finds a card that is half this far off
+
+
+class Located(NamedTuple):
+    pose: CardPose | None  # None if no card was found
+    registered: bool = False  # whether its artwork is like the design
+
+
+def is_at(poses: Floats2, place: Floats2) -> bool:
+    """Whether a line that was found is the one that belongs at this place in the frame."""
+    x, y, _, _, down_x, down_y = place[len(place) // 2].tolist()
+    found_x, found_y = poses[len(poses) // 2, :2].tolist()
+    return math.hypot(found_x - x, found_y - y) < _NEAR * math.hypot(down_x, down_y)
+
+
+def is_on(artwork: Artwork, poses: Floats2, pose: CardPose) -> bool:
+    """Whether a line in the frame lies within the artwork's grid."""
+    points = transform(poses, inverse(pose @ artwork.grid))[:, :2]
+    return bool(((points >= 0) & (points < artwork.face.shape[::-1])).all())
+
+
+def rough_poses(lines: Sequence[Floats2], places: Sequence[Floats2]) -> list[CardPose]:
+    """Any line found may be the one at any of the places. The pose that explains most lines comes first."""
+    poses = [pose_between(place, line) for line, place in product(lines[:_MOST_TRIED], places)]
+    if len(poses) > 1:
+        poses.sort(key=lambda pose: len(strays(lines, places, pose)))
+    return poses
+
+
+def strays(lines: Sequence[Floats2], places: Sequence[Floats2], pose: CardPose) -> list[int]:
+    """Which lines are at none of the design's places."""
+    in_frame = [transform(place, pose) for place in places]
+    return [i for i, line in enumerate(lines) if not any(is_at(line, place) for place in in_frame)]
+
+
+def register_card(pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork) -> Located:
+    """The last try is where cards usually are. One of another design keeps the pose of its print."""
+    best, most = None, artwork.least_likeness
+    for pose in chain(rough, _usual_poses(pyramid, artwork)):
+        refined, likeness = pyramid.register(pose, artwork.landmarks)
+        if likeness > most:
+            best, most = refined, likeness
+        if likeness > artwork.usual_likeness:
+            break
+    return Located(best, True) if best is not None else Located(rough[0] if rough else None)
+
+
+def _usual_poses(pyramid: Pyramid, artwork: Artwork) -> Iterator[CardPose]:
+    starts = (
+        artwork.usual_pose @ np.array([[1, 0, x], [0, 1, y], [0, 0, 1.0]])
+        for x, y in product(_STARTS_MM, repeat=2)
+    )
+    yield max((pyramid.register(pose, artwork.landmarks[:1]) for pose in starts), key=lambda found: found[1])[
+        0
+    ]

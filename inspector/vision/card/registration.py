@@ -1,0 +1,141 @@
+"""The card's pose from its artwork: inverse compositional Gauss-Newton steps, from coarse to fine."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.jit import loop
+from inspector.vision.card.design import BAND_SPAN, BANDS, POSE_TERMS, CardPose, Landmarks
+from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.kernels.compiled import compiled
+
+DARK = 24  # grey levels, added so that the noise of a black belt does not grow without bound
+BRIGHTNESS = np.log(np.arange(256) + DARK).astype(np.float32)
+_MAX_STEPS = 12
+_SETTLED = 0.03  # of a level's pixel
+_OUTLIER = 1.5  # of the band's root mean square: no point pulls harder than an error of this size does
+
+
+class Pyramid:
+    """A frame's brightness at the grid's scale, and at each half of that."""
+
+    def __init__(self, frame: GreyImage, halvings: int) -> None:
+        small: NDArray[Any] = frame
+        for _ in range(halvings - 1):
+            height, width = max(small.shape[0] // 2, 1), max(small.shape[1] // 2, 1)
+            small = cv2.resize(
+                small[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
+            )
+        self.levels: list[NDArray[Any]] = [cv2.LUT(cv2.pyrDown(small), BRIGHTNESS)]
+        for _ in range(BANDS[0] + BAND_SPAN):
+            self.levels.append(cv2.pyrDown(self.levels[-1], borderType=cv2.BORDER_REPLICATE))
+        scale = 0.5**halvings
+        shift = scale / 2 - 0.25
+        self._from_frame = np.array([[scale, 0, shift], [0, scale, shift], [0, 0, 1]])
+
+    def register(self, pose: CardPose, landmarks: Sequence[Landmarks]) -> tuple[CardPose, float]:
+        """A rough pose refined by as many bands as are given, and the correlation with the last one."""
+        own, likeness = self._from_frame @ pose, 0.0
+        for level, marks in zip(BANDS, landmarks, strict=False):
+            likeness = _register(self.levels[level], self.levels[level + BAND_SPAN], 0.5**level, own, marks)
+        own[:2] -= self._from_frame[:2, 2:] * own[2]
+        own[:2] /= self._from_frame[0, 0]
+        return own, likeness
+
+    def sample(self, grid: CardPose, shape: tuple[int, ...]) -> Floats2:
+        """The brightness at the points that `grid` puts in the frame; NaN outside it."""
+        matrix, flags = self._from_frame @ grid, cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+        seen = cv2.warpPerspective(self.levels[0], matrix, shape[::-1], flags=flags, borderValue=math.nan)
+        return np.asarray(seen, np.float32)
+
+    def band(self, level: int, pose: CardPose, points: Floats2) -> Floats:
+        """At points of the design, as registration sees it."""
+        values, levels = np.empty(len(points), np.float32), self.levels
+        _sample_band(
+            levels[level], levels[level + BAND_SPAN], 0.5**level, self._from_frame @ pose, points, values
+        )
+        return values
+
+
+@loop
+def _interpolate(image: Floats2, x: float, y: float) -> float:
+    """Beyond the last pixels, the image stays as they are."""
+    height, width = image.shape
+    left, top = min(int(x), width - 1), min(int(y), height - 1)
+    right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
+    upper = image[top, left] + (x - left) * (image[top, right] - image[top, left])
+    lower = image[bottom, left] + (x - left) * (image[bottom, right] - image[bottom, left])
+    return float(upper + (y - top) * (lower - upper))
+
+
+@compiled
+def _sample_band(
+    fine: Floats2, coarse: Floats2, scale: float, pose: CardPose, points: Floats2, out: Floats
+) -> None:
+    """NaN outside the frame."""
+    for i in range(len(points)):
+        u, v = points[i, 0], points[i, 1]
+        depth = scale / (pose[2, 0] * u + pose[2, 1] * v + pose[2, 2])
+        x = (pose[0, 0] * u + pose[0, 1] * v + pose[0, 2]) * depth
+        y = (pose[1, 0] * u + pose[1, 1] * v + pose[1, 2]) * depth
+        if 0 <= x < fine.shape[1] - 0.5 and 0 <= y < fine.shape[0] - 0.5:
+            out[i] = _interpolate(fine, x, y) - _interpolate(coarse, x / 2**BAND_SPAN, y / 2**BAND_SPAN)
+        else:
+            out[i] = np.nan
+
+
+@loop
+def _compare(seen: Floats, marks: Landmarks) -> tuple[float, float, float]:
+    """The correlation, the gain that would give `seen` the landmarks' strength, and that strength."""
+    total = both = of_seen = of_marks = 1e-9
+    for i in range(len(seen)):
+        if not np.isnan(seen[i]):
+            weight, value = marks.weights[i], marks.values[i]
+            total += weight
+            both += weight * seen[i] * value
+            of_seen += weight * seen[i] * seen[i]
+            of_marks += weight * value * value
+    return (
+        (both - 1e-9) / math.sqrt(of_seen * of_marks),
+        math.sqrt(of_marks / of_seen),
+        math.sqrt(of_marks / total),
+    )
+
+
+@loop
+def _move(pose: CardPose, change: Floats) -> None:
+    """Compose with the inverse of a small homography, whose terms are in rows without the last."""
+    for row in range(3):
+        a, b, c = pose[row, 0], pose[row, 1], pose[row, 2]
+        pose[row, 0] -= a * change[0] + b * change[3] + c * change[6]
+        pose[row, 1] -= a * change[1] + b * change[4] + c * change[7]
+        pose[row, 2] -= a * change[2] + b * change[5]
+
+
+@compiled
+def _register(fine: Floats2, coarse: Floats2, scale: float, pose: CardPose, marks: Landmarks) -> float:
+    """Refine a pose in place. `scale` takes its pixels to those of `fine`."""
+    seen, change = np.empty(len(marks.values), np.float32), np.empty(POSE_TERMS, np.float32)
+    reach_mm, likeness = 0.0, 0.0
+    for i in range(len(seen)):
+        reach_mm = max(reach_mm, abs(marks.points[i, 0]), abs(marks.points[i, 1]))
+    for _ in range(_MAX_STEPS):
+        _sample_band(fine, coarse, scale, pose, marks.points, seen)
+        likeness, gain, strength = _compare(seen, marks)
+        for term in range(POSE_TERMS):
+            change[term] = 0
+        for i in range(len(seen)):
+            if not np.isnan(seen[i]):
+                error = min(max(gain * seen[i] - marks.values[i], -_OUTLIER * strength), _OUTLIER * strength)
+                for term in range(POSE_TERMS):
+                    change[term] += np.float32(error) * marks.steering[i, term]
+        _move(pose, change)
+        turned = max(abs(change[0]), abs(change[1]), abs(change[3]), abs(change[4]))
+        moved_mm = max(abs(change[2]), abs(change[5])) + reach_mm * turned / 2
+        if moved_mm * scale * math.hypot(pose[0, 0], pose[1, 0]) < _SETTLED:
+            break
+    return likeness

@@ -1,6 +1,7 @@
 """Replaying, comparing, and asking what a line has done."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -84,15 +85,27 @@ def compare(
     _review(**options)
 
 
+def _time_option(what: str) -> Any:
+    hint = f'{what}, such as "2027-03-01 06:00". It is local time unless it has an offset.'
+    return typer.Option(parser=datetime.fromisoformat, metavar="TIME", help=hint)
+
+
 @app.command()
-def report(data: Data, out: Annotated[Path, typer.Option(help="The HTML file.")], job: Job = None) -> None:
-    """Write an HTML report of a job, or of the whole journal."""
+def report(
+    data: Data,
+    out: Annotated[Path, typer.Option(help="The HTML file.")],
+    job: Job = None,
+    since: Annotated[datetime | None, _time_option("A shift's start")] = None,
+    until: Annotated[datetime | None, _time_option("Its end")] = None,
+) -> None:
+    """Write an HTML report of a job, of a shift, or of the whole journal."""
+    from inspector.qa.changes import Period
     from inspector.qa.exports import HTML_SUFFIXES, check_output
     from inspector.qa.history import job_report
     from inspector.records.files import write_atomically
 
     check_output(out, HTML_SUFFIXES)
-    write_atomically(out, job_report(data, job).encode())
+    write_atomically(out, job_report(data, job, Period(since, until)).encode())
     _print([f"Wrote {out}"])
 
 

@@ -13,6 +13,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from inspector.protocol.text import with_remark
+
 MOST_GUESSES = 10
 GUESS_WINDOW_S = 60
 _REMEMBERED_GUESSES = 1000
@@ -29,6 +31,20 @@ _HEADERS = {
 }
 
 
+class Guesses:
+    """Recent wrong passwords, by whatever they are counted against."""
+
+    def __init__(self) -> None:
+        self._guesses: deque[tuple[str, float]] = deque(maxlen=_REMEMBERED_GUESSES)
+
+    def add(self, who: str) -> None:
+        self._guesses.append((who, time.monotonic()))
+
+    def too_many(self, who: str) -> bool:
+        since = time.monotonic() - GUESS_WINDOW_S
+        return sum(each == who and when > since for each, when in self._guesses) >= MOST_GUESSES
+
+
 class Guard:
     """Middleware round the whole console. It leaves who is asking in `request.state.by`."""
 
@@ -36,7 +52,7 @@ class Guard:
         self._app = app
         self._names = {"localhost", *(name.lower() for name in names)}
         self._password = password
-        self._guesses: deque[tuple[str, float]] = deque(maxlen=_REMEMBERED_GUESSES)
+        self._guesses = Guesses()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -60,23 +76,22 @@ class Guard:
             return refuse(403, "The console refuses requests made by other sites.")
         address = request.client.host if request.client else ""
         user, password = credentials(request.headers.get("authorization", ""))
-        request.state.by = f"{user[:_LONGEST_USER] or 'console'} at {address}"
+        request.state.address = address
+        request.state.by = with_remark(f"console at {address}", user[:_LONGEST_USER])
         # Health tells only whether the line runs, and a container's check has no password.
         if self._password is None or request.scope["path"] == "/health":
             return None
         return self._password_refusal(address, password, self._password)
 
     def _password_refusal(self, address: str, given: str, password: str) -> Response | None:
-        now = time.monotonic()
-        recent = sum(who == address and now - when < GUESS_WINDOW_S for who, when in self._guesses)
-        if recent >= MOST_GUESSES:
+        if self._guesses.too_many(address):
             return refuse(
                 429, "Too many wrong passwords. Wait a minute.", {"Retry-After": str(GUESS_WINDOW_S)}
             )
         if secrets.compare_digest(given.encode(), password.encode()):
             return None
         if given:
-            self._guesses.append((address, now))
+            self._guesses.add(address)
         challenge = {"WWW-Authenticate": 'Basic realm="Inspector console", charset="UTF-8"'}
         return refuse(401, "Give your name and the console's password.", challenge)
 

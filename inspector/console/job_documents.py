@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from inspector.protocol.status import Reconciliation
+from inspector.qa.changes import Period
 from inspector.qa.exports import reprint_bytes, table_bytes
 from inspector.records.journal_reader import JournalReader
 
@@ -22,10 +23,10 @@ def reconciliation(data: Path, job_id: int, suffix: str) -> bytes:
     return table_bytes(["job", "opened", "closed", *_COUNTS], [row], suffix)
 
 
-def report(data: Path, job_id: int) -> str:
+def report(data: Path, job_id: int | None, period: Period) -> str:
     from inspector.qa.history import job_report  # brings the kernels, which the console itself never loads
 
-    return job_report(data, job_id)
+    return job_report(data, job_id, period)
 
 
 def reprint(data: Path, job_id: int, suffix: str) -> bytes:

@@ -3,19 +3,22 @@
 import threading
 from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel
+from pydantic import AwareDatetime, BaseModel
 
 from inspector.console import job_documents
 from inspector.console.feed import Feed
-from inspector.console.reports import report_response
+from inspector.console.reports import attachment, report_response
+from inspector.console.sessions import require_supervisor
 from inspector.console.uploads import Uploads, plain_name
 from inspector.line.process import start_worker
-from inspector.protocol.requests import Counter, LoadJob, Name, Record, Seq
+from inspector.protocol.requests import Counter, LoadJob, Name, Premise, Record, Seq
 from inspector.protocol.status import Job, Reconciliation
+from inspector.qa.changes import Period
 from inspector.records.journal_reader import JournalReader
+
+PAGE = 50
 
 
 class JobOrder(BaseModel, extra="forbid"):
@@ -30,44 +33,57 @@ class JobOrder(BaseModel, extra="forbid"):
     job: Record | None = None
     reuse: bool = False
     check_only: bool = False
+    premise: Premise | None = None
 
 
 def job_routes(feed: Feed, uploads: Uploads, data: Path) -> APIRouter:
-    routes = APIRouter(prefix="/jobs")
+    routes = APIRouter()
     one_at_a_time = threading.Lock()  # a large job's documents take much memory
 
-    @routes.get("")
-    def jobs() -> list[Job]:
+    def document_name(job_id: int, ending: str) -> str:
         with JournalReader(data) as journal:
-            return journal.jobs()
+            return f"{Path(journal.job(job_id).name).stem}-{ending}"
 
-    @routes.post("")
+    @routes.get("/jobs")
+    def jobs(before: Seq | None = None, named: str = "") -> dict[str, list[Job] | bool]:
+        with JournalReader(data) as journal:
+            found = journal.jobs(PAGE + 1, before, named)
+        return {"jobs": found[:PAGE], "more": len(found) > PAGE}
+
+    @routes.post("/jobs")
     def load(order: JobOrder, request: Request) -> dict[str, Any]:
+        if order.reuse and not order.check_only:
+            require_supervisor(request, "reuse numbers")
         file = str(uploads.folder(order.batch) / plain_name(order.file)) if order.file else None
         return feed.ask(
             LoadJob(**order.model_dump(exclude={"batch", "file"}), file=file, by=request.state.by)
         )
 
-    @routes.get("/{job_id}")
+    @routes.get("/jobs/{job_id}")
     def account(job_id: Seq) -> Reconciliation:
         with one_at_a_time:
             return start_worker(job_documents.account, data, job_id).result()
 
-    @routes.get("/{job_id}/report")
-    def report(job_id: Seq) -> Response:
-        with one_at_a_time:
-            return report_response(start_worker(job_documents.report, data, job_id).result())
-
-    @routes.get("/{job_id}/{document}.{kind}")
+    @routes.get("/jobs/{job_id}/{document}.{kind}")
     def download(
         job_id: Seq, document: Literal["reconciliation", "reprint"], kind: Literal["csv", "xlsx"]
     ) -> Response:
-        with JournalReader(data) as journal:
-            name = quote(f"{Path(journal.job(job_id).name).stem}-{document}.{kind}", safe="")
+        headers = attachment(document_name(job_id, f"{document}.{kind}"))
         write = job_documents.reprint if document == "reprint" else job_documents.reconciliation
         with one_at_a_time:
             content = start_worker(write, data, job_id, f".{kind}").result()
-        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
         return Response(content, headers=headers, media_type="application/octet-stream")
+
+    @routes.get("/report")
+    def report(
+        job: Record | None = None,
+        since: AwareDatetime | None = None,
+        until: AwareDatetime | None = None,
+        save: bool = False,
+    ) -> Response:
+        name = document_name(job, "report.html") if job else "shift-report.html"
+        with one_at_a_time:
+            html = start_worker(job_documents.report, data, job, Period(since, until)).result()
+        return report_response(html, name if save else None)
 
     return routes

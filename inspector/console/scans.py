@@ -1,106 +1,140 @@
-"""The scans that the operator has gathered: a folder with labels.csv, as `inspector train` takes it."""
+"""The scans that the operator has gathered: a folder with labels.csv, as `inspector train` takes it.
+
+Only this file reads or writes that folder.
+"""
 
 import csv
-import filecmp
-from collections.abc import Mapping
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
-from inspector.console.uploads import MAX_FILES, plain_name
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.console.uploads import plain_name
 from inspector.errors import InputError
-from inspector.jobs.lists import read_list
-from inspector.records.images import decode_image, image_names, is_image_name
-from inspector.records.scans import LABELS, find_list, labelled_scans, numbers_by_name, write_labels
+from inspector.records.images import image_names, is_image_name, load_image, read_image_file
+from inspector.records.scans import LABELS, write_labels
+from inspector.vision.lengths import MIN_LENGTH
+from inspector.vision.model import NUMBER
+
+Label = dict[str, str]  # a value for each field, the key first; empty for a scan that has none yet
 
 
-@dataclass
-class Intake:
-    """What a folder of new files would change."""
+class Scan(NamedTuple):
+    label: Label
+    stamp: str  # changes with the label, and tells this scan from an earlier one of its name
 
-    moves: dict[str, Path] = field(default_factory=dict)  # by the name that the scan will have
-    numbers: dict[str, str] = field(default_factory=dict)
-    refused: list[str] = field(default_factory=list)  # a sentence for each image
+    @property
+    def number(self) -> str:
+        return key_of(self.label)
+
+
+def key_of(label: Label) -> str:
+    return next(iter(label.values()), "")
 
 
 class Scans:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._lock = threading.RLock()  # so that no page is shown half a change
         folder.mkdir(parents=True, exist_ok=True)
 
-    def numbers(self) -> dict[str, str]:
-        """Each scan's number, or "" if it has none yet, in natural order."""
-        # Not `read_list`, which refuses what is normal half-way through typing: no numbers, or a short one.
-        labels = {}
-        with suppress(FileNotFoundError), (self.folder / LABELS).open(encoding="utf-8", newline="") as file:
-            labels = {Path(row["file"]).name: row["number"] for row in csv.DictReader(file)}
-        return {name: labels.get(name, "") for name in image_names(self.folder)}
+    @property
+    def revision(self) -> str:
+        """Changes whenever a scan or a label does."""
+        with self._lock:
+            return str(self.folder.stat().st_mtime_ns)
 
-    def path(self, name: str) -> Path:
+    def all(self) -> dict[str, Scan]:
+        """By name, in natural order."""
+        with self._lock:
+            labels = self._labels()
+            return {
+                name: Scan(labels.get(name, {}), str((self.folder / name).stat().st_mtime_ns))
+                for name in image_names(self.folder)
+            }
+
+    def fields(self) -> list[str]:
+        """The labels' columns, the key first."""
+        return list(next(iter(self._labels().values()), [NUMBER]))
+
+    def image(self, name: str) -> NDArray[np.uint8]:
         if not (is_image_name(plain_name(name)) and (self.folder / name).is_file()):
             raise InputError(f"There is no scan {name!r}.")
-        return self.folder / name
+        return load_image(self.folder / name)
 
-    def label(self, numbers: Mapping[str, str]) -> None:
-        merged = self.numbers() | dict(numbers)
-        write_labels(self.folder, {name: number for name, number in merged.items() if number})
+    def is_copy(self, name: str, file: Path) -> bool:
+        return read_image_file(self.folder / name) == read_image_file(file)
 
-    def remove(self, names: list[str]) -> None:
-        # Labels go first: one that names a missing image would stop the next training.
-        self.label(dict.fromkeys(names, ""))
-        for name in names:
-            (self.folder / name).unlink()
+    def require_unchanged(self, stamps: Mapping[str, str]) -> None:
+        """That these scans are still as a page has shown them."""
+        present = self.all()
+        for name, stamp in stamps.items():
+            if name not in present or present[name].stamp != stamp:
+                raise InputError(f"Nothing was changed, because {name} has since been removed or altered.")
 
-    def examine(self, incoming: Path, numbers: Mapping[str, str] | None = None) -> Intake:
-        """Check new images and find their numbers, unless given. A list alone labels the present scans."""
-        names, present = image_names(incoming), self.numbers()
-        if len(names) + len(present) > MAX_FILES:
-            raise InputError(f"The console keeps at most {MAX_FILES:,} scans. Remove some first.")
-        if numbers is None:
-            numbers = _numbers_in(incoming, names or list(present))
-        if not names:
-            if not numbers:
-                raise InputError("Choose PNG, JPEG, BMP, TIFF or PGM images, or a list of their numbers.")
-            return Intake(numbers=dict(numbers))
-        intake = Intake()
-        for name in names:
-            try:
-                decode_image((incoming / name).read_bytes(), name)
-            except InputError as error:
-                intake.refused.append(str(error))
-                continue
-            kept_as = self._place_for(incoming / name, taken={*names, *intake.moves} - {name})
-            if not (self.folder / kept_as).exists():
-                intake.moves[kept_as] = incoming / name
-            # A scan that comes again keeps the number that the operator may have corrected.
-            if name in numbers and not present.get(kept_as):
-                intake.numbers[kept_as] = numbers[name]
-        return intake
+    def require_fit(self, labels: Mapping[str, Label]) -> None:
+        """That each value is as long as its field is in the other scans."""
+        key = self._key_with(labels)
+        others = [_keyed(label, key) for name, label in self._labels().items() if name not in labels]
+        lengths = {field: usual_length(other[field] for other in others) for field in next(iter(others), {})}
+        for name, label in labels.items():
+            if len(key_of(label)) < MIN_LENGTH:
+                raise InputError(f"{name}: a number has at least {MIN_LENGTH} characters.")
+            for field, value in _keyed(label, key).items():
+                if value and (usual := lengths.get(field)) and usual != len(value):
+                    raise InputError(
+                        f"{name}: its {field} has {len(value)} characters, and the other scans' have {usual}."
+                    )
 
-    def take(self, intake: Intake) -> None:
-        for name, source in intake.moves.items():
-            source.replace(self.folder / name)
-        self.label(intake.numbers)
+    def add(self, files: Mapping[str, Path], labels: Mapping[str, Label]) -> None:
+        """Move files in under these names, and give these scans, new or not, their labels."""
+        with self._lock:
+            for name, source in files.items():
+                source.replace(self.folder / name)
+            key, merged = self._key_with(labels), self._labels() | dict(labels)
+            self._write({name: _keyed(label, key) for name, label in merged.items()})
+            for name in files.keys() | labels.keys():
+                os.utime(self.folder / name, ns=(time.time_ns(), time.time_ns()))
 
-    def _place_for(self, new: Path, taken: set[str]) -> str:
-        """A free name, or that of the same image. Cameras name every series alike, so none is replaced."""
-        names = (new.name if copy == 1 else f"{new.stem} ({copy}){new.suffix}" for copy in count(1))
-        paths = (self.folder / name for name in names if name not in taken)
-        return next(path.name for path in paths if not path.exists() or filecmp.cmp(path, new, shallow=False))
+    def remove(self, names: Collection[str]) -> None:
+        with self._lock:
+            # Labels go first: one that names a missing image would stop the next training.
+            self._write({name: label for name, label in self._labels().items() if name not in names})
+            for name in names:
+                (self.folder / name).unlink()
 
+    def keep_only(self, fields: Collection[str]) -> None:
+        """Forget the columns that are not printed, such as a SIM's keys."""
+        with self._lock:
+            kept = [field for at, field in enumerate(self.fields()) if at == 0 or field in fields]
+            self._write({name: {at: label[at] for at in kept} for name, label in self._labels().items()})
 
-def _numbers_in(incoming: Path, names: list[str]) -> dict[str, str]:
-    if (labels := find_list(incoming)) is None:
-        with suppress(InputError):  # the names hold no numbers, so the operator types them
-            return {path.name: number for path, number in labelled_scans(incoming)}
+    def _key_with(self, labels: Mapping[str, Label]) -> str:
+        """The key's name, which a list may give to scans that only had "number"."""
+        names = [self.fields()[0], *(next(iter(label)) for label in labels.values())]
+        return next((name for name in names if name != NUMBER), NUMBER)
+
+    def _labels(self) -> dict[str, Label]:
+        # Not `read_list`, which refuses a list with no rows.
+        with suppress(FileNotFoundError), (self.folder / LABELS).open(encoding="utf-8", newline="") as file:
+            return {Path(row.pop("file")).name: row for row in csv.DictReader(file)}
         return {}
-    listed = read_list(labels)
-    if listed.files is None:
-        if len(listed.numbers) != len(names):
-            raise InputError(f"{labels.name} has {len(listed.numbers)} numbers for {len(names)} scans.")
-        return dict(zip(names, listed.numbers, strict=True))
-    numbers, _ = numbers_by_name(listed, names)  # only some of the images that it names may have been chosen
-    if not numbers:
-        raise InputError(f"{labels.name} names none of the scans.")
-    return numbers
+
+    def _write(self, labels: Mapping[str, Label]) -> None:
+        write_labels(self.folder, labels)
+
+
+def usual_length(values: Iterable[str]) -> int:
+    """0 if there are none."""
+    return next((length for length, _ in Counter(map(len, filter(None, values))).most_common(1)), 0)
+
+
+def _keyed(label: Label, key: str) -> Label:
+    return {key: key_of(label)} | {field: value for field, value in list(label.items())[1:] if field != key}

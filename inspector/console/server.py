@@ -6,11 +6,12 @@ import socket
 import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 import cv2
 import uvicorn
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -18,20 +19,33 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
+from inspector.console.accounts import Accounts
 from inspector.console.feed import Feed
 from inspector.console.guards import Guard, refuse
 from inspector.console.job_routes import job_routes
 from inspector.console.line_routes import line_routes
 from inspector.console.metrics import Metrics
+from inspector.console.model_routes import model_routes
+from inspector.console.scan_routes import scan_routes
 from inspector.console.scans import Scans
-from inspector.console.teach_routes import model_routes, scan_routes
+from inspector.console.sessions import Sessions, SignInError, session_routes
 from inspector.console.training import Training
 from inspector.console.uploads import Uploads, upload_routes
+from inspector.console.wording import Wording, complaint, plain
 from inspector.errors import InputError
 from inspector.line.config import ConsoleSettings, LineConfig
 from inspector.line.process import keep_beating
 
 MAX_REQUEST_BYTES = 1_000_000  # of any request but an upload
+_EXPLAINED = (
+    InputError,
+    SignInError,
+    OSError,
+    sqlite3.Error,
+    ValidationError,
+    RequestValidationError,
+    ClientDisconnect,
+)
 
 
 def serve(config: LineConfig) -> None:
@@ -60,11 +74,13 @@ def serve(config: LineConfig) -> None:
 
 def create_app(config: LineConfig) -> Guard:
     settings, data = config.console or ConsoleSettings(), config.data
+    worded = partial(plain, folders=(data, config.path.parent))
+    sessions = Sessions(Accounts(settings.accounts), settings.port)
     metrics = Metrics()
     feed = Feed(config, metrics.observe)
     uploads = Uploads(data / "uploads", config.recording.min_free_mb)
     scans = Scans(data / "teach" / "scans")
-    training = Training(data / "teach", data)
+    training = Training(data / "teach", scans, data, worded)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -75,8 +91,8 @@ def create_app(config: LineConfig) -> Guard:
             training.cancel()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, max_body_size=MAX_REQUEST_BYTES)
-    for kind in InputError, OSError, sqlite3.Error, ValidationError, RequestValidationError, ClientDisconnect:
-        app.add_exception_handler(kind, _explain)
+    for kind in _EXPLAINED:
+        app.add_exception_handler(kind, partial(_explain, worded))
 
     @app.get("/health")
     async def health() -> Response:
@@ -90,23 +106,27 @@ def create_app(config: LineConfig) -> Guard:
         return Response(metrics.text(feed.status), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     for routes in (
-        line_routes(feed, data),
+        line_routes(feed, config, worded),
         upload_routes(uploads),
         job_routes(feed, uploads, data),
         scan_routes(feed, uploads, scans, training, data),
-        model_routes(feed, scans, training, data),
+        model_routes(feed, uploads, scans, training, data),
     ):
-        app.include_router(routes, prefix="/api")
+        app.include_router(routes, prefix="/api", dependencies=[Depends(sessions.authorise)])
+    app.include_router(session_routes(sessions), prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return Guard(app, settings.names, settings.password.get_secret_value() if settings.password else None)
 
 
-async def _explain(_: Request, error: Exception) -> Response:
+async def _explain(worded: Wording, _: Request, error: Exception) -> Response:
     match error:
         case ValidationError() | RequestValidationError():
-            fault = error.errors()[0]
-            return refuse(400, f"{fault['loc'][-1] if fault['loc'] else 'request'}: {fault['msg']}")
+            return refuse(400, complaint(error.errors()[0]))
+        case SignInError():
+            return JSONResponse({"detail": str(error), "needs": error.role}, 403)
         case OSError() | sqlite3.Error():
-            return refuse(503, f"The station's disk cannot be used: {error}")
+            return refuse(
+                503, f"The station's disk cannot be used: {getattr(error, 'strerror', None) or error}."
+            )
         case _:
-            return refuse(400, str(error))
+            return refuse(400, worded(str(error)))

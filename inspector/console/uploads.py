@@ -28,6 +28,10 @@ class Uploads:
         for old in self._batches():
             shutil.rmtree(old, ignore_errors=True)
 
+    @property
+    def room_bytes(self) -> float:
+        return shutil.disk_usage(self._folder).free - self._min_free_bytes
+
     def open_batch(self) -> str:
         self._require_room()
         for old in sorted(self._batches(), key=lambda path: path.stat().st_mtime)[:-_KEPT_BATCHES]:
@@ -69,7 +73,7 @@ class Uploads:
         return [path for path in self._folder.iterdir() if _BATCH.fullmatch(path.name)]
 
     def _require_room(self) -> None:
-        if shutil.disk_usage(self._folder).free < self._min_free_bytes:
+        if self.room_bytes < 0:
             raise InputError("The disk is nearly full, and what is left is kept for the journal.")
 
 

@@ -10,6 +10,7 @@ from inspector.qa.outcome import Outcome
 from inspector.qa.pictures import Gallery
 from inspector.qa.scoring import Limit, Score
 from inspector.qa.trends import Trends
+from inspector.records.journal_reader import Event
 
 CHANGED = "changed"
 
@@ -24,6 +25,7 @@ class Findings:
     score: Score | None = None
     gallery: Gallery | None = None
     account: Reconciliation | None = None
+    changes: list[Event] = field(default_factory=list)  # to the line, oldest first
     head: str = ""  # of the journal's hash chain
     notes: list[str] = field(default_factory=list)
     cut_short: InputError | None = None  # why the source ended before its end

@@ -1,6 +1,7 @@
 """Questions about what a line has done, answered from its journal and its recording."""
 
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from inspector.errors import InputError
 from inspector.line.models import kept_model
 from inspector.protocol.status import Job
 from inspector.protocol.verdict import Verdict
+from inspector.qa.changes import Period, changes_in
 from inspector.qa.exports import TABLE_SUFFIXES, VERDICT_SUFFIXES, check_output, reprint_bytes, write_verdicts
 from inspector.qa.findings import Findings
 from inspector.qa.pictures import Gallery, marked_picture
@@ -42,11 +44,12 @@ def choose_job(journal: JournalReader, job: int | str) -> Job:
     raise InputError(f"the journal has no job {job!r}; its newest jobs: {known}")
 
 
-def job_report(data: Path, job: int | str | None = None) -> str:
-    """The HTML report of a job, or of the whole journal."""
+def job_report(data: Path, job: int | str | None = None, period: Period | None = None) -> str:
+    """The HTML report of a job or of the whole journal, or of the part of either in a period."""
     from inspector.qa.report import html_report  # loads Matplotlib
 
     recording, gallery = Recording(data / FOLDER), Gallery()
+    period = period or Period()
     findings = Findings("All cards", timed=True, gallery=gallery)
 
     def draw(seq: int) -> bytes | None:
@@ -59,7 +62,13 @@ def job_report(data: Path, job: int | str | None = None) -> str:
             findings.account, _ = journal.reconcile(chosen.id)
             if not chosen.closed:
                 findings.notes.append("This job is still open.")
-        for verdict in journal.verdicts(chosen.id if chosen else None):
+        if period:
+            findings.title += f", {period}"
+            findings.notes += ["The order's counts are those of the whole job."] if chosen else []
+        findings.changes = changes_in(journal, chosen, period)
+        seqs = period.seqs(journal)
+        verdicts = journal.verdicts(chosen.id if chosen else None, after=seqs.start - 1)
+        for verdict in takewhile(lambda verdict: verdict.seq in seqs, verdicts):
             findings.trends.add(verdict)
             if not verdict.passed:
                 gallery.offer(verdict.reason, verdict, partial(draw, verdict.seq), verdict.message)

@@ -150,8 +150,10 @@ class JournalReader:
             for scope, count in counts.most_common()
         ]
 
-    def jobs(self, limit: int = 100) -> list[Job]:
-        return self._jobs("true ORDER BY id DESC LIMIT ?", limit)
+    def jobs(self, limit: int = 100, before: int | None = None, named: str = "") -> list[Job]:
+        """`named` is any part of the name, in either case."""
+        where = "id < ? AND instr(lower(json_extract(json, '$.name')), lower(?))"
+        return self._jobs(f"{where} ORDER BY id DESC LIMIT ?", before or _NEWEST, named, limit)
 
     def job(self, job_id: int) -> Job:
         if not (jobs := self._jobs("id = ?", job_id)):

@@ -126,3 +126,10 @@ def choose_files(page, label, files):
     with page.expect_file_chooser() as chooser:
         tap(page, label)
     chooser.value.set_files(files)
+
+
+def download(page, label, folder):
+    with page.expect_download() as started:
+        page.get_by_role("link", name=label).tap()
+    started.value.save_as(folder / started.value.suggested_filename)
+    return folder / started.value.suggested_filename

@@ -32,6 +32,14 @@ def metrics(line):
     }
 
 
+def listed(line):
+    return line.get("scans")["scans"]
+
+
+def remove(line, scan):
+    return line.post("scans/remove", stamps={scan["name"]: scan["stamp"]})
+
+
 def trained(line):
     return wait_for(lambda: (state := line.get("training"))["progress"] is None and state, 240)
 
@@ -54,7 +62,7 @@ def test_a_plant_and_a_restarted_console_see_what_the_journal_holds(line):
     assert line.get("cards", number=verdicts[0].expected)["cards"][-1]["verdict"] == "pass"
     for path in "cards?number=1", "cards?before=-1", f"cards/{2**64}", "jobs/9", "jobs/9/reprint.csv":
         assert line.http.get(f"/api/{path}").status_code == 400
-    report = line.http.get("/api/jobs/1/report")
+    report = line.http.get("/api/report?job=1")
     assert "job.csv" in report.text
     assert report.headers["content-security-policy"].startswith("sandbox;")
 
@@ -71,41 +79,43 @@ def test_retraining_beside_the_line_and_rolling_back(line):
     card = line.cards[0]
     line.trigger(expected=card.expected)
     assert [line.post("scans/capture", of="card").json()["added"] for _ in range(2)] == [1, 0]
-    assert line.get("scans") == [{"name": "card-1.png", "number": card.expected}]
+    assert [(scan["name"], scan["number"]) for scan in listed(line)] == [("card-1.png", card.expected)]
     assert (load_image(line.config.data / "teach/scans/card-1.png") == card.frame).all()
 
     line.post("training").raise_for_status()
-    assert "scan" in trained(line)["error"]  # one is too few
+    assert "scan" in trained(line)["failure"]["message"]  # one is too few
 
     line.trigger(expected=card.expected)  # the second card, so a reject
     wait_for(lambda: line.post("scans/reject", seq=2).is_success)
     line.post("scans/capture", of="view").raise_for_status()
-    added, looked = line.get("scans")[:2]
+    added, looked = listed(line)[:2]
     assert (added["number"], looked["number"]) == (card.expected, "")
-    line.post("scans/remove", names=[added["name"]]).raise_for_status()
+    remove(line, added).raise_for_status()
+    assert trained(line)["failure"] is None  # it counted other scans
     files = {f"{each.printed}.png": encode_image(each.frame) for each in scans(Setup(), 12)}
     assert line.post("scans/upload", batch=line.upload(files)).json()["labelled"] == 12
 
     line.post("training").raise_for_status()
+    assert line.trigger(expected=line.cards[2].expected).passed
+    candidate = trained(line)["candidate"]
+    line.post("training").raise_for_status()
     [trainer] = wait_for(
         lambda: [each for each in line.processes()["console"].children() if each.nice() == 19]
     )
-    assert "under way" in line.post("scans/remove", names=[looked["name"]]).json()["detail"]
+    assert "under way" in remove(line, looked).json()["detail"]
     line.post("training/cancel")
-    assert trained(line) == {"progress": None, "error": "", "candidate": None}
+    assert (trained(line)["failure"], trained(line)["candidate"]) == (None, candidate)
     assert not psutil.pid_exists(trainer.pid)
 
-    line.post("training").raise_for_status()
-    assert line.trigger(expected=line.cards[2].expected).passed
-    candidate = trained(line)["candidate"]
     assert candidate["against"] == old == line.status().model
     assert [candidate["comparisons"][name]["cards"] for name in ("scans", "cards")] == [14, 3]
-    assert "replaced" in line.post("model/activate", model=old).json()["detail"]
-    line.post("model/activate", model=candidate["model"]).raise_for_status()
+    assert "replaced" in line.post("model/activate", model=old, premise={}).json()["detail"]
+    assert not line.post("model/activate", model=candidate["model"], premise={"model": "other"}).is_success
+    line.post("model/activate", model=candidate["model"], premise={"model": old}).raise_for_status()
     assert line.trigger(expected=line.cards[3].expected).model == candidate["model"] != old
-    wait_for(lambda: line.post("model/roll-back", model=old).is_success)
+    wait_for(lambda: line.post("model/roll-back", model=old, premise={}).is_success)
     assert line.status().model == old
-    assert [event.kind for event in line.events() if event.by == "ada at 127.0.0.1"] == [
+    assert [event.kind for event in line.events() if event.by == 'console at 127.0.0.1, who says "ada"'] == [
         *["scans_added", "training_started", "scans_added", "scans_added", "scans_removed", "scans_added"],
         *["training_started", "training_started", "model", "model"],
     ]

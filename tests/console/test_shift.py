@@ -14,7 +14,17 @@ from inspector.jobs.lists import read_list
 from inspector.simulator.cards import card, scans
 from inspector.simulator.sets import write_scans
 from inspector.simulator.setup import Setup
-from tests.console.rig import ConsoleLine, choose_files, chromium, confirm, go, key_in, tap, touch_screen
+from tests.console.rig import (
+    ConsoleLine,
+    choose_files,
+    chromium,
+    confirm,
+    download,
+    go,
+    key_in,
+    tap,
+    touch_screen,
+)
 from tests.line.rig import good_cards, write_numbers
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -28,13 +38,6 @@ def browser():
 
 def expect_picture(place):
     expect(place.locator("img").first).not_to_have_js_property("naturalWidth", 0)
-
-
-def download(page, label, folder):
-    with page.expect_download() as started:
-        page.get_by_role("link", name=label).tap()
-    started.value.save_as(folder / started.value.suggested_filename)
-    return folder / started.value.suggested_filename
 
 
 def test_a_whole_shift(browser, tmp_path, demo_model):
@@ -55,6 +58,7 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
         page.get_by_role("link", name="Teach a model").tap()
         choose_files(page, "Upload", list((tmp_path / "scans").iterdir()))
         tap(page, "Train on 14 scans")
+        confirm(page, "From 14 labels")
         expect(page.locator("#train progress")).to_be_visible()
         expect(page.locator("#candidate")).to_contain_text("1 scan left out", timeout=240_000)
         tap(page, "Read the report")
@@ -62,16 +66,17 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
         confirm(page, "Close")
 
         tap(page, "card_0001.png")
-        tap(page, "Erase")
         key_in(page, true_number[-1])
         confirm(page, "Save")
-        assert line.get("scans")[0] == {"name": "card_0001.png", "number": true_number}
+        assert line.get("scans")["scans"][0]["number"] == true_number  # one key replaced the marked character
+        expect(page.locator("#candidate")).not_to_contain_text("left out")
         expect(page.locator("#candidate")).to_contain_text("The scans have changed")
         tap(page, "Activate")
         confirm(page, "Activate")
-        expect(state).to_have_text("Ready")
+        expect(state).to_have_text("No job")
         activated = line.status().model
         line.ask("model", file=str(demo_model))
+        expect(page.locator("#live-model h3")).to_have_text(line.status().model[:8])
         tap(page, "Roll back")
         confirm(page, "Roll back")
         assert line.status().model == activated
@@ -117,7 +122,7 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
         tap(page, "Wrong number")
         expect_picture(page.locator("dialog"))
         confirm(page, "add it to the scans")
-        assert line.get("scans")[0]["number"] == wrong.expected
+        assert line.get("scans")["scans"][0]["number"] == wrong.expected
 
         go(page, "Job")
         tap(page, "Void a card")
@@ -139,6 +144,7 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
         confirm(page, "Done")
         choose_files(page, "Check a job file", reprints)
         tap(page, "Run as a reprint list")
+        confirm(page, "Run the reprint list")
         expect(page.locator("#open-job")).to_contain_text("of 8")
 
         go(page, "Log")

@@ -34,7 +34,7 @@ def test_qa_after_a_job(tmp_path, cards):
 
     moved = shutil.copytree(data / "recording", tmp_path / "elsewhere")
     replayed = json.loads(run("replay", moved, "--json").stdout)
-    assert (replayed["cards"], replayed["changed"]) == (3, 0)
+    assert (replayed["cards"], replayed["changed"]) == (10, 0)  # the first passes are the sample
 
     found = run("find", data, *cards[2].expected.partition("0"), "--pictures", tmp_path, "--json")
     (sighting,) = json.loads(found.stdout)

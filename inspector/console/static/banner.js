@@ -1,8 +1,9 @@
 // The state of the line, above every view: a word, a shape and a colour, its cause, and what clears it.
 
-import { change } from "./api.js";
-import { openDialog } from "./dialogs.js";
-import { $, count, h, icon, refill, sentence } from "./dom.js";
+import { change, premiseOf } from "./api.js";
+import { inWords } from "./card.js";
+import { openDialog, toast } from "./dialogs.js";
+import { $, count, fill, h, icon, refill, sentence } from "./dom.js";
 
 const IDLE_S = 5; // with no card for this long, the last one is history
 
@@ -10,34 +11,70 @@ const NOT_READY = { no_model: "No model", no_camera: "No camera", no_journal: "N
 
 export const isFresh = (line) => Boolean(line.card) && line.card_age_s < IDLE_S;
 
+/** Why the next card would have no number to be compared with, if that is so. */
+function lackOfNumbers(line) {
+  const { job, trigger } = line.status;
+  if (job?.listing && job.position > job.listing.count)
+    return ["List done", `${job.name} has no record left. Close the job, or run a reprint list.`];
+  if (job || (isFresh(line) && line.card.expected && !line.card.job_id)) return null;
+  const unless = trigger === "software" ? ", unless its trigger brings a number" : "";
+  return ["No job", `No card can pass${unless}.`];
+}
+
 function describe(line) {
-  const { status } = line;
+  const { status, message, warnings } = line;
   if (!status) return ["lost", "No connection", line.silence ?? "The station does not answer."];
-  if (status.stop) return ["stopped", "Stopped", status.stop.message];
-  if (!status.ready) return ["fault", NOT_READY[status.state] ?? "Not ready", status.message];
+  if (status.stop) return ["stopped", "Stopped", inWords(message)];
+  if (!status.ready) return ["fault", NOT_READY[status.state] ?? "Not ready", message];
   const word = isFresh(line) ? "Running" : "Ready";
-  if (status.warnings.length) return ["warning", word, status.warnings.map(sentence).join("\n")];
+  const [lack, why] = lackOfNumbers(line) ?? [];
+  if (lack || warnings.length)
+    return ["warning", lack ?? word, [why, ...warnings].filter(Boolean).map(sentence).join("\n")];
   if (isFresh(line)) return ["running", word, status.job ? `Job ${status.job.name}` : "No job is open."];
   return ["waiting", word, status.finished ? "Every frame has been inspected." : "Waiting for cards."];
 }
 
 const remedy = (stop) => (stop.cause === "journal" ? "Accept the journal" : "Clear the stop");
 
-/** The station never resynchronises by itself, and neither does one careless touch. */
-function confirmClear({ stop, job, next_expected: next }) {
-  const clear = (record) => () => change(stop.cause === "journal" ? "accept_journal" : "clear", { record });
-  const here = job?.listing && `record ${count(job.position)}`;
-  const body = [
-    h("p", sentence(stop.message)),
-    here && next && h("p.quiet", `The list is at ${here}, whose number ends in ${next.slice(-8)}.`),
-  ];
-  openDialog(remedy(stop), body, [
-    [here ? `Continue at ${here}` : "Continue", clear(null), stop.resume_at ? "" : ".primary"],
-    stop.resume_at && [`Move to record ${count(stop.resume_at)}`, clear(stop.resume_at)],
-  ]);
-}
-
 let current;
+let followLine; // keeps the open dialog true
+
+/** The station never resynchronises by itself, and neither does one careless touch. */
+function confirmClear({ status: { stop, job, next_expected: next } }) {
+  const about = ({ job, stop }) => ({ ...premiseOf(job), position: job?.position, stop: stop?.cause });
+  const premise = about({ job, stop });
+  const op = stop.cause === "journal" ? "accept_journal" : "clear";
+  const here = job?.listing && `record ${count(job.position)}`;
+  const [cause, reached] = [h("p"), h("span")];
+  const clear = (how) => async () => {
+    followLine = null;
+    await change(op, { ...how, premise });
+  };
+  const follows = op === "clear" && stop.resume_at;
+  const body = [
+    cause,
+    here && next && h("p.quiet", `The list is at ${here}, whose number ends in ${next.slice(-8)}.`),
+    follows && h("p.quiet", "While cards go by, the record to move to follows them."),
+  ];
+  const dialog = openDialog(remedy(stop), body, [
+    [here ? `Continue at ${here}` : "Continue", clear({}), follows ? "" : ".primary"],
+    follows && [reached, clear({ follow: true })],
+  ]);
+
+  followLine = ({ status, message }) => {
+    if (!dialog.open || !status) return;
+    if (JSON.stringify(about(status)) !== JSON.stringify(premise)) {
+      dialog.close();
+      return toast(
+        status.stop ? "The line has changed. Look at it again." : "Someone else cleared the stop.",
+      );
+    }
+    fill(cause, sentence(inWords(message)));
+    const record = status.stop.resume_at;
+    if (record) refill(reached, record, () => `Move to record ${count(record)}`);
+  };
+  followLine(current);
+}
 
 export function showBanner(line) {
   const [state, word, cause] = describe(line);
@@ -46,8 +83,10 @@ export function showBanner(line) {
   document.title = `${word} · Inspector`;
   refill($("state"), [state, word], () => [icon(state === "fault" ? "warning" : state), word]);
   refill($("cause"), cause, () => sentence(cause));
-  refill($("remedy"), [state, status?.state, status?.stop?.cause], () => [
-    status?.stop && h("button", { onclick: () => confirmClear(current.status) }, remedy(status.stop)),
+  refill($("remedy"), [word, status?.stop?.cause], () => [
+    status?.stop && h("button", { onclick: () => confirmClear(current) }, remedy(status.stop)),
     status?.state === "no_model" && h("a.button", { href: "#teach" }, "Teach a model"),
+    word === "No job" && h("a.button", { href: "#job" }, "Start a job"),
   ]);
+  followLine?.(line);
 }

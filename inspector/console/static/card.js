@@ -19,6 +19,13 @@ export const REASONS = {
   fault: "Station fault",
 };
 
+/** The station's text, with a reason's code in the words of this page. */
+export const inWords = (text) =>
+  text.replace(
+    /(?<=last as |→ )[a-z_]+|\b[a-z_]+(?=( in \S+)? →)/g,
+    (code) => REASONS[code]?.toLowerCase() ?? code,
+  );
+
 const GROUP = 4;
 const SAVING_MS = 600; // a reject's frame is saved just after its verdict is published
 
@@ -59,6 +66,7 @@ function allFields({ fields }) {
 }
 
 export function verdict(card) {
+  if (card.voided) return h(".verdict.void", h("b", icon("warning"), "VOID"), "Passed, and taken back");
   const cause = card.fields && card.field ? `${REASONS[card.reason]}: ${card.field}` : REASONS[card.reason];
   return h(`.verdict.${card.verdict}`, h("b", icon(card.verdict), card.verdict.toUpperCase()), cause);
 }
@@ -69,10 +77,13 @@ export const message = (card) => sentence(card.message.replace(`${card.field}: `
 export const place = (card) =>
   `Card ${count(card.seq)}${card.record ? ` · record ${count(card.record)}` : ""}`;
 
-export function picture(src, retries = 0) {
+/** With its time, since a new journal counts its cards from 1 again. */
+export const pictureOf = ({ seq, time }) => `/api/cards/${seq}/picture?time=${Date.parse(time)}`;
+
+export function picture(src, retries = 0, absent = "No picture was kept") {
   const onerror = () => (retries-- > 0 ? setTimeout(() => (image.src = src), SAVING_MS) : image.remove());
   const image = src && h("img", { loading: "lazy", alt: "", onerror, src });
-  return h(".picture", "No picture", image);
+  return h(".picture", absent, image);
 }
 
 /** A whole frame, which a touch enlarges round that point. */
@@ -87,14 +98,22 @@ export function frame(src) {
   return shown;
 }
 
-/** `which` is `{seq}` or `{number}`. */
+/** `which` has `seq` or `number`. */
 export async function voidPass(which) {
   const { seq } = await change("void", which);
   toast(`Card ${count(seq)} is void, and its number can be made again.`);
 }
 
+function confirmVoid(card) {
+  const body = [
+    h(".numbers", number(card.read)),
+    h("p.quiet", "Only for a card that was ejected or destroyed: a second card with its number will pass."),
+  ];
+  openDialog(`Void card ${count(card.seq)}?`, body, [["Void", () => voidPass({ seq: card.seq }), ".danger"]]);
+}
+
 export async function openCard(seq) {
-  const { card, voided } = await get(`cards/${seq}`);
+  const card = await get(`cards/${seq}`);
   const facts = [dateOf(card.time), card.job && `job ${card.job}`, card.frame && `frame ${card.frame}`];
   const passed = card.verdict === "pass";
 
@@ -104,20 +123,15 @@ export async function openCard(seq) {
   }
 
   const body = [
-    h(
-      ".row",
-      verdict(card),
-      voided && h("b.warn", "Voided"),
-      h("span.quiet.push", facts.filter(Boolean).join(" · ")),
-    ),
+    h(".row", verdict(card), h("span.quiet.push", facts.filter(Boolean).join(" · "))),
     card.message && h("p", message(card)),
-    frame(`/api/cards/${seq}/picture?whole=true`),
-    numbers(card, picture(`/api/cards/${seq}/picture`)),
+    !card.no_picture && frame(`${pictureOf(card)}&whole=true`),
+    numbers(card, card.no_picture ? h("p.quiet", card.no_picture) : picture(pictureOf(card))),
     allFields(card),
   ];
   const choices = [
-    !passed && card.expected && ["This card is good: add it to the scans", teach, ""],
-    passed && !voided && ["Void this pass", () => voidPass({ seq }), ".danger"],
+    !passed && card.expected && !card.no_picture && ["This card is good: add it to the scans", teach, ""],
+    passed && !card.voided && ["Void this pass", () => confirmVoid(card), ".danger"],
   ];
   openDialog(place(card), body, choices, { wide: true, dismiss: "Close" });
 }

@@ -2,16 +2,25 @@
 
 import { $, fill, h, icon, notice, sentence } from "./dom.js";
 
-const TOAST_MS = 5000;
+const TOAST_MS = 30_000;
+const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.";
 let toastTimer;
 
+const hideToast = () => $("toast").hidePopover();
+addEventListener("pointerdown", hideToast);
+
+/** News of a success, which stays until the next touch or for half a minute. */
 export function toast(text, tone = "good") {
   const element = Object.assign($("toast"), { textContent: sentence(text), className: tone });
   element.hidePopover(); // shown anew, it lies above any open dialog
   element.showPopover();
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => element.hidePopover(), TOAST_MS);
+  toastTimer = setTimeout(hideToast, TOAST_MS);
 }
+
+/** A failure stays until it has been read. */
+export const showProblem = (error) =>
+  openDialog("That did not work", notice("bad", error.message), [], { dismiss: "Close" });
 
 /** A handler that cannot be pressed twice, and shows what went wrong. */
 export const action = (work) => async (event) => {
@@ -20,7 +29,7 @@ export const action = (work) => async (event) => {
   try {
     await work();
   } catch (error) {
-    toast(error.message, "bad");
+    showProblem(error);
   } finally {
     control.disabled = false;
   }
@@ -29,13 +38,13 @@ export const action = (work) => async (event) => {
 export const button = (label, work, style = "") => h(`button${style}`, { onclick: action(work) }, label);
 
 /** `choices` are `[label, work, style]`; Enter takes the last. */
-export function openDialog(title, body, choices = [], { wide = false, dismiss = "Cancel" } = {}) {
+export function openDialog(title, body, choices = [], { wide = false, dismiss = "Cancel", links } = {}) {
   const refusal = h("", { hidden: true, role: "alert" });
   const buttons = choices
     .filter(Boolean)
     .map(([label, work, style = ".primary"]) => button(label, () => choose(work), style));
   const close = h("button", { onclick: () => dialog.close() }, dismiss);
-  const content = h(".stack", h("h3", title), body, refusal, h("footer", close, buttons));
+  const content = h(".stack", h("h3", title), body, refusal, h("footer", links, close, buttons));
   const dialog = h(
     wide ? "dialog.wide" : "dialog",
     { onclose: () => dialog.remove(), ariaLabel: title },
@@ -54,13 +63,21 @@ export function openDialog(title, body, choices = [], { wide = false, dismiss = 
   dialog.onkeydown = (event) => {
     if (event.key === "Enter" && event.target.tagName === "INPUT") buttons.at(-1)?.click();
   };
+  hideToast();
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
-export const showReport = (title, src) =>
-  openDialog(title, h("iframe", { src, title, sandbox: "" }), [], { wide: true, dismiss: "Close" });
+export function showReport(title, path, query = {}) {
+  const address = (more) => `/api/${path}?${new URLSearchParams({ ...query, ...more })}`;
+  const links = h("a.button", { href: address({ save: true }), download: "" }, icon("download"), "Download");
+  openDialog(title, h("iframe", { src: address(), title, sandbox: "" }), [], {
+    wide: true,
+    dismiss: "Close",
+    links,
+  });
+}
 
 export const field = (label, value = "") =>
   h("input", {
@@ -105,8 +122,14 @@ export function keypad(...fields) {
   }
 
   const keys = (characters) => [...characters].map((character) => key(character, () => type(character)));
-  const letters = h(".keypad", { hidden: true }, keys("ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
-  const toggle = key("Az", () => (letters.hidden = !letters.hidden), "Letters");
+  const letters = h(".keypad", { hidden: true });
+  let touches = 0;
+  function nextLetters() {
+    const shown = [LETTERS, LETTERS.toLowerCase(), ""][touches++ % 3];
+    const space = key("␣", () => type(" "), "Space");
+    fill(letters, keys(shown), space).hidden = !shown;
+  }
+  const toggle = key("Az", nextLetters, "Letters");
   return [
     h(
       ".keypad",

@@ -1,27 +1,14 @@
-// The Job view: the open job, the next one, and the documents of those that are closed.
+// The Job view, and in it the open job.
 
-import { change, get, post, upload } from "./api.js";
-import { number, numberRows, voidPass } from "./card.js";
-import {
-  action,
-  button,
-  field,
-  keypad,
-  numberField,
-  openDialog,
-  showReport,
-  toast,
-  wholeNumber,
-} from "./dialogs.js";
-import { $, count, counts, dateOf, fill, h, icon, notice, refill, several } from "./dom.js";
-
-const CHECKS = {
-  none: "No check digit",
-  luhn: "Add a Luhn digit (ICCID)",
-  mod97: "Add two mod-97 digits (EID)",
-};
+import { change, premiseOf } from "./api.js";
+import { number, voidPass } from "./card.js";
+import { loadJobs, showAccount } from "./closed-jobs.js";
+import { button, field, keypad, numberField, openDialog, wholeNumber } from "./dialogs.js";
+import { $, count, counts, fill, h, notice, refill, several } from "./dom.js";
+import { noteOpenJob } from "./next-job.js";
 
 let job; // the open one; null if there is none, and undefined until the station says
+let listedAt; // the id of the job that was open when the closed ones were listed
 
 export function progressOf({ listing, position, cards }) {
   if (!listing) return h("p", `${several(cards, "card")}, with numbers from the triggers`);
@@ -37,9 +24,10 @@ function move() {
   const input = field("Record");
   const help = h(
     "p.quiet",
-    `The next card will be compared with this record, from 1 to ${count(job.listing.count)}.`,
+    `The list is at record ${count(job.position)}. The next card will be compared with the one that you type, from 1 to ${count(job.listing.count)}.`,
   );
-  const work = () => change("move", { record: wholeNumber(input) });
+  const premise = { ...premiseOf(job), position: job.position };
+  const work = () => change("move", { record: wholeNumber(input), premise });
   openDialog("Move the position", [help, input, keypad(input)], [["Move", work]]);
 }
 
@@ -49,7 +37,8 @@ function voidCard() {
     "p.quiet",
     "For a card that passed, and was then ejected or destroyed. Type its whole number.",
   );
-  const work = () => voidPass({ number: input.value });
+  const premise = premiseOf(job);
+  const work = () => voidPass({ number: input.value, premise });
   openDialog("Void a card", [help, input, keypad(input)], [["Void", work, ".danger"]]);
 }
 
@@ -59,143 +48,17 @@ function close() {
     left > 0 && notice("warn", `The list has ${several(left, "record")} left.`),
     h("p.quiet", "Every number without a pass goes on the reprint list."),
   ];
-  const work = async () => showAccount((await change("close_job")).reconciliation);
+  const premise = premiseOf(job);
+  const work = async () => showAccount((await change("close_job", { premise })).reconciliation);
   openDialog(`Close ${job.name}?`, body, [["Close the job", work]]);
 }
 
-function showAccount(account) {
-  const { ordered, passed, rejected, never_seen: unseen, unlisted, elsewhere } = account;
-  const { id, name } = account.job;
-  const link = (name, kind, label) =>
-    h(
-      "a.button",
-      { href: `/api/jobs/${id}/${name}.${kind}`, download: "", ariaLabel: `${label} as ${kind}` },
-      icon("download"),
-      kind.toUpperCase(),
-    );
-  const downloads = (name, label, note) =>
-    h(
-      ".row",
-      h("", h("b", label), h("p.quiet", note)),
-      h(
-        ".row.push",
-        ["xlsx", "csv"].map((kind) => link(name, kind, label)),
-      ),
-    );
-  const body = [
-    counts({ ordered, passed, rejected, "never seen": unseen }),
-    unlisted > 0 &&
-      notice("warn", `${several(unlisted, "card")} passed with a number that is not in the order.`),
-    elsewhere > 0 && notice("warn", `${several(elsewhere, "missing number")} passed in another job.`),
-    downloads("reprint", "Reprint list", several(rejected + unseen - elsewhere, "number")),
-    downloads("reconciliation", "Reconciliation", "The counts above"),
-  ];
-  const report = ["Read the report", () => showReport(name, `/api/jobs/${id}/report`), ""];
-  openDialog(name, body, [report], { dismiss: "Done" });
-}
-
-async function chooseJob(start, likely) {
-  const option = ({ id, name, closed }) =>
-    h("option", { value: id, selected: id === likely }, `${id}: ${name}${closed ? "" : " (open)"}`);
-  const jobs = h("select", { ariaLabel: "Job" }, (await get("jobs")).map(option));
-  const help = h(
-    "p.quiet",
-    "The job keeps its passes. An amended list replaces its order. A reprint list runs once, " +
-      "and the line then returns to where it stood.",
-  );
-  const load = (how, done) => () => start({ [how]: true, job: Number(jobs.value) }, done);
-  const choices = [
-    ["Reprint", load("reprint", "The reprint list continues the job."), ""],
-    ["Amend the order", load("amend", "The amended list continues the job.")],
-  ];
-  openDialog("Continue a job", [help, jobs], choices);
-}
-
-function confirmReuse(start, passed) {
-  const body = [
-    notice("warn", passed),
-    h("p", "A second card with each of these numbers will pass. Do this only if the order asks for it."),
-    h("p.quiet", "The journal records who allowed it."),
-  ];
-  const work = () => start({ reuse: true }, "The job has started, and may reuse numbers.");
-  openDialog("Reuse the numbers?", body, [["Reuse the numbers", work, ".danger"]]);
-}
-
-/** What a list has besides its keys. */
-function also({ fields, files }) {
-  const names = [...Object.keys(fields), ...(files ? ["its image"] : [])];
-  return names.length ? `, each with ${new Intl.ListFormat("en-GB").format(names)}` : "";
-}
-
-/** Have the station check a list, and offer the ways to start it. */
-async function check(title, order) {
-  const { listing, overlaps } = await post("jobs", { ...order, check_only: true, reuse: true });
-  async function start(how, done) {
-    await post("jobs", { ...order, ...how });
-    fill($("checked"));
-    toast(done);
-  }
-  const where = (each) => `${count(each.count)} ${each.job_id ? `in ${each.job}` : "with no job open"}`;
-  const passed = overlaps.length > 0 && `Already passed: ${overlaps.map(where).join(", ")}.`;
-  fill(
-    $("checked"),
-    notice(
-      "good",
-      `${title}: ${several(listing.count, "number")} of ${listing.length} characters, with no repeat${also(listing)}.`,
-    ),
-    passed && notice("warn", passed),
-    h(
-      ".row",
-      button("Start the job", () => start({}, "The job has started."), passed ? "" : ".primary"),
-      button("Run as a reprint list", () => start({ reprint: true }, "The reprint list continues the job.")),
-      button("Continue a job", () => chooseJob(start, overlaps[0]?.job_id ?? job?.id)),
-      passed && button("Reuse the numbers", () => confirmReuse(start, passed)),
-    ),
-    numberRows({ First: number(listing.first), Last: number(listing.last) }),
-  );
-}
-
-async function checkFile() {
-  const [file] = $("job-file").files;
-  $("job-file").value = "";
-  fill($("checked"), h("p.quiet", `Checking ${file.name}…`));
-  try {
-    await check(file.name, { batch: await upload([file]), file: file.name });
-  } catch (error) {
-    fill($("checked"), notice("bad", error.message));
-  }
-}
-
-function askCounter() {
-  const [start, amount] = [field("First number, without check digits"), field("Count")];
-  const options = Object.entries(CHECKS).map(([value, label]) => h("option", { value }, label));
-  const digits = h("select", { ariaLabel: "Check digits" }, options);
-  const counter = () => ({ start: start.value, count: wholeNumber(amount), check: digits.value });
-  const body = [start, amount, digits, keypad(start, amount)];
-  openDialog("Consecutive numbers", body, [["Check", () => check("Counter", { counter: counter() })]]);
-}
-
-export async function enter() {
-  const closed = (await get("jobs")).filter((each) => each.closed);
-  const row = ({ id, name, closed: time, passed, failed }) =>
-    button(
-      [h("b", name), `${count(passed)} passed · ${count(failed)} rejected`, h("span.quiet", dateOf(time))],
-      async () => showAccount(await get(`jobs/${id}`)),
-      ".tile",
-    );
-  fill(
-    $("jobs"),
-    closed.length
-      ? closed.map(row)
-      : h("p.empty", "A closed job’s reconciliation and reprint list appear here."),
-  );
-}
+export const enter = () => loadJobs();
 
 const facts = h(".stack");
 
-export function update({ status }) {
-  const before = job;
-  job = status?.job;
+export async function update({ status }) {
+  noteOpenJob((job = status?.job));
   refill($("open-job"), [Boolean(status), job?.id, job?.listing?.hash], () => [
     h("h2", "Open job"),
     job
@@ -217,13 +80,11 @@ export function update({ status }) {
     fill(
       facts,
       progressOf(job),
-      counts({ passed: job.passed, rejected: job.failed, voided: job.voided }),
+      counts({ "cards passed": job.passed, "cards rejected": job.failed, "passes voided": job.voided }),
       next,
     );
   }
-  if (before?.id !== job?.id) return enter();
+  if (!status || listedAt === (job?.id ?? 0)) return;
+  if (listedAt !== undefined) await loadJobs();
+  listedAt = job?.id ?? 0;
 }
-
-$("choose-job").onclick = () => $("job-file").click();
-$("job-file").onchange = action(checkFile);
-$("counter-job").onclick = askCounter;

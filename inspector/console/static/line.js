@@ -1,8 +1,8 @@
 // The Line view.
 
 import { isFresh } from "./banner.js";
-import { message, numbers, openCard, picture, place, verdict } from "./card.js";
-import { toast } from "./dialogs.js";
+import { message, numbers, openCard, picture, pictureOf, place, verdict } from "./card.js";
+import { showProblem } from "./dialogs.js";
 import { $, count, fill, h, refill, svg, timeOf } from "./dom.js";
 import { progressOf } from "./job.js";
 
@@ -24,10 +24,7 @@ const figure = (value, unit) => h(".figure", value, h("small", unit));
 function cardPanel(title, card, none, shown) {
   if (!card) return [h("h2", title), h("p.empty", none)];
   const about = h(".about", h("h2", title), h("p.quiet", `${place(card)} · ${timeOf(card.time)}`));
-  return [
-    h("header", verdict(card), h("p.quiet.message", message(card)), about),
-    numbers(card, shown()),
-  ];
+  return [h("header", verdict(card), h("p.quiet.message", message(card)), about), numbers(card, shown())];
 }
 
 /** Decode the latest card's picture before it is shown, or it would blink at every card. */
@@ -96,23 +93,25 @@ function showFigures({ status: { job }, recent, latency_ms: latency, ...line }) 
 export function update(line) {
   const { status, card, reject, trend } = line;
   if (!status) return refill($("latest"), null, () => []);
+  const voided = status.voided_seqs.includes(card?.seq);
   const current = status.ready && isFresh(line);
   $("latest").classList.toggle("old", !current);
-  refill($("latest"), [card?.time, current, Boolean(line.image)], () =>
+  refill($("latest"), [card?.time, voided, current, Boolean(line.image)], () =>
     cardPanel(
       current || !card ? "Latest card" : "Last card, not current",
-      card,
+      card && { ...card, voided },
       "No card has been inspected yet.",
       () => h(".picture", line.image ?? "No picture"),
     ),
   );
   refill($("last-reject"), reject?.time ?? null, () =>
-    cardPanel("Last reject", reject, "None among the recent cards.", () =>
-      picture(`/api/cards/${reject.seq}/picture`, SAVING_TRIES),
+    cardPanel("Last reject", reject, "No card has been rejected.", () =>
+      picture(pictureOf(reject), SAVING_TRIES),
     ),
   );
-  $("last-reject").onclick =
-    reject && (() => openCard(reject.seq).catch((error) => toast(error.message, "bad")));
+  // A touch opens the card, which also shows a long message whole.
+  const opener = (shown) => shown && (() => openCard(shown.seq).catch(showProblem));
+  [$("latest").onclick, $("last-reject").onclick] = [opener(card), opener(reject)];
   refill($("ribbon"), card?.time ?? null, () => trend.map((each) => h(`i.${each.verdict}`)));
   showFigures(line);
 }

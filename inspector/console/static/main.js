@@ -1,22 +1,23 @@
 // Switches between the views, and keeps asking how the line is.
 
+import { watchAccount } from "./account.js";
 import { get } from "./api.js";
 import { showBanner } from "./banner.js";
-import { toast } from "./dialogs.js";
-import { $, icon, timeOf } from "./dom.js";
+import { $, fill, icon, notice, sentence, timeOf } from "./dom.js";
 import * as job from "./job.js";
 import * as line from "./line.js";
 import * as log from "./log.js";
 import * as rejects from "./rejects.js";
 import * as teach from "./teach.js";
 
-// A view may have `enter()`, called when it is opened, and `update(line)`, called while it is open.
+// A view has `update(line)`, called while it is open, and may have `enter()`, called first until it succeeds.
 const VIEWS = { line, rejects, job, teach, log };
 const POLL_MS = 250;
 const PATIENCE_MS = 1500;
 const SILENT = { status: null, silence: "The console does not answer." };
 
 let latest;
+let entered;
 let updating = false;
 
 async function show(news) {
@@ -25,22 +26,30 @@ async function show(news) {
   // Other views may ask the server for more, which must never hold up the banner.
   if (updating) return;
   updating = true;
+  const view = VIEWS[document.body.dataset.view];
   try {
-    await VIEWS[document.body.dataset.view].update?.(news);
+    if (entered !== view) await view.enter?.();
+    entered = view;
+    await view.update(news);
+    fill($("trouble"));
   } catch (error) {
-    if (news.status) console.error(error);
+    fill(
+      $("trouble"),
+      !news.silence && notice("bad", `This view is out of date. ${sentence(error.message)}`),
+    );
   } finally {
     updating = false;
   }
 }
 
-async function open() {
+function open() {
   const asked = location.hash.slice(1);
   const name = (document.body.dataset.view = Object.hasOwn(VIEWS, asked) ? asked : "line");
   for (const each of Object.keys(VIEWS)) $(`${each}-view`).hidden = each !== name;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}`;
+  entered = null;
+  fill($("trouble"));
   if (latest) show(latest);
-  await VIEWS[name].enter?.().catch((error) => toast(error.message, "bad"));
 }
 
 async function poll() {
@@ -57,3 +66,4 @@ addEventListener("hashchange", open);
 document.addEventListener("visibilitychange", () => show({ status: null, silence: "Reconnecting…" }));
 open();
 poll();
+watchAccount();

@@ -1,19 +1,20 @@
 // The Rejects view: a gallery that holds still while it is read, and the search by number.
 
 import { get } from "./api.js";
-import { number, openCard, picture, place, REASONS, verdict } from "./card.js";
+import { number, openCard, picture, pictureOf, place, REASONS, verdict } from "./card.js";
 import { action, button, keypad, numberField, openDialog } from "./dialogs.js";
 import { $, dateOf, fill, h, several } from "./dom.js";
 
 let searched = "";
 let oldest;
+let voids; // as the status gave them when the gallery was filled
 let rejects; // in the journal now, and
 let rejectsShown; // when the gallery was filled
 
 function tile(card) {
   const parts = [
     verdict(card),
-    picture(`/api/cards/${card.seq}/picture`),
+    picture(pictureOf(card), 0, card.verdict === "pass" ? "Not every pass’s picture is kept" : undefined),
     card.read ? number(card.read, card.positions) : h(".quiet", number(card.expected)),
     h(".row.quiet", place(card), h("span.push", dateOf(card.time))),
   ];
@@ -34,10 +35,17 @@ async function load(query) {
   fill($("cards"), cards.length ? cards.map(tile) : h("p.empty", none)).parentNode.scrollTop = 0;
 }
 
-export const enter = () => load({});
+export async function enter() {
+  await load({});
+  rejectsShown = undefined; // the count that this view last heard may be old
+}
 
-export function update({ status }) {
+export async function update({ status }) {
   if (status) rejects = status.counters.failed;
+  if (status && voids !== String(status.voided_seqs)) {
+    if (searched) await load({ number: searched });
+    voids = String(status.voided_seqs);
+  }
   rejectsShown ??= rejects;
   const newer = rejects - rejectsShown;
   const label = searched ? "Back to the rejects" : newer > 0 && `Show ${several(newer, "new reject")}`;

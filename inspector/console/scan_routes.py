@@ -1,0 +1,123 @@
+"""The Teach view's scans. Each change is put in the journal before it is made, so none lacks a record.
+
+Of a label, only the key ever goes to the page or the journal: any other field may be a secret.
+"""
+
+from base64 import b64decode
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import cv2
+from fastapi import APIRouter, Body, Request, Response
+
+from inspector.console.archives import unpack_zips
+from inspector.console.feed import Feed
+from inspector.console.intake import examine
+from inspector.console.scans import Label, Scan, Scans, key_of, usual_length
+from inspector.console.training import Training
+from inspector.console.uploads import Uploads
+from inspector.errors import InputError
+from inspector.jobs.numbers import clean_number, clean_value
+from inspector.protocol.requests import Look, Note, Number, Picture, Seq
+from inspector.protocol.verdict import Verdict, now
+from inspector.qa.retraining import add_scans
+from inspector.records.images import encode_image
+from inspector.vision.model import NUMBER
+
+Text = Annotated[str, Body(embed=True)]
+
+_NAMED_IN_JOURNAL = 20
+_THUMBNAIL_PX = 480
+_CAMERA_TIMEOUT_S = 10.0
+
+
+def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, data: Path) -> APIRouter:
+    routes = APIRouter(prefix="/scans")
+
+    def note(request: Request, what: str, items: list[str]) -> None:
+        more = len(items) - _NAMED_IN_JOURNAL
+        detail = ", ".join(items[:_NAMED_IN_JOURNAL]) + (f" and {more} more" if more > 0 else "")
+        feed.ask(Note(what=what, detail=detail, by=request.state.by))
+
+    def take(
+        request: Request, incoming: Path, labels: dict[str, Label] | None = None, relabel: bool = False
+    ) -> dict[str, Any]:
+        with training.idle():
+            intake = examine(scans, incoming, labels, relabel)
+            if names := [*intake.files | intake.labels]:
+                note(request, "scans_added" if intake.files else "scans_labelled", names)
+                scans.add(intake.files, intake.labels)
+        counts = {"added": len(intake.files), "labelled": len(intake.labels), "known": intake.known}
+        return counts | {"disputed": intake.disputed, "refused": intake.refused}
+
+    @routes.get("")
+    def listed() -> dict[str, Any]:
+        present = scans.all()
+        usual, faults = usual_length(scan.number for scan in present.values()), training.faults(present)
+
+        def shown(name: str, scan: Scan) -> dict[str, Any]:
+            odd = len(scan.number) not in (0, usual)  # from before such a label was refused
+            fault = f"its number has {len(scan.number)} characters, and most have {usual}" if odd else None
+            others = {field: len(value) for field, value in list(scan.label.items())[1:]}
+            facts = {"name": name, "stamp": scan.stamp, "number": scan.number, "lengths": others}
+            return facts | {"fault": fault or faults.get(name)}
+
+        return {"fields": scans.fields(), "scans": [shown(*each) for each in present.items()]}
+
+    @routes.get("/{name}")
+    def picture(name: str, small: bool = False) -> Response:
+        image = scans.image(name)
+        if small and (scale := _THUMBNAIL_PX / max(image.shape)) < 1:
+            size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
+            image = cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(image.dtype)
+        return Response(encode_image(image, ".jpg"), media_type="image/jpeg")
+
+    @routes.post("/upload")
+    def upload(batch: Text, request: Request, relabel: Annotated[bool, Body()] = False) -> dict[str, Any]:
+        with uploads.used_up(batch) as incoming:
+            unpack_zips(incoming, uploads.room_bytes)
+            return take(request, incoming, relabel=relabel)
+
+    @routes.post("/reject")
+    def false_reject(seq: Annotated[Seq, Body(embed=True)], request: Request) -> dict[str, Any]:
+        with uploads.used_up() as incoming:
+            add_scans(data, [seq], incoming)
+            return take(request, incoming)
+
+    @routes.post("/capture")
+    def capture(of: Annotated[Literal["view", "card"], Body(embed=True)], request: Request) -> dict[str, Any]:
+        """What the camera sees now, with no label, or the latest card, with what was expected of it."""
+        reply = feed.ask(Look() if of == "view" else Picture(view="raw"), _CAMERA_TIMEOUT_S)
+        if not reply["image"]:
+            raise InputError("The camera has given no frame yet.")
+        card = Verdict.model_validate(reply["verdict"]) if of == "card" else None
+        name = f"card-{card.seq}.png" if card else f"capture-{now():%y%m%d-%H%M%S}.png"
+        expected = card.expected_record if card else None
+        label = {NUMBER: expected} if isinstance(expected, str) else expected
+        with uploads.used_up() as incoming:
+            (incoming / name).write_bytes(b64decode(reply["image"]))
+            return take(request, incoming, {name: label} if label else {})
+
+    @routes.post("/label")
+    def label(name: Text, stamp: Text, values: dict[str, Number], request: Request) -> None:
+        """A field that is left out keeps its value, which the page does not know."""
+        with training.idle():
+            scans.require_unchanged({name: stamp})
+            (key, *others), old = scans.fields(), scans.all()[name].label
+            new = {key: clean_number(values.get(key, ""))} | {
+                field: clean_value(values[field]) if values.get(field) else old.get(field, "")
+                for field in others
+            }
+            scans.require_fit({name: new})
+            if new != old:
+                note(request, "scans_labelled", [f"{name} as {key_of(new)}"])
+                scans.add({}, {name: new})
+
+    @routes.post("/remove")
+    def remove(stamps: Annotated[dict[str, str], Body(embed=True, min_length=1)], request: Request) -> None:
+        with training.idle():
+            scans.require_unchanged(stamps)
+            note(request, "scans_removed", list(stamps))
+            scans.remove(stamps)
+
+    return routes

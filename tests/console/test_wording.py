@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inspector.console.wording import plain
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("/srv/line 1/var/uploads/0f3a/my job.csv, row 2: no", "my job.csv, row 2: no"),
+        ("cannot read the model /opt/models/a.model: gone", "cannot read the model a.model: gone"),
+        ("they are 7 pixels tall, or point at the number with --region", "they are 7 pixels tall"),
+        (
+            "a.csv and b.csv could be the labels; choose one with --labels",
+            "a.csv and b.csv could be the labels",
+        ),
+    ],
+)
+def test_the_stations_folders_and_options_are_left_out(said, shown):
+    assert plain(said, [Path("/srv/line 1/var")]) == shown
+
+
+@pytest.mark.parametrize("text", ["6 cards/s and 09/31", "rtsp://camera/live/1", "left out: a --b.png"])
+def test_other_text_stays(text):
+    assert plain(text) == text
+
+
+@given(st.text(st.characters(exclude_characters="/-")))
+def test_text_with_no_path_or_option_stays(text):
+    assert plain(text) == text

@@ -121,7 +121,7 @@ class Station:
 
     def status(self) -> Status:
         progress, recorder, (state, message) = self._ledger.progress, self._recorder.status(), self._state()
-        tolerance = getattr(self._decider.inspector and self._decider.inspector.model, "tolerance", None)
+        tolerance = self._decider.inspector.model.tolerance if self._decider.inspector else None
         warnings = (
             self._ledger.rules.slip_warning(progress),
             *self._drift.warnings(tolerance),

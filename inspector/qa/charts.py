@@ -19,8 +19,8 @@ COLOURS: dict[str, str] = {
     Reason.LATE: "#e879b9",
     Reason.STOPPED: "#1b2430",
     Reason.FAULT: "#9bb52c",
-    "misplaced": "#f26b21",
-    "wrong_design": "#5bc0eb",
+    Reason.MISPLACED: "#f26b21",
+    Reason.WRONG_DESIGN: "#5bc0eb",
 }
 _TICKS = 5
 

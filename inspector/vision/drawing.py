@@ -27,7 +27,7 @@ class Overlay(NamedTuple):
 
     @classmethod
     def of(cls, result: "Result") -> Self:
-        if result.reason is Reason.WRONG_DESIGN:  # the number would only draw the eye from it
+        if result.reason in (Reason.WRONG_DESIGN, Reason.MISPLACED):  # it lies in no character
             return cls(faults=result.faults)
         shown = result.fields[result.field] if result.field else result
         return cls(shown.boxes, shown.positions, result.faults)

@@ -5,9 +5,12 @@ from typer.testing import CliRunner
 
 from inspector.cli import control
 from inspector.errors import InputError
+from inspector.protocol.registers import Signal
 from inspector.protocol.requests import Trigger
+from inspector.simulator.plc import Plc
 from tests.line.rig import Line, good_cards
 from tests.qa.commands import read_verdicts, replay_folder, run
+from tests.support import free_port
 from tests.two_fields import KI, altered, two_field_model, write_records
 
 
@@ -76,9 +79,14 @@ def test_an_open_job_gains_the_fields_of_the_configs_new_model(tmp_path):
         assert line.trigger().fields is None
         with pytest.raises(InputError, match="has no pin of 32 characters"):
             line.ask("model", file=str(two_field_model(tmp_path)))
-    line.configure(model="two.model")
+    line.configure(model="two.model", modbus={"port": (port := free_port())})
     with line:
+        plc = Plc("127.0.0.1", port)
+        plc.link()
+        assert plc.wait_until(Signal.TRIGGER_READY, 60)
         assert line.trigger().cause == "mismatch in pin"
+        shown = plc.wait_until(Signal.RESULT_VALID, 60)
+        assert (shown.result_reason, shown.result_field, shown.result_position) == (2, 2, 0)
 
     write_records(tmp_path / "job.csv", cards)
     assert line.launch().process.wait(60) == 2

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from inspector.errors import InputError
 from inspector.jobs import headings
-from inspector.jobs.header import Rows, number_columns
-from inspector.jobs.headings import SECRET_HEADING, STANDARD, UNKNOWN, VAGUE, rank
+from inspector.jobs.header import Rows, is_number, number_columns
+from inspector.jobs.headings import SECRET_HEADING, STANDARD, UNKNOWN, rank
 from inspector.jobs.numbers import MOST_LOST_ZEROS, as_printed, bare
 from inspector.jobs.tables import cell, column_name
 from inspector.vision.model import NUMBER, Field
 
 _NAMED = 12  # columns in a message
+_COUNTERS = {"no", "nr", "num", "id"}  # these often only count the rows
+_ANYTHING = {"code", "value", "text", "digits"}
 
 
 class Column(NamedTuple):
@@ -28,7 +30,7 @@ class Column(NamedTuple):
     @property
     def spoilt(self) -> bool:
         """Most of its values hold more than digits and letters, such as an exponent."""
-        return 2 * sum(map(str.isalnum, self.values)) < len(self.values)
+        return 2 * sum(value.isalnum() or not value for value in self.values) < len(self.values)
 
     def __str__(self) -> str:
         named = headings.is_words(self.heading)
@@ -37,6 +39,7 @@ class Column(NamedTuple):
 
 def columns_of(header: Sequence[str], rows: Rows) -> list[Column]:
     filled = number_columns(rows) or [at for at, text in enumerate(header) if rank(text) <= STANDARD]
+    rows = [cells for cells in rows if any(map(is_number, cells))] or rows  # titles may stand among them
     return [
         Column(
             at, cell(header, at), tuple(bare(cell(row, at)).replace("/", "") for row in rows), at in filled
@@ -76,25 +79,26 @@ def choose(
 
 def key_candidates(columns: list[Column], key: Field) -> list[Column]:
     """The columns that could be the card's number, the likeliest first. More than one means doubt."""
-    every = [column for column in columns if column.filled]
-    named = any(rank(column.heading) < UNKNOWN for column in columns)
-    filled = _open(columns) or ([] if named else every)
-    # A number that a spreadsheet has damaged must be refused, and not passed over for some other column.
+    filled = [column for column in columns if column.filled]
+    named = any(rank(one.heading) < UNKNOWN and column_name(one.heading) not in _COUNTERS for one in columns)
     sure = [column for column in filled if rank(column.heading) <= STANDARD]
-    fitting = _fitting(sure, key) or (
-        [] if any(_damaged(one, key) for one in sure) else _fitting(filled, key)
+    # A number that a spreadsheet has damaged must be refused, and not passed over for some other column.
+    fitting = _fitting(sure, key) or _fitting(
+        [] if any(_damaged(one, key) for one in sure) else _open(filled), key
     )
-    pool = fitting or sure or filled
+    pool = fitting or sure or (_open(filled) if named else filled)
     if key.length and not fitting and (spoilt := [column for column in pool if column.spoilt]):
-        return spoilt[:1]  # to be refused for what it is
+        return spoilt[:1]
+
     best = min((rank(column.heading) for column in pool), default=UNKNOWN)
     found = [column for column in pool if rank(column.heading) == best]
-    if best == VAGUE and all(column_name(one.heading) in ("no", "nr", "num", "id") for one in found):
-        return found + [one for one in fitting or every if one not in found]  # it may only count the rows
-    if fitting or not found or best not in (rank(NUMBER), VAGUE):
+    names = {column_name(column.heading) for column in found}
+    if names <= _COUNTERS:
+        return found + [column for column in pool if column not in found]
+    if fitting or not names <= _ANYTHING | {NUMBER}:
         return found
     # `Number` may be a telephone's, and `Code` anything, if a longer number stands beside it.
-    rivals = [column for column in pool if best == VAGUE or rank(column.heading) == STANDARD]
+    rivals = [column for column in pool if names <= _ANYTHING or rank(column.heading) == STANDARD]
     return [column for column in rivals if column.length > found[0].length] + found
 
 

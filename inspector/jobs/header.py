@@ -82,14 +82,18 @@ def _names_the_columns(cells: list[str], body: Rows, fields: Sequence[str]) -> b
     if not named or (body and any(map(_is_heading, body[0])) and body[0] != cells):
         return False
     filled = number_columns(body)
-    return not named.isdisjoint(filled) if filled else any(map(_is_heading, cells))
+    if filled and named.isdisjoint(filled):
+        return False
+    # `Card numbers` above several columns of them is a title.
+    return any(map(_is_heading, cells)) or (bool(filled) and filled[-1] < len(cells))
 
 
 def _has_words_above_the_numbers(cells: list[str], body: Rows) -> bool:
     if not 2 <= len(cells) <= len(body[0]) or _holds_number(cells) or any(map(IMAGE.search, cells)):
         return False
     above = [cell(cells, column).strip() for column in number_columns(body)]
-    return any(map(is_words, above)) and not any(map(_NO_VALUE.fullmatch, above))
+    beyond = "".join(body[0][len(cells) :]).strip()
+    return any(map(is_words, above)) and not beyond and not any(map(_NO_VALUE.fullmatch, above))
 
 
 def _is_heading(text: str) -> bool:

@@ -17,7 +17,7 @@ SECRET_HEADING = re.compile(r"(pin|puk|adm|cv[cv]|ki|opc?|key)\d?(code)?|密码"
 
 _WORDS = re.compile(r"\D+\d{0,2}\D*")
 _STANDARD = re.compile(r"iccid|eid|pan")
-_RANKS = {NUMBER: 0, "expected": 1, "expectednumber": 1, "cardnumber": 2}
+_RANKS = {NUMBER: 0, "expected": 1, "expectednumber": 1, "cardnumber": 2, "卡号": 2}
 STANDARD, VAGUE, UNKNOWN = 3, 4, 5
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate, chain, islice, pairwise
 from inspector.errors import InputError
 from inspector.jobs import tables
 from inspector.jobs.header import is_number
-from inspector.jobs.headings import UNKNOWN, is_known, is_words, rank
+from inspector.jobs.headings import UNKNOWN, is_known, rank
 from inspector.jobs.numbers import as_printed, bare
 from inspector.jobs.tables import HEAD_ROWS, IMAGE, Row, Sheet
 from inspector.jobs.vendor_files import vendor_sheet
@@ -94,21 +94,22 @@ def _splitter(rows: list[list[str]], name: str, fields: Sequence[Field]) -> tupl
     if len(texts) != 1 or len(shape(usual)) < 2:
         return None, 0
 
-    names = [field.name for field in fields]
-    unlike = max(shape(usual)) >= _WHOLE_NUMBER and len(set(shape(usual))) > 1
+    names, sizes = [field.name for field in fields], shape(usual)
+    grouped = len(set(sizes[:-1])) == 1 and sizes[-1] <= sizes[0]  # as people group one number
+    unlike = max(sizes) >= _WHOLE_NUMBER and len(set(sizes)) > 1
+    first = next(index for index, cells in enumerate(rows) if shape(cells) == sizes and cells in numeric)
+    above = next((cells for cells in reversed(rows[:first]) if any(map(str.isalpha, "".join(cells)))), [""])
     for split in _at_wide_gaps, str.split:
-        parts, count = split(texts[0]), len(_parts(usual, split))
+        parts, count, header = split(texts[0]), len(_parts(usual, split)), _parts(above, split)
         if len(parts) < 2:
             continue
-        headers = [
-            words
-            for cells in rows
-            if len(words := _parts(cells, split)) == count
-            and all(map(is_words, words[1:]))
-            and rank(cells[-1]) == UNKNOWN  # `Card number` is one heading
-        ]
-        known = max((sum(is_known(word, names) for word in words) for words in headers), default=0)
-        if any(map(is_key, parts)) or (not is_key(texts[0]) and known + (unlike and bool(headers)) >= 2):
+        known = sum(is_known(word, names) for word in header)
+        headed = (
+            len(header) == count
+            and rank(above[-1]) == UNKNOWN  # `Card number` is one heading
+            and known >= (1 if unlike else count if grouped else 2)
+        )
+        if any(map(is_key, parts)) or (headed and not is_key(texts[0])):
             return split, count
     if unlike and not is_key(texts[0]) and not any(rank(cells[-1]) < UNKNOWN for cells in rows):
         if fields[0].length:

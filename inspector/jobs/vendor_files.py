@@ -24,11 +24,10 @@ def vendor_sheet(text: str, name: str, key: Field) -> Sheet | None:
     entries: list[tuple[str, str]] = []
     for row, line in enumerate(lines_of(text[:MAX_ROW_BYTES]), 1):
         if found := _VAR_OUT.match(line):
-            header = [word.strip('" \t\r\n') for word in re.split(r"[/,;]", found[1])]
-            header = [word for word in header if word]
-            rows = _rows(text, row, header if header[1:] else "".join(header).split(), entries, name)
+            header = re.findall(r'[^/,;"\s][^/,;"\r\n]*' if "/" in found[1] else r'[^,;"\s]+', found[1])
+            rows = _rows(text, row, header, entries, name)
             if first := next(rows, None):
-                return Sheet(chain([(row, header if header[1:] else header[0].split()), first], rows))
+                return Sheet(chain([(row, header), first], rows))
         elif found := _ENTRY.match(line):
             entries.append((column_name(found[1]), found[2].strip('",; \t\r\n')))
         elif not _is_remark(line) and re.search(r"\d{4}", line) and not re.match(r"\W*[^\W\d]{3}", line):
@@ -78,30 +77,35 @@ def _quantity(entries: list[tuple[str, str]], name: str) -> int | None:
 
 
 def _input_sheet(entries: list[tuple[str, str]], name: str, key: Field) -> Sheet | None:
-    first, last = (unpadded(bare(_entry(entries, each, name))) for each in (_FIRST, _LAST))
+    first, last = (bare(_entry(entries, each, name)) for each in (_FIRST, _LAST))
     if not (first and (quantity := _quantity(entries, name))):
         return None
-    padded = len(bare(_entry(entries, _FIRST, name))) > len(first)
-    # The file does not say whether its ICCID ends in a check digit, so the digit and the lengths must.
-    lengths = (len(first),) if padded else (key.length,) if key.length else _ICCID_LENGTHS
-    checked = first.isascii() and first.isdigit() and len(first) > 1
-    sound = checked and with_check([first[:-1]], "luhn") == [first]
-    short = checked and len(first) + 1 in lengths
-    if short and sound and "F" not in key.alphabet and len(first) not in lengths:
-        sound = False  # by chance, since the card has one digit more
-    elif short and not sound and len(first) in lengths:
-        raise InputError(
-            f"{name}: its ICCID has {len(first)} digits and no Luhn digit, which the cards may or may not "
-            "have; load the file once the model is taught, or give its numbers as a counter"
-        )
-    elif checked and not (sound or padded) and "F" in key.alphabet and len(first) + 2 == key.length:
-        short = True
     try:
-        numbers = counted(first[:-1] if sound else first, quantity, "luhn" if sound or short else "none")
+        start, check = _counter(first, key)
+        numbers = counted(start, quantity, check)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    if last and last != numbers[-1][: len(first)]:
+    if not numbers[-1].startswith(unpadded(last)):
         raise InputError(f"{name}: its first ICCID and its Quantity do not lead to its last ICCID")
-    how = "each with its Luhn digit" if sound or short else "with no check digit"
+    how = "each with its Luhn digit" if check == "luhn" else "with no check digit"
     rows = chain([(0, ["ICCID"])], ((row, [number]) for row, number in enumerate(numbers, 1)))
     return Sheet(rows, (f"The file has no rows, so its ICCIDs are counted from the first, {how}.",))
+
+
+def _counter(written: str, key: Field) -> tuple[str, str]:
+    """Its start and its check. The file does not say whether its ICCID has a check digit, or lacks one."""
+    first = unpadded(written)
+    if not re.fullmatch("[0-9]{2,}", first):
+        return first, "none"
+    lengths = (key.length,) if key.length and "F" not in key.alphabet else _ICCID_LENGTHS
+    may_lack_it = first == written and len(first) + 1 in lengths
+    if may_lack_it and len(first) not in lengths:
+        return first, "luhn"
+    if with_check([first[:-1]], "luhn") == [first]:
+        return first[:-1], "luhn"
+    if may_lack_it:
+        raise InputError(
+            f"its ICCID has {len(first)} digits and no Luhn digit, which the cards may or may not have; "
+            "give its numbers as a counter"
+        )
+    return first, "none"

@@ -115,6 +115,8 @@ def test_a_heading_does_not_win_against_the_model_or_silently_without_one(text):
         (lines("8.99E+19,2500", "Karte,Wert"), [NUMBER], "row 2: a spreadsheet"),
         (lines('"89,990,000,012,857,020,987",{puk}', "ICCID,lot"), [], "row 2: .*it has ','"),
         (lines("{n},,{puk}", "ICCID,PIN1,PUK1"), SIM, "row 2, column pin: the number is missing"),
+        (lines("{puk},LOT4711", "PIN,lot"), [], '"PIN" and "lot"'),
+        (lines("LOT4711,A{n}", "Card numbers"), [], "columns .* could each be"),
         (lines("{n} {pin}"), [], "spaces could part columns"),
         (lines("8.99E+19,{puk}", "number,lot"), [Field("number", 8, DIGITS)], "row 2: a spreadsheet"),
         (OUTPUT.replace("Quantity  : 3", "Quantity: 4"), SIM, "3 records, and its Quantity is 4"),
@@ -142,7 +144,9 @@ def test_the_jobs_columns_settle_doubt():
         parse(text, SIM, fields={"pni": 3})
 
 
-@pytest.mark.parametrize("title", ["", "Card number\n", "Order number\n", "SIM ICCID\n"])
+@pytest.mark.parametrize(
+    "title", ["", "Card number\n", "Order number\n", "SIM ICCID\n", "SIM PIN list for March\n"]
+)
 @pytest.mark.parametrize("fields", [[], [NUMBER]])
 @pytest.mark.parametrize("cuts", [(4, 8, 12, 16), (10,), (6, 11)])
 def test_a_grouped_number_stays_one(title, fields, cuts):

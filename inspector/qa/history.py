@@ -1,7 +1,6 @@
 """Questions about what a line has done, answered from its journal and its recording."""
 
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from inspector.protocol.verdict import Verdict
 from inspector.qa.changes import Period, changes_in
 from inspector.qa.exports import TABLE_SUFFIXES, VERDICT_SUFFIXES, check_output, reprint_bytes, write_verdicts
 from inspector.qa.findings import Findings
+from inspector.qa.journal_trends import add_journal
 from inspector.qa.pictures import Gallery, marked_picture
 from inspector.records.files import open_atomically, write_atomically
 from inspector.records.journal_reader import JournalReader
@@ -66,12 +66,10 @@ def job_report(data: Path, job: int | str | None = None, period: Period | None =
             findings.title += f", {period}"
             findings.notes += ["The order's counts are those of the whole job."] if chosen else []
         findings.changes = changes_in(journal, chosen, period)
-        seqs = period.seqs(journal)
-        verdicts = journal.verdicts(chosen.id if chosen else None, after=seqs.start - 1)
-        for verdict in takewhile(lambda verdict: verdict.seq in seqs, verdicts):
-            findings.trends.add(verdict)
-            if not verdict.passed:
-                gallery.offer(verdict.reason, verdict, partial(draw, verdict.seq), verdict.message)
+        for verdict in add_journal(
+            findings.trends, journal, chosen.id if chosen else None, period.seqs(journal)
+        ):
+            gallery.offer(verdict.reason, verdict, partial(draw, verdict.seq), verdict.message)
         findings.head = str(journal.head() or "")  # last, so that it vouches for every card above
     return html_report(findings)
 

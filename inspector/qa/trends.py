@@ -1,8 +1,12 @@
 """What a run of verdicts adds up to, in memory that does not grow with the run."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
+
+import msgspec
 
 from inspector.protocol.verdict import Verdict
 
@@ -10,6 +14,20 @@ MEASURES = ("quality", "focus", "contrast", "glare", "offset_mm", "angle_deg")
 _OF_PASSES = ("quality", "offset_mm", "angle_deg")  # a defect is no drift
 _MAX_STRETCHES = 48
 _FIRST_STRETCH_CARDS = 10  # fewer would make a yield of little meaning
+
+
+class Summary(msgspec.Struct, gc=False):
+    """All of a verdict that counts if it is a pass."""
+
+    verdict: str
+    read: str = ""
+    model: str = ""
+    quality: float | None = None
+    focus: float | None = None
+    contrast: float | None = None
+    glare: float | None = None
+    offset_mm: float | None = None
+    angle_deg: float | None = None
 
 
 @dataclass
@@ -28,6 +46,13 @@ class Stretch:
             if (value := getattr(verdict, name)) is not None and (verdict.passed or name not in _OF_PASSES):
                 self.sums[name] += value
                 self.measured[name] += 1
+
+    def add_passes(self, passes: Sequence[Summary]) -> None:
+        self.reasons["ok"] += len(passes)
+        for name in MEASURES:
+            if values := [value for value in map(attrgetter(name), passes) if value is not None]:
+                self.sums[name] += sum(values)
+                self.measured[name] += len(values)
 
     def absorb(self, later: "Stretch") -> "Stretch":
         self.reasons += later.reasons
@@ -51,8 +76,22 @@ class Trends:
         self.length = 0  # of the number
         self.last: Verdict | None = None
 
+    @property
+    def room(self) -> int:
+        """For how many more cards the last stretch has room."""
+        return len(self.stretches) * self.stretch_cards - self.cards
+
+    def add_passes(self, summaries: Sequence[Summary]) -> None:
+        """The passes among cards for which there is `room`. The rejects are left to `add`."""
+        self.models.update(dict.fromkeys([each.model for each in summaries], 0))  # in the order of their use
+        if passes := [each for each in summaries if each.verdict == "pass"]:
+            self.stretches[-1].add_passes(passes)
+            self.cards += len(passes)
+            self.models.update([each.model for each in passes])
+            self.length = max(self.length, *[len(each.read) for each in passes])
+
     def add(self, verdict: Verdict) -> None:
-        if len(self.stretches) * self.stretch_cards == self.cards:
+        if not self.room:
             if len(self.stretches) == _MAX_STRETCHES:
                 pairs = zip(self.stretches[::2], self.stretches[1::2], strict=True)
                 self.stretches = [first.absorb(second) for first, second in pairs]

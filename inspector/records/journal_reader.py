@@ -78,13 +78,19 @@ class JournalReader:
 
     def verdicts(self, job_id: int | None = None, after: int = 0) -> Iterator[Verdict]:
         """All, or a job's, oldest first. No cursor stays open between pages, so the log is free to shrink."""
-        scope = "" if job_id is None else f"scope = {job_id:d} AND"
-        query = f"SELECT json FROM verdicts WHERE {scope} seq > ? ORDER BY seq LIMIT 1000"
-        while page := self._column(query, after):
+        while page := self.texts(job_id, range(after + 1, _NEWEST), 1000):
             # One at a time: a page of live verdicts keeps the garbage collector as busy as the parser.
             for verdict in map(Verdict.model_validate_json, page):
                 yield verdict
             after = verdict.seq
+
+    def texts(self, job_id: int | None, seqs: range, limit: int) -> list[bytes]:
+        """The JSON of the first verdicts among `seqs`, or of a job's."""
+        scope = "" if job_id is None else f"scope = {job_id:d} AND"
+        query = (
+            f"SELECT CAST(json AS BLOB) FROM verdicts WHERE {scope} seq >= ? AND seq < ? ORDER BY seq LIMIT ?"
+        )
+        return self._column(query, seqs.start, min(seqs.stop, _NEWEST), limit)
 
     def latest(self, limit: int = 50) -> list[Verdict]:
         """Newest first, as are `rejects`, `search`, `jobs` and `events`."""

@@ -1,6 +1,6 @@
 """Reading large lists, and refusing files past the limits, each in a process capped at 1.5 GB.
 
-python -m tests.benchmarks.files [--part lists|limits] [--size 0.1]
+python -m tests.benchmarks.files [--part lists|jobs|limits] [--size 0.1]
 """
 
 import json
@@ -15,6 +15,7 @@ from inspector.jobs.tables import MAX_LIST_BYTES, MAX_ROWS
 from inspector.jobs.workbooks import MAX_UNPACKED_BYTES
 from inspector.qa.exports import reprint_bytes
 from inspector.records.images import MAX_IMAGE_BYTES, encode_image
+from tests.benchmarks.line import fill_journal
 from tests.benchmarks.replay import run_parts
 
 READ = """
@@ -49,6 +50,43 @@ def lists(folder, size):
         yield read(folder / "job.xlsx", reprint_bytes(numbers, ".xlsx"))
 
 
+LOAD = """
+import json, re, sys, time
+from pathlib import Path
+from inspector.line.job_files import ListUse, prepare_job
+from inspector.protocol.requests import LoadJob
+from inspector.qa.history import job_report
+from inspector.vision.model import Field
+data, request, fields = Path(sys.argv[1]), json.loads(sys.argv[2]), json.loads(sys.argv[3])
+use, began = ListUse(tuple(Field(*field, "0123456789") for field in fields.items())), time.process_time()
+prepare_job(LoadJob(**request), data, use=use) if "job" not in request else job_report(data, request["job"])
+peak_kb = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(json.dumps({"CPU s": f"{time.process_time() - began:.2f}", "peak MB": peak_kb // 1000}))
+"""
+
+
+def jobs(folder, size):
+    """Beside a journal of as many verdicts."""
+    sim = {"iccid": 20, "imsi": 15, "pin": 4, "puk": 8}
+    for count in (round(count * size) for count in (250_000, 1_000_000)):
+        data = folder / str(count)
+        fill_journal(data, [f"8986{7919 * n + 1:028}" for n in range(count)])
+        rows = "".join(f"8999{n:015}1,46000{n:010},{n % 9973:04},{n * 97 % 10**8:08}\n" for n in range(count))
+        (data / "job.csv").write_text("ICCID,IMSI,PIN1,PUK1\n" + rows)
+        (data / "job.out").write_text("var_Out: ICCID/IMSI/PIN1/PUK1\n" + rows.replace(",", " "))
+        for label, request, fields in (
+            ("load a Luhn counter", {"counter": {"start": "8" * 19, "count": count, "check": "luhn"}}, {}),
+            ("load a mod 97 counter", {"counter": {"start": "8" * 30, "count": count, "check": "mod97"}}, {}),
+            ("load a CSV of four fields", {"file": str(data / "job.csv")}, sim),
+            ("load a vendor's file of four fields", {"file": str(data / "job.out")}, sim),
+            ("report on the journal", {"job": None}, {}),
+            ("report on the job, with its reconciliation", {"job": 1}, {}),
+        ):
+            command = [sys.executable, "-c", LOAD, data, json.dumps(request), json.dumps(fields)]
+            done = subprocess.run(command, stdout=subprocess.PIPE, check=True)
+            yield {"work": label, "records": f"{count:,}"} | json.loads(done.stdout)
+
+
 def limits(folder, size):
     for name, limit in ("huge.csv", MAX_LIST_BYTES), ("huge.png", MAX_IMAGE_BYTES):
         with (folder / name).open("wb") as file:
@@ -69,4 +107,4 @@ def limits(folder, size):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, lists, limits)
+    run_parts(__doc__, lists, jobs, limits)

@@ -24,6 +24,7 @@ from inspector.records.journal_migration import chain_rows
 from inspector.simulator.cards import line_cards, scans
 from inspector.simulator.sets import write_scans
 from inspector.simulator.setup import Setup
+from inspector.vision.reason import Reason
 from tests.benchmarks.tables import print_table
 from tests.line.rig import Line, good_cards, write_frames, write_numbers
 from tests.support import inspector
@@ -100,12 +101,23 @@ def latency(folder, size):
 def fill_journal(data, numbers):
     """As if a closed job had passed all but one in fifty, in one transaction rather than a million."""
     data.mkdir()
-    sample = Verdict(
-        seq=0, verdict="pass", reason="ok", expected="N", read="N", frame="card.png", quality=0.9
+    measures = {"confidence": 0.987, "quality": 0.912, "focus": 1.013, "contrast": 0.994, "glare": 0.0}
+    passed = Verdict(
+        seq=0,
+        verdict="pass",
+        reason="ok",
+        expected="N",
+        read="N",
+        frame="card.png",
+        model="0" * 16,
+        **measures,
     )
-    text = sample.model_dump_json().replace('"seq":0', '"seq":%d').replace('"N"', '"%s"')
+    texts = {
+        reason: each.model_dump_json().replace('"seq":0', '"seq":%d').replace('"N"', '"%s"')
+        for reason, each in {"ok": passed, "mismatch": passed.failed(Reason.MISMATCH, "")}.items()
+    }
     rows = (
-        (n, "ok" if n % 50 else "mismatch", each, each, text % (n, each, each))
+        (n, reason := "ok" if n % 50 else "mismatch", each, each, texts[reason] % (n, each, each))
         for n, each in enumerate(numbers, 1)
     )
     with Journal(data) as journal:

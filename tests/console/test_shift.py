@@ -2,7 +2,6 @@
 
 import re
 import signal
-from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -48,8 +47,9 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
     job = write_numbers(tmp_path / f"{MARKUP}.csv", [each.expected for each in order])
     taught = list(scans(Setup(), 14))
     true_number = taught[0].printed
-    taught[0] = replace(taught[0], printed=true_number[:-1] + str((int(true_number[-1]) + 1) % 10))
     write_scans(tmp_path / "scans", taught)
+    labels, mistyped = tmp_path / "scans/labels.csv", true_number[:-1] + str((int(true_number[-1]) + 1) % 10)
+    labels.write_text(labels.read_text().replace(true_number, mistyped))
     settings = {"model": "none.model", "job": None}
 
     with ConsoleLine(tmp_path / "line", cards, **settings) as line, touch_screen(browser, line.url) as page:
@@ -60,7 +60,8 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
         tap(page, "Train on 14 scans")
         confirm(page, "From 14 labels")
         expect(page.locator("#train progress")).to_be_visible()
-        expect(page.locator("#candidate")).to_contain_text("1 scan left out", timeout=240_000)
+        expect(page.locator("#train progress")).to_be_hidden(timeout=240_000)
+        expect(page.locator("#candidate")).to_contain_text("1 scan left out")
         tap(page, "Read the report")
         expect(page.frame_locator("iframe").locator("body")).to_contain_text("card_0001.png")
         confirm(page, "Close")

@@ -4,7 +4,7 @@ import { post, premiseOf, upload } from "./api.js";
 import { number, numberRows } from "./card.js";
 import { listedJobs } from "./closed-jobs.js";
 import { action, button, field, keypad, openDialog, toast, wholeNumber } from "./dialogs.js";
-import { $, count, fill, h, notice, several } from "./dom.js";
+import { $, count, fill, h, notice, sentence, several } from "./dom.js";
 
 const CHECKS = {
   none: "No check digit",
@@ -83,7 +83,7 @@ function also({ fields, files }) {
 
 /** Have the station check a list, and offer the ways to start it. */
 async function check(title, order) {
-  const { listing, overlaps } = await post("jobs", { ...order, check_only: true, reuse: true });
+  const { listing, overlaps, notes } = await post("jobs", { ...order, check_only: true, reuse: true });
   /** The work of starting it, on the job that is open now, as a dialog that opens now shows it. */
   function start(how) {
     const before = open;
@@ -109,6 +109,7 @@ async function check(title, order) {
       button("Continue a job", () => chooseJob(start, overlaps)),
       passed && button("Reuse the numbers", () => confirmReuse(start, passed)),
     ),
+    notes.map((note) => h("p", sentence(note))),
     numberRows({ First: number(listing.first), Last: number(listing.last) }),
   );
 }
@@ -126,10 +127,16 @@ async function checkFile() {
 
 function askCounter() {
   const [start, amount] = [field("First number, without check digits"), field("Count")];
+  const suffix = field("Fixed ending, if any");
   const options = Object.entries(CHECKS).map(([value, label]) => h("option", { value }, label));
   const digits = h("select", { ariaLabel: "Check digits" }, options);
-  const counter = () => ({ start: start.value, count: wholeNumber(amount), check: digits.value });
-  const body = [start, amount, digits, keypad(start, amount)];
+  const counter = () => ({
+    start: start.value,
+    count: wholeNumber(amount),
+    check: digits.value,
+    suffix: suffix.value,
+  });
+  const body = [start, h(".pair", amount, suffix), digits, keypad(start, amount, suffix)];
   openDialog("Consecutive numbers", body, [["Check", () => check("Counter", { counter: counter() })]]);
 }
 

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { number, openCard, picture, pictureOf, place, REASONS, verdict } from "./card.js";
-import { action, button, keypad, numberField, openDialog } from "./dialogs.js";
+import { action, bare, button, keypad, numberField, openDialog } from "./dialogs.js";
 import { $, dateOf, fill, h, several } from "./dom.js";
 
 let searched = "";
@@ -65,6 +65,6 @@ $("search").onclick = () => {
   openDialog(
     "Find a number",
     [help, input, keypad(input)],
-    [["Find", () => load({ number: input.value.trim() })]],
+    [["Find", () => load({ number: bare(input.value) })]],
   );
 };

@@ -23,10 +23,14 @@ from inspector.vision.reading.levels import fit_levels
 
 OWN = slice(SPILL, SPILL + CELL_WIDTH)  # a glyph's own columns
 _MATCHED_ROWS = MATCHED[:STRIP_HEIGHT]
+_BARE_ROWS = [1, 2, -3, -2]  # a cell's palest pixels will not do: those of embossed print are its shadows
 _SPILL_PRIOR = 2.0  # as many cells with no spill as are added to the evidence
 _MAX_ARTWORK = 0.3  # of ink, inside a cell: more would let a label that is always wrong hide its character
 _QUIET = 0.04  # of ink; surroundings that vary less are trusted fully
+_TEXT_VARIES = 0.2  # of its own ink
 _LEAST_CELL_TRUST = 0.85  # whatever moves behind a character, a quarter of its ink must still show
+# For each of `Signs`, so that 1 is as likely a second impression as not: python -m tests.benchmarks.smear.
+SMEAR_WEIGHTS = np.array([12.16, 0, 0, 1.97, 0, 1.6, 3.51, -1.06, 8.42, 15.58], np.float32)
 _MIN_FOR_ARTWORK = 5  # scans
 
 
@@ -57,15 +61,14 @@ def fit_glyphs(
     usable = np.ones(classes.shape, bool) if usable is None else usable
     columns = cell_columns(layout)
     cells = strips[:, columns][..., CELL_TOP:-CELL_TOP]
-    background = np.percentile(cells, 10, axis=(2, 3))
+    background = np.median(strips[:, columns][..., _BARE_ROWS], axis=(2, 3))
     gain = np.maximum(np.median(cells.max(axis=(2, 3)) - background, axis=1), 1)
     ink = (strips - background[:, layout.owners, None]) / gain[:, None, None]
 
     design = _design(classes, layout, len(alphabet))
     in_cell = np.isin(np.arange(strips.shape[1]), columns)
     counted = (usable[:, layout.owners] | ~in_cell).ravel()
-    letters = np.array([character.isalpha() for character in alphabet])
-    unusual = np.where(letters, ~letters[classes].any(axis=0)[:, None], letters[classes].all(axis=0)[:, None])
+    unusual = unusual_classes(classes, alphabet)
     artwork = np.zeros(strips.shape[1:])
     for last in (False, False, True):
         shapes = _solve_shapes(design[counted], (ink - artwork).reshape(-1, STRIP_HEIGHT)[counted])
@@ -75,6 +78,21 @@ def fit_glyphs(
         if not last:
             ink = inks_of(strips, classes, layout, glyphs) + artwork
     return glyphs
+
+
+def unusual_classes(classes: NDArray[Any], alphabet: str) -> NDArray[Any]:
+    """For each position, the letters if it only ever had digits, and the reverse."""
+    letters = np.array([character.isalpha() for character in alphabet])
+    seen = letters[classes]
+    return np.asarray(np.where(letters, ~seen.any(axis=0)[:, None], seen.all(axis=0)[:, None]))
+
+
+def with_shapes(glyphs: Glyphs, shapes: NDArray[Any], unusual: NDArray[Any]) -> Glyphs:
+    """With further classes, of these shapes."""
+    together = np.concatenate([mean_shapes(glyphs), shapes])
+    more = _derive(together, unusual, glyphs.artwork, glyphs.trust, _MATCHED_ROWS)
+    more.matchers[: len(glyphs.matchers)], more.probes[: len(glyphs.probes)] = glyphs.matchers, glyphs.probes
+    return more
 
 
 def _design(classes: NDArray[Any], layout: Layout, count: int) -> Any:
@@ -107,7 +125,9 @@ def _surroundings(residual: NDArray[Any], in_cell: NDArray[Any]) -> tuple[NDArra
     detail = ndimage.uniform_filter1d(residual - artwork, 3, axis=1) - ndimage.uniform_filter1d(
         residual - artwork, 11, axis=1
     )
-    spread = np.sqrt((detail**2).mean(axis=0))
+    # Other text beside the number is never printed quite as darkly twice.
+    text = np.where(core, 0, artwork - ndimage.grey_opening(artwork, (CELL_WIDTH + 1, 1)))
+    spread = np.hypot(np.sqrt((detail**2).mean(axis=0)), _TEXT_VARIES * text)
     quiet = max(1.5 * float(np.median(spread[core])), _QUIET)
     trust = np.minimum(quiet / np.maximum(ndimage.maximum_filter(spread, (3, 1)), 1e-6), 1) ** 2
     trust[:, [0, -1]] = 0
@@ -126,6 +146,14 @@ def bends(shapes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     return along, down
 
 
+def modes_of(shapes: NDArray[Any]) -> list[NDArray[Any]]:
+    """The shapes, and how focus and stroke weight change them."""
+    along, down = slopes(shapes)
+    blur_along, blur_down = bends(shapes)
+    haze = np.add(*bends(blur_along + blur_down))
+    return [shapes, blur_along, blur_down, slopes(along)[1], haze, np.hypot(along, down), shapes**2]
+
+
 def _derive(
     shapes: NDArray[Any],
     unusual: NDArray[Any],
@@ -133,13 +161,7 @@ def _derive(
     trust: NDArray[Any],
     row_trust: NDArray[Any],
 ) -> Glyphs:
-    along, down = slopes(shapes)
-    blur_along, blur_down = bends(shapes)
-    blur = blur_along + blur_down
-    modes = np.stack(
-        [shapes, blur_along, blur_down, slopes(along)[1], sum(bends(blur)), np.hypot(along, down), shapes**2],
-        axis=1,
-    )
+    modes = np.stack(modes_of(shapes), axis=1)
     own = np.concatenate([modes[:, :, OWN], np.ones((len(shapes), 1, CELL_WIDTH, STRIP_HEIGHT))], axis=1)
     products = np.einsum("kaxy,kbxy,y->kab", own, own, row_trust)
 
@@ -167,4 +189,5 @@ def _derive(
     basis = np.stack([effect[:, OWN].reshape(-1, PATCH) for effect in effects], axis=2)
     probes = np.linalg.pinv(basis * MATCHED[:, None], rtol=1e-4)[:, :5]
     arrays = (modes.reshape(len(shapes), -1, GLYPH), products, matchers, probes, unusual, artwork, trust)
-    return Glyphs(*(np.array(array, np.float32, order="C") for array in arrays))
+    glyphs = Glyphs(*(np.array(array, np.float32, order="C") for array in arrays))
+    return glyphs._replace(smear_weights=SMEAR_WEIGHTS)

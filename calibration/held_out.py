@@ -2,32 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from calibration.backdrop import overlay
 from calibration.classifiers import Classifiers, fit_classifiers
 from calibration.fitting import Design
-from calibration.glyphs import cell_columns, fit_glyphs, inks_of
+from calibration.glyphs import OWN, cell_columns, fit_glyphs, inks_of, mean_shapes
+from calibration.rivals import fit_rivals
 from calibration.scans import THIN, Scan, classes_of, scan_counts
-from inspector.vision.finding.locate import Detection
+from inspector.vision.finding.detection import Detection
 from inspector.vision.grading.grade import clearance
-from inspector.vision.grading.measures import Limits
+from inspector.vision.grading.measures import MEASURES, ROW, WHOLE, Limits
 from inspector.vision.grading.print_check import Measured, measure_print
 from inspector.vision.kernels.arrays import Floats, Floats2
-from inspector.vision.print_model import Glyphs, PrintModel
+from inspector.vision.print_model import NO_BACKDROP, PATCH, Backdrop, Glyphs, PrintModel
 from inspector.vision.reading.classify import cut_cells
 from inspector.vision.reading.levels import Levels, fit_levels
+from inspector.vision.reading.surface import without_backdrop, without_dust
 
 METHODS = ("pixels", "qr")
 _FOLDS = 4
+_OUTSHINES, _SOME = 1.6, 0.1  # a pixel with so much ink is dust, which matters in this share of the scans
+_WORTH_TRYING, _WORTHWHILE = 0.25, 0.1  # a strain, and by how much a remedy must lower it
+_STAND_INS = 12  # cells for a borrowed character
 
 
 class Located(NamedTuple):
     scan: Scan
     detection: Detection
     frame_shape: tuple[int, int]
+    near: bool = False  # the line will look for this print only near its place
 
 
 class Taught(NamedTuple):
@@ -48,6 +56,8 @@ class Trial(NamedTuple):
     labels: NDArray[np.int64]
     thin: NDArray[np.bool_]  # characters too rare to hold out
     levels: Levels
+    dusted: Detection | None  # if the scans are dusty
+    backdrop: Backdrop
 
     def measure(self, limits: Limits) -> Measured:
         """The print, taken as its label says, with all its roughness allowed for."""
@@ -73,41 +83,109 @@ class Trial(NamedTuple):
         return clearance(self.located.detection.poses, self.design.layout, *self.located.frame_shape)
 
 
-def _shapes(located: Sequence[Located], design: Design, usable: NDArray[Any]) -> Glyphs:
-    """From the `usable` cells, of shape (scans, characters)."""
-    classes, some = classes_of([one.scan for one in located], design.alphabet), usable.any(axis=1)
-    strips = np.array([one.detection.strip for one in located])
-    glyphs = fit_glyphs(strips[some], classes[some], design.layout, design.alphabet, usable[some])
-    # Alignment stays exactly as it was for these strips, whose every quirk the shapes have taken on.
-    return glyphs._replace(matchers=design.glyphs.matchers, probes=design.glyphs.probes)
-
-
-def teach(located: Sequence[Located], design: Design, threshold: float) -> Taught:
+def teach(trials: Sequence[Trial], design: Design, threshold: float) -> Taught:
+    """From all the scans, with their surface taken out as their trials showed to be best."""
     alphabet, search, layout = design.alphabet, design.search, design.layout
-    classes = classes_of([one.scan for one in located], alphabet)
-    glyphs = _shapes(located, design, np.ones(classes.shape, bool))
-    inks = inks_of(np.array([one.detection.strip for one in located]), classes, layout, glyphs)
-    classifiers = fit_classifiers(np.concatenate(inks[:, cell_columns(layout)]), classes.ravel(), threshold)
-    shapes = [one.frame_shape for one in located]
-    frame_shape = max(shapes, key=shapes.count)
-    return Taught(
-        PrintModel(alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, Limits()), classifiers
+    found = [(trial.dusted or trial.located.detection)._replace(shapes=trial.labels) for trial in trials]
+    classes, backdrop = np.array([trial.labels for trial in trials]), NO_BACKDROP
+    strips = np.array([one.strip for one in found])
+    if len(trials[0].backdrop.picture):
+        overlaid = overlay(found[_sample(found)], design)
+        backdrop = overlaid.backdrop()
+        strips = np.array([without_backdrop(one, layout, overlaid.glyphs, backdrop) for one in found])
+    glyphs = _shapes(strips, classes, design, np.ones(classes.shape, bool))
+    differences = np.array([trial.measure(Limits()).difference[cell_columns(layout)] for trial in trials])
+    glyphs = glyphs._replace(
+        rivals=fit_rivals(alphabet, glyphs, differences.reshape(-1, PATCH), classes.ravel())
     )
+    inks = inks_of(strips, classes, layout, glyphs)
+    patches = np.concatenate(inks[:, cell_columns(layout)])
+    classifiers = fit_classifiers(*_with_stand_ins(patches, classes.ravel(), glyphs), threshold)
+    frame_shape, dusty = mode(trial.located.frame_shape for trial in trials), trials[0].dusted is not None
+    model = PrintModel(
+        alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, Limits(), backdrop, dusty
+    )
+    return Taught(model, classifiers)
+
+
+def _with_stand_ins(patches: NDArray[Any], classes: NDArray[Any], glyphs: Glyphs) -> tuple[Any, Any]:
+    """A borrowed character has no cells, so it gets its shape with the others' irregularities."""
+    shapes = mean_shapes(glyphs)[:, OWN]
+    borrowed = np.setdiff1d(np.arange(len(shapes)), classes).repeat(_STAND_INS)
+    like = np.arange(len(borrowed)) % len(classes)
+    stand_ins = shapes[borrowed] + patches[like] - shapes[classes[like]]
+    return np.concatenate([patches, stand_ins]), np.concatenate([classes, borrowed])
 
 
 def hold_out(located: Sequence[Located], design: Design) -> list[Trial]:
-    scans = [one.scan for one in located]
+    """Dust and shifting artwork are taken out only where that pays, as each costs every card some time."""
+    best, dusted = _trials(located, design), None
+    cells = cell_columns(design.layout)
+    if np.mean([trial.levels.ink[cells][..., 3:-3].max() > _OUTSHINES for trial in best]) > _SOME:
+        parts = design.search, design.layout, design.glyphs
+        again = [without_dust(one.scan.load(), one.detection, *parts) for one in located]
+        other = _trials(located, design, again)
+        if _strain(other) < _strain(best) - _WORTHWHILE:
+            best, dusted = other, again
+    if _strain(best) > _WORTH_TRYING:
+        other = _trials(located, design, dusted, shifting=True)
+        best = other if _strain(other) < _strain(best) - _WORTHWHILE else best
+    return best
+
+
+def _strain(trials: Sequence[Trial]) -> float:
+    """The share of its usual limit that the worst measure of a character takes, on average over the scans."""
+    usual = {name: one.rule.usual for name, one in MEASURES.items() if one.rule and not one.does & WHOLE}
+    values = np.array(
+        [np.where(trial.thin, 0, trial.measure(Limits()).values).max(axis=1) for trial in trials]
+    )
+    shares = [values[:, getattr(ROW, name)] / limit for name, limit in usual.items()]
+    return float(np.minimum(np.max(shares, axis=0), 2).mean())
+
+
+def _sample(scans: Sequence[Any]) -> slice:
+    """Enough of them to show the artwork. The step keeps clear of the folds'."""
+    return slice(None, None, len(scans) // 32 | 1)
+
+
+def _trials(
+    located: Sequence[Located],
+    design: Design,
+    dusted: Sequence[Detection] | None = None,
+    shifting: bool = False,
+) -> list[Trial]:
+    scans, layout = [one.scan for one in located], design.layout
     classes, counts = classes_of(scans, design.alphabet), scan_counts(scans)
     thin = np.array([counts[character] < THIN for character in design.alphabet])[classes]
+    found = dusted or [one.detection for one in located]
+    labelled = [one._replace(shapes=row) for one, row in zip(found, classes, strict=True)]
+    overlaid = overlay(labelled[_sample(found)], design) if shifting else None
+    strips, backdrop = np.array([one.strip for one in found]), NO_BACKDROP
     folds = np.arange(len(scans)) % _FOLDS
     trials: dict[int, Trial] = {}
     for fold in np.unique(folds):
         held = folds == fold
+        if overlaid:
+            backdrop = overlaid.backdrop(~held[_sample(found)])
+            strips = np.array([without_backdrop(one, layout, overlaid.glyphs, backdrop) for one in found])
         # A character that only held-out scans show has to be taught from them.
         only_here = ~np.isin(classes, classes[~held])
-        unseen = design._replace(glyphs=_shapes(located, design, ~held[:, None] | only_here))
+        unseen = design._replace(glyphs=_shapes(strips, classes, design, ~held[:, None] | only_here))
         for i in np.flatnonzero(held).tolist():
-            detection = located[i].detection
-            levels = fit_levels(detection.strip, detection.shapes, design.layout, unseen.glyphs)
-            trials[i] = Trial(located[i], unseen, classes[i], thin[i] | only_here[i], levels)
+            levels = fit_levels(strips[i], found[i].shapes, layout, unseen.glyphs)
+            rare, without = thin[i] | only_here[i], dusted[i] if dusted else None
+            trials[i] = Trial(located[i], unseen, classes[i], rare, levels, without, backdrop)
     return [trials[i] for i in range(len(scans))]
+
+
+def _shapes(strips: NDArray[Any], classes: NDArray[Any], design: Design, usable: NDArray[Any]) -> Glyphs:
+    """From the `usable` cells, of shape (scans, characters)."""
+    some = usable.any(axis=1)
+    glyphs = fit_glyphs(strips[some], classes[some], design.layout, design.alphabet, usable[some])
+    borrowed = ~np.isin(np.arange(len(design.alphabet)), classes)
+    glyphs.shapes[borrowed], glyphs.products[borrowed] = (
+        design.glyphs.shapes[borrowed],
+        design.glyphs.products[borrowed],
+    )
+    # Alignment stays exactly as it was for these strips, whose every quirk the shapes have taken on.
+    return glyphs._replace(matchers=design.glyphs.matchers, probes=design.glyphs.probes)

@@ -1,26 +1,21 @@
 """Where good print ends, from the held-out scans. A scan far from the others sets nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from calibration.held_out import Trial
-from inspector.vision.grading.measures import MEASURES, ROW, WHOLE, Limits, Measure
+from inspector.vision.grading.measures import MEASURES, RELATIVE, ROW, WHOLE, Limits, Rule
 from inspector.vision.print_model import CELL_WIDTH
 
-_LEARNED = {name: measure for name, measure in MEASURES.items() if measure.margin}
-# Between a measure and the size on which its usual limit and margin are given, and back.
-_SCALES: dict[str, tuple[Callable[[Any], Any], Callable[[float], float]]] = {
-    "faintest": (lambda share: 1 / np.maximum(share, 1e-3), lambda size: 1 / size),
-    "heaviest": (lambda share: share - 1, lambda size: 1 + size),
-}
-_PLAIN = (np.asarray, float)
+_RULES = {name: measure.rule for name, measure in MEASURES.items() if measure.rule}
 _OUTLYING = 3.5  # spreads above the median, on a log scale, from which a scan does not belong with the others
 _LEAST_SPREAD = 0.1
 _NEAR_USUAL = 1.4  # times the usual limit, from which a scan may be outlying however wide its margin
 _NEGLIGIBLE = 0.5  # of the usual limit: figures near zero would make that spread huge
+_ROOM = 2.0  # times as far from the middling scan as the worst is
 _CLEARANCE_JITTER = 3  # cell pixels less than three quarters of the scans leave
 _MISLABELLED_DOUBT = 0.6
 
@@ -33,31 +28,47 @@ class Fault(NamedTuple):
     misread: dict[int, str]  # the characters that are clearly not the label's
 
 
+class _Sizes(NamedTuple):
+    """One measure's values, as zero + worse × size."""
+
+    each: NDArray[Any]  # (scans, characters)
+    zero: float
+    worse: int
+
+    @property
+    def worst(self) -> NDArray[Any]:
+        return np.asarray(self.each.max(axis=1))
+
+
 def _usual(trials: Sequence[Trial]) -> Limits:
     """The default limits, with these scans' usual ink."""
     depth, contrast = np.median([trial.measure(Limits()).density[:2] for trial in trials], axis=0).tolist()
     return Limits(usual_depth=depth, usual_contrast=contrast)
 
 
-def _sizes(trials: Sequence[Trial], usual: Limits) -> dict[str, NDArray[Any]]:
-    """For each measure, of shape (scans, characters). A thinly taught character counts as perfect."""
+def _sizes(trials: Sequence[Trial], usual: Limits) -> dict[str, _Sizes]:
+    """A thinly taught character counts as perfect."""
     values = np.array([trial.measure(usual).values for trial in trials], float).swapaxes(0, 1)
-    thin = np.array([trial.thin for trial in trials])
-    return {
-        name: np.where(thin & (not measure.does & WHOLE), 0, _SCALES.get(name, _PLAIN)[0](rows))
-        for (name, measure), rows in zip(MEASURES.items(), values, strict=True)
-    }
+    thin, sizes = np.array([trial.thin for trial in trials]), {}
+    for (name, measure), rows in zip(MEASURES.items(), values, strict=True):
+        zero = float(np.median(rows)) if measure.does & RELATIVE else measure.ideal
+        worse = 1 if getattr(usual, name) > measure.ideal else -1
+        sizes[name] = _Sizes(
+            np.where(thin & (not measure.does & WHOLE), 0, worse * (rows - zero)), zero, worse
+        )
+    return sizes
 
 
-def _fence(figures: NDArray[Any], rule: Measure) -> float:
+def _fence(figures: NDArray[Any], rule: Rule) -> float:
     """From the better half of the scans, so that it holds even if a third of them are bad."""
     low, middle = np.log(np.maximum(np.percentile(figures, [15, 50]), _NEGLIGIBLE * rule.usual))
     spread = max(middle - low, _LEAST_SPREAD)
     return max(float(np.exp(middle + _OUTLYING * spread)), rule.usual * min(rule.margin, _NEAR_USUAL))
 
 
-def _limit(figures: NDArray[Any], rule: Measure) -> float:
-    return max(rule.usual, rule.margin * float(figures[figures <= _fence(figures, rule)].max()))
+def _limit(figures: NDArray[Any], rule: Rule) -> float:
+    worst, middle = figures[figures <= _fence(figures, rule)].max(), np.median(figures)
+    return float(max(rule.usual, min(middle + _ROOM * (worst - middle), rule.roomy), rule.margin * worst))
 
 
 def fit_limits(trials: Sequence[Trial]) -> Limits:
@@ -65,8 +76,8 @@ def fit_limits(trials: Sequence[Trial]) -> Limits:
     usual = _usual(trials)
     sizes = _sizes(trials, usual)
     limit = {
-        name: _SCALES.get(name, _PLAIN)[1](_limit(sizes[name].max(axis=1), rule))
-        for name, rule in _LEARNED.items()
+        name: sizes[name].zero + sizes[name].worse * _limit(sizes[name].worst, rule)
+        for name, rule in _RULES.items()
     }
     return usual._replace(
         clearance=float(
@@ -80,16 +91,17 @@ def faults_in(trials: Sequence[Trial]) -> dict[str, Fault]:
     """The scans that are mislabelled or damaged, by name, and what is wrong with each."""
     sizes = _sizes(trials, _usual(trials))
     beyond = {
-        name: sizes[name] > max(_fence(sizes[name].max(axis=1), rule), rule.usual * rule.margin, rule.damaged)
-        for name, rule in _LEARNED.items()
+        name: sizes[name].worst > max(_fence(sizes[name].worst, rule), rule.usual * rule.margin, rule.damaged)
+        for name, rule in _RULES.items()
     }
     faults = {}
     for i, trial in enumerate(trials):
-        name, misread = next((name for name in _LEARNED if beyond[name][i].any()), "doubt"), _misread(trial)
-        if misread or name != "doubt":
-            measure = MEASURES[name]
-            position = None if measure.does & WHOLE else int(sizes[name][i].argmax())
-            faults[trial.located.scan.name] = Fault(position, measure.words, misread)
+        misread, scan = _misread(trial), trial.located.scan.name
+        if name := next((name for name in _RULES if beyond[name][i]), ""):
+            position = None if MEASURES[name].does & WHOLE else int(sizes[name].each[i].argmax())
+            faults[scan] = Fault(position, _RULES[name].words, misread)
+        elif misread:
+            faults[scan] = Fault(min(misread), "is in doubt", misread)
     return faults
 
 

@@ -43,7 +43,10 @@ def score(trials: Sequence[Trial], taught: Taught, limits: Limits) -> dict[str, 
     passed = {method: Counter[str]() for method in METHODS}
     for trial in sample:
         frame = trial.located.scan.load()
-        readers = {name: Reader(replace(one, glyphs=trial.design.glyphs)) for name, one in models.items()}
+        glyphs = trial.design.glyphs._replace(rivals=taught.model.glyphs.rivals)
+        readers = {
+            name: Reader(replace(one, glyphs=glyphs, backdrop=trial.backdrop)) for name, one in models.items()
+        }
         for defect, picture in (("", frame), *plant(frame, trial, random)):
             planted[defect] += 1
             for method, reader in readers.items():
@@ -73,7 +76,7 @@ def escapes(model: PrintModel, located: Located) -> list[int]:
 
 
 def _passes(reader: Reader, picture: GreyImage, located: Located) -> bool:
-    reading = reader.read(picture)
+    reading = reader.read_near(picture, located.detection.poses) if located.near else reader.read(picture)
     return reading.reason is Reason.OK and reading.text == located.scan.number
 
 

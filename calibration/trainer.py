@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from calibration.borrowing import borrow
 from calibration.design.assembly import DesignOptions, TaughtPrint, assemble
-from calibration.held_out import METHODS, Located, Taught, Trial, teach
+from calibration.held_out import METHODS, Located, Taught, Trial, hold_out, teach
 from calibration.limits import fit_limits
 from calibration.matching import Job, label_from_job
 from calibration.notes import notes_on
@@ -137,11 +138,13 @@ def train(
 
 
 def _teach(vetted: Vetted, threshold: float, progress: OnProgress) -> list[Lesson]:
-    lessons = []
+    lessons: list[Lesson] = []
     fields = [one.field for one in vetted.prints]
-    for done, (one, trials) in enumerate(zip(vetted.prints, vetted.trials, strict=True)):
+    for done, (one, own) in enumerate(zip(vetted.prints, vetted.trials, strict=True)):
         progress("Teaching", done, len(fields))
-        taught, limits = teach([trial.located for trial in trials], one.design, threshold), fit_limits(trials)
+        design = borrow(one.design, own, [lesson.taught.model for lesson in lessons])
+        trials = own if design is one.design else hold_out([trial.located for trial in own], design)
+        taught, limits = teach(trials, design, threshold), fit_limits(trials)
         copy = f" (print {fields[: done + 1].count(one.field)})" if fields.count(one.field) > 1 else ""
         lessons.append(
             Lesson(one.field, one.field + copy, taught, limits, trials, score(trials, taught, limits))

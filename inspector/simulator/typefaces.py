@@ -84,13 +84,13 @@ def _matplotlib_fonts() -> Path:
 @cache
 def pitch(typeface: str) -> float:
     """The distance from one character to the next, in digit heights."""
-    return max(cv2.boundingRect(_master(typeface, digit))[2] for digit in string.digits) / MASTER_PX + SPACING
+    return max(cv2.boundingRect(master(typeface, digit))[2] for digit in string.digits) / MASTER_PX + SPACING
 
 
 @cache
 def advance(typeface: str, character: str) -> float:
     """The room that a character takes in proportional print, in pitches."""
-    return min((cv2.boundingRect(_master(typeface, character))[2] / MASTER_PX + SPACING) / pitch(typeface), 1)
+    return min((cv2.boundingRect(master(typeface, character))[2] / MASTER_PX + SPACING) / pitch(typeface), 1)
 
 
 @lru_cache(maxsize=4096)
@@ -120,7 +120,7 @@ def lookalikes(typeface: str, character: str) -> list[str]:
 
 
 @lru_cache(maxsize=128)
-def _master(typeface: str, character: str) -> Pixels:
+def master(typeface: str, character: str) -> Pixels:
     """A large black-and-white drawing of the character, centred."""
     face = TYPEFACES[typeface]
     if character == "/":  # which the OCR fonts and the dot matrix lack
@@ -154,7 +154,7 @@ def _dots(character: str) -> Pixels:
 @lru_cache(maxsize=256)
 def _weighted(typeface: str, character: str, weight: int) -> Pixels:
     """The ink as it runs or starves: the darkest pixels of a blurred copy, as many as the weight asks."""
-    ink = _master(typeface, character)
+    ink = master(typeface, character)
     soft = cv2.GaussianBlur(ink.astype(np.float32), (0, 0), 0.02 * MASTER_PX)
     area = round(np.count_nonzero(ink) * (1 + weight * WEIGHT_STEP))
     weighted = np.zeros_like(ink)

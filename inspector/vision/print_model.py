@@ -24,9 +24,10 @@ SPILL = 2  # columns on each side of its own into which a blurred character reac
 GLYPH_WIDTH = CELL_WIDTH + 2 * SPILL
 GLYPH = GLYPH_WIDTH * STRIP_HEIGHT
 # A shape's modes: itself, blur along, down and diagonally, its haze, its stroke weight, and its dark core.
-MODES, DIAGONAL_BLUR, STROKE_WEIGHT = 7, 3, 5
+MODES, DIAGONAL_BLUR, HAZE, STROKE_WEIGHT, CORE = 7, 3, 4, 5, 6
 SURROUND = 2 * CELL_WIDTH  # columns of the search profile beyond each end of its row
 INK_HEIGHT = 9.0  # of a character in its cell, in cell pixels
+BACKDROP_HEIGHT = 2 * STRIP_HEIGHT
 
 MAX_ROWS = 4
 
@@ -68,6 +69,16 @@ class Layout(NamedTuple):
     jitter: float  # how far one character may stand from where its row puts it
 
 
+class Backdrop(NamedTuple):
+    """Artwork that shifts against the print from card to card. A print that needs none has an empty one."""
+
+    picture: Floats2 = np.empty((0, BACKDROP_HEIGHT), np.float32)  # in ink: around each row, end to end
+    opacity: float = 0.0  # the share of it that full ink hides
+
+
+NO_BACKDROP = Backdrop()
+
+
 class Glyphs(NamedTuple):
     """How good print looks. Ink is 1 and background 0."""
 
@@ -78,6 +89,10 @@ class Glyphs(NamedTuple):
     unusual: Floats2  # (characters, classes) 1 for a letter where the scans had only digits, or the reverse
     artwork: Floats2  # (columns, 16) what is always there besides the number
     trust: Floats2  # (columns, 16) 1, or less where the surroundings vary from card to card
+    # (classes, any, PATCH): each measures how far a patch has gone towards a like character that was not
+    # taught, and reaches 1 where it fails.
+    rivals: Floats3 = np.empty((0, 0, PATCH), np.float32)
+    smear_weights: Floats = np.array([12.5, 0.5, 1.35, 1.1, 2.3, 0, 0, 0, 0, 0], np.float32)  # of `Signs`
 
 
 class PixelClassifier(NamedTuple):
@@ -108,6 +123,8 @@ class PrintModel:
     glyphs: Glyphs
     classifier: PixelClassifier | ProjectionClassifier
     limits: Limits
+    backdrop: Backdrop = NO_BACKDROP
+    dusty: bool = False  # the scans have dust that outshines the ink
     hash: str = ""  # of the model file's content; empty until it is stored
 
     @property

@@ -18,6 +18,7 @@ from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.print_model import EitherClassifier, Glyphs, Layout, PrintModel
 from inspector.vision.print_reading import Reading
+from inspector.vision.reading.surface import without_backdrop, without_dust
 from inspector.vision.reason import Reason
 
 Letters = Annotated[NDArray[np.uint8], "uint8", 1]
@@ -97,6 +98,11 @@ class Reader:
 
     def examine(self, frame: GreyImage, found: Detection) -> Reading:
         """Read a print that has been found in this frame, and check it."""
+        model = self._model
+        if model.dusty:
+            found = without_dust(frame, found, model.search, model.layout, model.glyphs)
+        if len(model.backdrop.picture):
+            found = found._replace(strip=without_backdrop(found, model.layout, model.glyphs, model.backdrop))
         letters, scores, faults, picture, whole = _examine(frame, found, self._parts)
         text, reason, message = letters.tobytes().decode(), Reason.OK, ""
         if not whole:
@@ -105,7 +111,7 @@ class Reader:
             reason, message = explain(faults)
         if message and text.count("?") >= _MOSTLY * len(text):
             message += _set_up_hint(frame, self._model)
-        return Reading(reason, text, message, scores, found.poses, self._model.layout.widths, *picture, whole)
+        return Reading(reason, text, message, scores, found.poses, model.layout.widths, *picture, whole)
 
     def _not_found(self, frame: GreyImage) -> Reading:
         hint = _set_up_hint(frame, self._model)
@@ -113,10 +119,11 @@ class Reader:
 
 
 def _set_up_hint(frame: GreyImage, model: PrintModel) -> str:
+    """One frame cannot tell a bad card from another set-up, except by its size."""
     if frame.shape == model.frame_shape:
-        return " If good cards fail so, they come from another set-up than the model's: teach it again."
+        return ""
     (height, width), (taught_height, taught_width) = frame.shape, model.frame_shape
     return (
         f" The frame is {width}×{height} and the model was taught on {taught_width}×{taught_height},"
-        " so it may come from another set-up."
+        " so it may come from another set-up; if so, teach it again."
     )

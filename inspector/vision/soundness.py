@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from inspector.vision.grading.whole_print import Signs
 from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
 from inspector.vision.print_model import (
+    BACKDROP_HEIGHT,
     CELL_PIXELS,
     CELL_WIDTH,
     GLYPH,
@@ -19,6 +21,7 @@ from inspector.vision.print_model import (
     PixelClassifier,
     PrintModel,
 )
+from inspector.vision.reading.backdrop import REACH
 
 MIN_PIXEL_PX, MAX_PIXEL_PX = 0.4, 64.0  # frame pixels to one cell pixel
 MAX_TILT, MAX_ZOOM = 0.35, 0.3
@@ -28,13 +31,14 @@ _MARGIN = CELL_WIDTH // 2  # columns beyond a cell that the kernels may read
 
 def is_sound(model: PrintModel) -> bool:
     """Whether the arrays fit each other, and every index and size is in range."""
-    parts = (model.search, model.layout, model.glyphs, model.classifier, model.limits)
+    parts = (model.search, model.layout, model.glyphs, model.classifier, model.limits, model.backdrop)
     return (
         all(np.isfinite(value).all() for part in parts for value in part)
         and re.fullmatch("[0-9A-Z]{1,36}", model.alphabet) is not None
         and _search_is_sound(model)
         and _layout_is_sound(model)
         and _shapes_agree(model)
+        and not 0 < len(model.backdrop.picture) <= 2 * REACH
         and min(model.limits._replace(clearance=1)) > 0
     )
 
@@ -77,6 +81,7 @@ def _layout_is_sound(model: PrintModel) -> bool:
 def _shapes_agree(model: PrintModel) -> bool:
     layout, glyphs, classifier = model.layout, model.glyphs, model.classifier
     count, classes, columns = model.length, len(model.alphabet), len(layout.owners)
+    rivals = glyphs.rivals.shape[1]
     wanted: list[tuple[NDArray[Any], tuple[int, ...]]] = [
         (layout.centres, (count, 2)),
         (layout.widths, (count,)),
@@ -89,6 +94,9 @@ def _shapes_agree(model: PrintModel) -> bool:
         (glyphs.unusual, (count, classes)),
         (glyphs.artwork, (columns, STRIP_HEIGHT)),
         (glyphs.trust, (columns, STRIP_HEIGHT)),
+        (glyphs.rivals, (classes if rivals else len(glyphs.rivals), rivals, PATCH)),
+        (glyphs.smear_weights, (len(Signs._fields),)),
+        (model.backdrop.picture, (len(model.backdrop.picture), BACKDROP_HEIGHT)),
     ]
     if isinstance(classifier, PixelClassifier):
         if (

@@ -16,7 +16,10 @@ GRADED = [name for name, measure in MEASURES.items() if measure.does & (CONFIDEN
 
 
 def measured(strip):
-    return measure_print(fit_levels(strip, CLASSES, LAYOUT, GLYPHS), CLASSES, LAYOUT, GLYPHS, LIMITS)
+    """Every class has one rival, which has more ink in the middle of the cell."""
+    middle = np.pad(np.ones((8, 3), np.float32), ((0, 0), (6, 7))).ravel()
+    glyphs = GLYPHS._replace(rivals=np.tile(middle / 3, (10, 1, 1)))
+    return measure_print(fit_levels(strip, CLASSES, LAYOUT, glyphs), CLASSES, LAYOUT, glyphs, LIMITS)
 
 
 def changed(rows, change, columns=None):
@@ -51,6 +54,7 @@ DEFECTS = {
     "lost": lambda: changed(slice(0, 7), np.zeros_like),
     "paler": lambda: changed(slice(None), lambda ink: 0.55 * ink),
     "doubt": another_character,
+    "untaught": lambda: changed(slice(6, 9), np.ones_like),
     "stray": lambda: changed(slice(4, 12), np.ones_like, slice(4, 6)),
 }
 

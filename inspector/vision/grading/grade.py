@@ -28,6 +28,7 @@ _DOES = np.array([measure.does for measure in MEASURES.values()])
 _IDEALS = np.array([measure.ideal for measure in MEASURES.values()], np.float64)
 _OTHER_CHARACTER = 0.75  # doubt from which the difference is another character's shape, not damage
 _MISSING_FIT = 0.5  # a character that correlates less with every shape is not there
+_LINE_OF_A_GHOST = 1.4  # a copy that is shifted down leaves a streak too, of up to this times its trace
 _WASHED_OUT = 0.25  # of the number's area: with so much of it saturated, glare is why the print looks faint
 
 
@@ -93,6 +94,11 @@ def examine(
     classes = classify(cut_cells(levels.ink, layout.first_columns), classifiers, glyphs.unusual)
     measured = measure_print(levels, classes, layout, glyphs, limits)
     scores, faults = grade(measured.values, detection.fits, limits)
+    if (
+        measured.values[ROW.streak].max() < _LINE_OF_A_GHOST * measured.signs.ghost
+        and faults >> ROW.smear & 1
+    ):
+        faults &= ~(1 << ROW.streak)
     glare = np.float64(measured.density.glare.mean())
     if faults >> ROW.faintest & 1 and glare > _WASHED_OUT:
         faults |= 1 << ROW.hidden

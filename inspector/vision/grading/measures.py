@@ -6,27 +6,34 @@ A new measure is a member of `Limits` here, and a line in `print_check.measure_p
 from typing import Annotated, Any, NamedTuple, get_type_hints
 
 # What a measure does, as bits. It lowers a character's confidence or quality. As damage, it is named only
-# if the character is still recognisable. A whole-print measure is the same for every character.
-CONFIDENCE, QUALITY, DAMAGE, WHOLE = 1, 2, 4, 8
+# if the character is still recognisable. A whole-print measure is the same for all characters of a row.
+# A relative one counts from the middling scan, and not from perfect print.
+CONFIDENCE, QUALITY, DAMAGE, WHOLE, RELATIVE = 1, 2, 4, 8, 16
+
+
+class Rule(NamedTuple):
+    """How teaching sets a limit. Sizes count from perfect print, and a defect that must fail is larger."""
+
+    words: str  # of a scan that is left out for it
+    usual: float  # the limit, unless the scans need more
+    roomy: float  # as far as it goes to leave room for cards that vary more than a few scans show
+    margin: float  # over the worst good scan, however large that is
+    damaged: float = 0  # real print has outliers that are still fit to teach shapes from, up to this size
 
 
 class Measure(NamedTuple):
-    """Its size is 0 for perfect print, and grows the worse the print is."""
-
     does: int
     message: str  # of a card that is beyond the limit
-    words: str = ""  # of a scan that is left out for it
-    usual: float = 0  # the limit, unless the scans need more. The least defect that must fail measures more.
-    margin: float = 0  # over the worst good scan. Without one, teaching leaves the limit as it is.
-    damaged: float = 0  # real print has outliers that are still fit to teach shapes from, up to this size
+    rule: Rule | None = None  # without one, teaching leaves the limit at its default
     ideal: float = 0  # the value of perfect print
 
 
-GLARE = Measure(CONFIDENCE, "Glare hides part of the number.")
-DOUBT = Measure(CONFIDENCE, "A character is missing or in doubt.", "is in doubt")
-_DOUBLED, _EXTRA_INK = "The print is doubled, smeared or too heavy.", "A character has extra ink."
-_LACKS_INK = "A character lacks ink."
 _SPOT, _DENSITY, _ALL = CONFIDENCE | QUALITY | DAMAGE, QUALITY | DAMAGE, QUALITY | WHOLE
+_DOUBLED, _MORE, _LESS = (
+    "The print is doubled or smeared.",
+    "A character has extra ink.",
+    "A character lacks ink.",
+)
 
 
 class Limits(NamedTuple):
@@ -36,41 +43,60 @@ class Limits(NamedTuple):
     """
 
     # The share of the ink's depth that is beyond the camera's range. With more, a void would not show.
-    hidden: Annotated[float, GLARE] = 0.35
-    # Shares of the usual ink.
-    faintest: Annotated[
-        float, Measure(_ALL, "The print is faint.", "its print is faint", 1 / 0.69, 1.05, ideal=1)
-    ] = 0.69
-    heaviest: Annotated[
-        float, Measure(_ALL, _DOUBLED, "its print is doubled or too heavy", 0.2, 2.0, ideal=1)
-    ] = 1.2
-    # Heavy, soft and doubled together, as a ghost is.
-    smear: Annotated[
-        float, Measure(_ALL, _DOUBLED, "its print is doubled or smeared", 1.5, 1.04, ideal=1)
-    ] = 1.5
-    # The trace of a shifted copy.
-    ghost: Annotated[float, Measure(_ALL, _DOUBLED, "its print is doubled or smeared", 0.05, 1.25)] = 0.05
+    hidden: Annotated[float, Measure(CONFIDENCE, "Glare hides part of the number.")] = 0.35
     # Ink gained or lost along one line, as a share of the row's.
     streak: Annotated[
-        float, Measure(_ALL, "A streak runs along the number.", "a streak runs along it", 0.07, 1.2)
+        float,
+        Measure(
+            _ALL,
+            "A streak runs along the number, as from a nozzle that is dead or stuck open.",
+            Rule("a streak runs along it", 0.06, 0.08, 1.2, 0.09),
+        ),
     ] = 0.07
+    # A share of the usual ink.
+    faintest: Annotated[
+        float,
+        Measure(_ALL, "The print is faint.", Rule("its print is faint", 0.35, 0.38, 1.1, 0.42), ideal=1),
+    ] = 0.69
+    # The weighted sum of the signs of a second impression.
+    smear: Annotated[
+        float,
+        Measure(
+            _ALL | RELATIVE, _DOUBLED, Rule("its print is doubled or smeared", 0.62, 0.85, 1.1, 1.2), ideal=1
+        ),
+    ] = 1.5
+    # The trace of a shifted copy.
+    ghost: Annotated[
+        float, Measure(_ALL, _DOUBLED, Rule("its print is doubled or smeared", 0.05, 0.06, 1.25))
+    ] = 0.05
+    # A share of the usual ink.
+    heaviest: Annotated[
+        float,
+        Measure(_ALL, "The print is too heavy.", Rule("its print is too heavy", 0.42, 0.5, 1.25), ideal=1),
+    ] = 1.2
     # It fails no card, but is the most of a card's own that is allowed for in ink added and lost.
-    roughness: Annotated[float, Measure(WHOLE, "", "its print is rough", 0.045, 1.25, 0.08)] = 0.045
+    roughness: Annotated[float, Measure(WHOLE, "", Rule("its print is rough", 0.045, 0.045, 1.25, 0.08))] = (
+        0.045
+    )
     # The size of a spot of ink, against the character's.
-    added: Annotated[float, Measure(_SPOT, _EXTRA_INK, "has extra ink", 0.095, 1.1, 0.18)] = 0.095
+    added: Annotated[float, Measure(_SPOT, _MORE, Rule("has extra ink", 0.095, 0.13, 1.1, 0.18))] = 0.095
     # How much more ink a character has than the rest of the card, as a share.
-    darker: Annotated[float, Measure(_DENSITY, _EXTRA_INK, "is too heavy", 0.22, 1.8)] = 0.22
+    darker: Annotated[float, Measure(_DENSITY, _MORE, Rule("is too heavy", 0.22, 0.22, 1.8))] = 0.22
     # The darkness of the background in a character, against both sides.
-    smudge: Annotated[float, Measure(_DENSITY, _EXTRA_INK, "is smudged", 0.18, 1.7, 0.4)] = 0.18
-    lost: Annotated[float, Measure(_SPOT, _LACKS_INK, "lacks ink", 0.125, 1.1, 0.18)] = 0.125
-    paler: Annotated[float, Measure(_DENSITY, _LACKS_INK, "is faint", 0.33, 1.8)] = 0.33
+    smudge: Annotated[float, Measure(_DENSITY, _MORE, Rule("is smudged", 0.18, 0.18, 1.7, 0.4))] = 0.18
+    lost: Annotated[float, Measure(_SPOT, _LESS, Rule("lacks ink", 0.125, 0.17, 1.1, 0.18))] = 0.125
+    paler: Annotated[float, Measure(_DENSITY, _LESS, Rule("is faint", 0.33, 0.33, 1.8))] = 0.33
     # The share of the way from the shape read to another.
-    doubt: Annotated[float, DOUBT] = 0.4
+    doubt: Annotated[float, Measure(CONFIDENCE, "A character is missing or in doubt.")] = 0.4
+    # How far it has gone towards a character that the scans lack, by `Glyphs.rivals`.
+    untaught: Annotated[float, Measure(CONFIDENCE, "A character is like one that was never taught.")] = 1.0
     # The darkness of a stroke beside the characters.
     stray: Annotated[
         float,
         Measure(
-            QUALITY, "There is ink or an extra character beside the number.", "has ink beside it", 0.4, 1.1
+            QUALITY,
+            "There is ink or an extra character beside the number.",
+            Rule("has ink beside it", 0.4, 0.55, 1.1, 0.6),
         ),
     ] = 0.4
 

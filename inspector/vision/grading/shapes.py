@@ -9,6 +9,7 @@ from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 from inspector.vision.kernels.lanes import load, reals, store
 from inspector.vision.kernels.maths import ONE, TINY, add_scaled, dot, floats, solve
 from inspector.vision.print_model import CELL_WIDTH, GLYPH, MODES, PATCH, SPILL, STRIP_HEIGHT, Glyphs, Layout
+from inspector.vision.reading.background import marked
 from inspector.vision.reading.levels import draw
 
 PATCH_START = SPILL * STRIP_HEIGHT  # where a glyph's own patch starts
@@ -66,7 +67,7 @@ def _mass_and_sharpness(shape: Floats) -> tuple[np.float32, np.float32]:
     for at in range(0, GLYPH - STRIP_HEIGHT, STRIP_HEIGHT):
         here = load(shape, at)
         along, down = load(shape, at + STRIP_HEIGHT) - here, load(shape, at + 1) - here
-        mass, edges = mass + here, edges + along * along + down * down
+        mass, edges = mass + marked(here), edges + along * along + down * down
     return max(np.float32(sum(mass)), ONE), np.float32(
         math.sqrt(sum(edges) / max(dot(shape, shape, GLYPH), TINY))
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.jit import loop, step
+from inspector.vision.kernels.aligned import zero_columns
 from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.lanes import Lanes, load, reals, store
 from inspector.vision.kernels.maths import TINY, clip
@@ -14,6 +15,7 @@ _WHITE = 255  # the top of the camera's range
 _NEARLY = 8  # grey levels below that, from which noise reaches it
 _CLIPPED_WEIGHT = 0.005
 _FULL_INK = 0.3  # where a drawing is this dark, no background shows
+_SHADOW = 0.1  # of ink; flat print dips no further below its background
 _COVERED_WEIGHT = 0.08  # of a pixel that shows no background, against 1 for a bare one
 _HIDDEN_BY_INK = 0.65  # of a change in the background: ink hides artwork, and glare lies over it
 _BLOCK = 3  # columns. With the next blocks on each side, the background is smoothed as far along as down.
@@ -50,9 +52,15 @@ def unclipped_weight(grey: Lanes) -> Lanes:
 
 
 @loop
+def marked(drawn: Lanes) -> Lanes:
+    """A drawing's ink, to which the shadows of embossed strokes count."""
+    return max(drawn, -2 * _SHADOW - drawn)
+
+
+@loop
 def cover(drawn: Lanes) -> Lanes:
     """1 on a stroke, and 0 on bare background."""
-    return clip(drawn / _FULL_INK, 0, 1)
+    return clip(marked(drawn) / _FULL_INK, 0, 1)
 
 
 @loop
@@ -89,12 +97,7 @@ def follow_background(overlay: Overlay, background: Floats2, most: float) -> Flo
     """The background, corrected by what shows between strokes. No pixel pulls it more than `most` ink."""
     strip, drawn, gains, _, trust = overlay
     blocks = -(-len(strip) // _BLOCK)
-    shape = (blocks + 2, STRIP_HEIGHT)
-    sums, weights, means = (
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.float32),
-        np.empty(shape, np.float32),
-    )
+    sums, weights, means = zero_columns(blocks + 2), zero_columns(blocks + 2), zero_columns(blocks + 2)
     for block in range(blocks):
         total, weight = reals(0), reals(0)
         for c in range(block * _BLOCK, min((block + 1) * _BLOCK, len(strip))):
@@ -106,7 +109,7 @@ def follow_background(overlay: Overlay, background: Floats2, most: float) -> Flo
         store(sums, block + 1, total)
         store(weights, block + 1, weight)
     _smooth_blocks(sums, weights, means)
-    followed = np.empty(strip.shape, np.float32)
+    followed = zero_columns(len(strip))
     for c in range(len(strip)):
         block, past = divmod(c + (_BLOCK + 1) // 2, _BLOCK)
         before, after = load(means, block), load(means, block + 1)

@@ -5,12 +5,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from inspector.jit import loop, step
+from inspector.vision.kernels.aligned import zero_columns
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import load, reals, store
 from inspector.vision.kernels.maths import ONE, TINY, ZERO, floats, median
-from inspector.vision.print_model import CELL_WIDTH, GLYPH_WIDTH, SPILL, STRIP_HEIGHT, Glyphs, Layout
-from inspector.vision.reading.background import Overlay, follow_background, subtract, unclipped_weight
+from inspector.vision.print_model import (
+    CELL_WIDTH,
+    GLYPH_WIDTH,
+    SPILL,
+    STRIP_HEIGHT,
+    Glyphs,
+    Layout,
+)
+from inspector.vision.reading.background import (
+    Overlay,
+    follow_background,
+    subtract,
+    unclipped_weight,
+)
 
 _BACKGROUND, _GAIN = range(2)
 _NEIGHBOURS = 3  # on each side. The gain changes slowly along a row, and a defect does not.
@@ -34,10 +47,10 @@ def _add_shapes(shapes: Floats3, classes: Ints, columns: Ints, drawn: Floats2) -
             store(drawn, c, load(drawn, c) + load(shapes, (classes[i], 0, x * STRIP_HEIGHT)))
 
 
-@step
+@compiled
 def draw(shapes: Floats3, classes: Ints, layout: Layout) -> Floats2:
     """The strip that these characters make, from the first mode of each shape."""
-    drawn = np.zeros((len(layout.owners), STRIP_HEIGHT), np.float32)
+    drawn = zero_columns(len(layout.owners))
     _add_shapes(shapes, classes, layout.first_columns, drawn)
     return drawn
 
@@ -105,12 +118,19 @@ def _spread_levels(smooth: Floats2, layout: Layout, gains: Floats, background: F
         gains[c] = smooth[_GAIN, i] + share * (smooth[_GAIN, other] - smooth[_GAIN, i])
 
 
+@step
+def fit_even_levels(strip: Floats2, drawn: Floats2, layout: Layout, glyphs: Glyphs) -> tuple[Floats, Floats2]:
+    """Each column's gain and background, from one of each for a character."""
+    gains, background = floats(len(strip)), zero_columns(len(strip))
+    _spread_levels(_fit_characters(strip, drawn, layout, glyphs), layout, gains, background)
+    return gains, background
+
+
 @compiled
 def fit_levels(strip: Floats2, shapes: Ints, layout: Layout, glyphs: Glyphs) -> Levels:
     """Given the shapes that alignment found."""
     drawn = draw(glyphs.shapes, shapes, layout)
-    gains, even_background = floats(len(strip)), np.empty(strip.shape, np.float32)
-    _spread_levels(_fit_characters(strip, drawn, layout, glyphs), layout, gains, even_background)
+    gains, even_background = fit_even_levels(strip, drawn, layout, glyphs)
     overlay = Overlay(strip, drawn, gains, glyphs.artwork, glyphs.trust)
     background = follow_background(overlay, even_background, np.inf)
     for c in range(len(strip)):

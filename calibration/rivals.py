@@ -1,0 +1,56 @@
+"""Keeping a character that was never taught from passing as a taught one that it resembles.
+
+An 8 differs from a 9 by less ink than a blot that may pass. But it differs in a known place, so each taught
+character gets a probe for each of its nearest rivals, as common typefaces draw them.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.glyphs import OWN, mean_shapes, slopes
+from calibration.typefaces import likest_typefaces
+from inspector.simulator.typefaces import ALPHABET
+from inspector.vision.finding.align import MATCHED
+from inspector.vision.kernels.arrays import Floats3
+from inspector.vision.print_model import PATCH, Glyphs
+
+_TYPEFACES = 3  # that fit the print best
+_RIVALS = 10  # for each class
+_PART_WAY = 0.35  # towards a rival, from which a character fails. The print's own rival will differ a little.
+_SPECK = 0.014  # what a speck that should pass adds to a probe, for each cell pixel of the character's ink
+_DEVIATIONS = 6.0
+_MARGIN = 1.3  # over the worst scan
+
+
+def fit_rivals(alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes: NDArray[Any]) -> Floats3:
+    """`differences` are held-out patches less their drawings, of shape (cells, PATCH), of these classes."""
+    untaught = [i for i, character in enumerate(ALPHABET) if character not in alphabet]
+    shapes = mean_shapes(glyphs)
+    fits = likest_typefaces(alphabet, shapes)
+    guesses = [
+        (fit.shifts, fit.shapes()[:, :, OWN].reshape(-1, len(ALPHABET), PATCH)) for fit in fits[:_TYPEFACES]
+    ]
+    rivals = []
+    for k, character in enumerate(alphabet):
+        placed = [guessed[shifts[k]] for shifts, guessed in guesses]
+        ways = np.concatenate([one[untaught] - one[ALPHABET.index(character)] for one in placed])
+        ways = _beyond_alignment(ways, shapes[k])
+        lengths = np.maximum(np.linalg.norm(ways, axis=1), 1e-6)
+        probes = ways / lengths[:, None]
+        seen = differences @ probes.T
+        noise = np.maximum(
+            _DEVIATIONS * seen.std(axis=0), _MARGIN * seen[classes == k].max(axis=0, initial=0)
+        )
+        limits = np.maximum(np.maximum(_PART_WAY * lengths, noise), _SPECK * abs(shapes[k]).sum())
+        nearest = np.argsort(lengths, kind="stable")[:_RIVALS]
+        rivals.append((probes / limits[:, None])[nearest])
+    return np.array(rivals, np.float32).reshape(len(alphabet), -1, PATCH)
+
+
+def _beyond_alignment(ways: NDArray[Any], shape: NDArray[Any]) -> NDArray[Any]:
+    """Without what a shift, the ink's density or the background would also change."""
+    usual = np.array([one[OWN].ravel() * MATCHED for one in (shape, *slopes(shape), np.ones_like(shape))])
+    basis = np.linalg.qr(usual.T)[0]
+    return np.asarray(ways - ways @ basis @ basis.T)

@@ -1,0 +1,54 @@
+"""Taking the card's surface out of a strip: dust that outshines the ink, and artwork that shifts."""
+
+import numpy as np
+
+from inspector.vision.finding.detection import Detection, align
+from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.lanes import load, store
+from inspector.vision.kernels.maths import clip
+from inspector.vision.print_model import CELL_TOP, CELL_WIDTH, Backdrop, Glyphs, Layout, Search
+from inspector.vision.reading.backdrop import place_backdrop
+from inspector.vision.reading.background import as_seen, unclipped_weight
+from inspector.vision.reading.levels import draw, fit_even_levels
+
+_INK_CEILING = 1.15  # times the depth of the middling character's darkest cell pixel, which blur has paled
+_MARGIN = 3 * CELL_WIDTH  # cell pixels around the characters, which hold all of the strip
+_LEAST_ROOM, _MOST_ROOM = 0.4, 2.5  # of the usual depth, between artwork and ink
+_AS_INK = 0.8  # artwork this strong is other text. What is left of it is damped, or it would count as ink.
+
+
+def without_dust(
+    frame: GreyImage, found: Detection, search: Search, layout: Layout, glyphs: Glyphs
+) -> Detection:
+    """The print cut again, with no pixel stronger than its ink. A speck then counts by its area alone."""
+    cells = found.strip[layout.first_columns[:, None] + np.arange(CELL_WIDTH), CELL_TOP:-CELL_TOP]
+    ordered = np.sort(cells.reshape(len(cells), -1))
+    background, ink = np.median(ordered[:, [ordered.shape[1] // 4, -1]], axis=0)
+    ceiling = int(np.clip(search.polarity * (background + _INK_CEILING * (ink - background)), 0, 255))
+    centres, margin = found.poses[:, :2], _MARGIN * abs(found.poses[:, 2:]).max()
+    corners = np.clip([centres.min(axis=0) - margin, centres.max(axis=0) + margin], 0, None).astype(int)
+    part = frame[corners[0, 1] : corners[1, 1], corners[0, 0] : corners[1, 0]]
+    if min(part.shape) < CELL_WIDTH:
+        return found
+    shift = np.array([*corners[0], 0, 0, 0, 0], np.float32)
+    clipped = np.minimum(part, ceiling) if search.polarity > 0 else np.maximum(part, ceiling)
+    again = align(clipped, found.poses - shift, search, layout, glyphs)
+    return again._replace(poses=again.poses + shift)
+
+
+@compiled
+def without_backdrop(found: Detection, layout: Layout, glyphs: Glyphs, backdrop: Backdrop) -> Floats2:
+    """The strip as it would be on plain stock. Ink on dark artwork has less depth, and gets it back."""
+    strip, drawn, opacity = found.strip, draw(glyphs.shapes, found.shapes, layout), backdrop.opacity
+    artwork, _ = place_backdrop(strip, drawn, found.own, layout, backdrop)
+    for c in range(len(strip)):
+        store(drawn, c, load(drawn, c) + load(artwork, c) * (1 - opacity * load(drawn, c)))
+    gains, plain = fit_even_levels(strip, drawn, layout, glyphs)
+    for c in range(len(strip)):
+        seen, level, behind = load(strip, c), load(plain, c), load(artwork, c)
+        room = clip(1 - opacity * behind, _LEAST_ROOM, _MOST_ROOM) + 3 * max(behind - _AS_INK, 0)
+        ink = (seen - level - gains[c] * behind) / room
+        # What the camera clipped stays so, or glare could hide a defect unnoticed.
+        store(plain, c, as_seen(seen + (level + ink - seen) * unclipped_weight(seen)))
+    return plain

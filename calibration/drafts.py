@@ -24,7 +24,7 @@ class Draft(NamedTuple):
     poses: NDArray[Any]  # (characters, 6), as in the kernels
 
 
-class _Straightened(NamedTuple):
+class Straightened(NamedTuple):
     """One row, level, with a box's height of room at each end."""
 
     box: Box
@@ -44,11 +44,11 @@ class _Straightened(NamedTuple):
 
 def draft(frame: GreyImage, proposal: Proposal, polarity: float = 0) -> Draft:
     """With no `polarity`, the scan's own evidence decides."""
-    rows = [_straighten(frame, row) for row in proposal.rows]
-    evidence = sum(map(_lightness, rows))
+    rows = [straighten(frame, row) for row in proposal.rows]
+    evidence = sum(map(lightness, rows))
     centres, pitches_px = [], []
     for row in rows:
-        profile, columns = _ink_profile(row, polarity or evidence), row.columns
+        profile, columns = ink_profile(row, polarity or evidence), row.columns
         for _ in range(2):
             columns = _place_characters(profile, row.columns, _pitch(columns))
         places = np.column_stack([columns + 0.5, np.full(len(columns), (row.top + row.bottom) / 2)])
@@ -67,14 +67,14 @@ def draft(frame: GreyImage, proposal: Proposal, polarity: float = 0) -> Draft:
     return Draft(evidence, np.column_stack([points, np.tile(steps, (len(points), 1))]))
 
 
-def _straighten(frame: GreyImage, row: Row) -> _Straightened:
+def straighten(frame: GreyImage, row: Row) -> Straightened:
     step_px = row.box.height / _BOX_PX
     width = round(np.ptp(row.places) / step_px) + 2 * _BOX_PX
     middle = (row.places[0] + row.places[-1]) / 2
     box = row.box._replace(centre=row.box.centre + middle * row.box.along, length=width * step_px)
     picture = cv2.GaussianBlur(box.cut(frame, width, _BOX_PX).astype(np.float32), (0, 0), 1.0)
     columns = (row.places - middle) / step_px + (width - 1) / 2
-    return _Straightened(box, picture, columns, *_band(picture[:, _span(columns)]))
+    return Straightened(box, picture, columns, *_band(picture[:, _span(columns)]))
 
 
 def _span(columns: NDArray[Any]) -> slice:
@@ -98,7 +98,7 @@ def _band(picture: NDArray[Any]) -> tuple[int, int]:
     return (int(top), int(bottom)) if bottom > top else (0, _BOX_PX)
 
 
-def _lightness(row: _Straightened) -> float:
+def lightness(row: Straightened) -> float:
     """Whether the characters are lighter than the card just above and below them, from -1 to 1."""
     picture = row.picture[:, row.span]
     flanks = picture[[max(row.top - 4, 0), min(row.bottom + 3, _BOX_PX - 1)]]
@@ -108,7 +108,7 @@ def _lightness(row: _Straightened) -> float:
     return (light - dark) / max(light + dark, 1e-6)
 
 
-def _ink_profile(row: _Straightened, polarity: float) -> NDArray[Any]:
+def ink_profile(row: Straightened, polarity: float) -> NDArray[Any]:
     """The ink in each column: 0 between characters, and about 1 in them."""
     tall = row.bottom - row.top
     light = row.picture if polarity > 0 else -row.picture
@@ -118,17 +118,21 @@ def _ink_profile(row: _Straightened, polarity: float) -> NDArray[Any]:
     return np.asarray(np.clip((profile - low) / max(high - low, 1e-3), 0, 1.2))
 
 
-def _place_characters(
-    profile: NDArray[Any], read: Sequence[float] | NDArray[Any], pitch: float
-) -> NDArray[Any]:
-    """The centres near those `read` that put ink inside the cells and none on their borders."""
+def cell_worth(profile: NDArray[Any], pitch: float) -> NDArray[Any]:
+    """How well a cell at each column has ink inside it, and none on its borders."""
     columns, cell = np.arange(len(profile)), min(pitch, _BOX_PX)
     window = abs(np.cos(np.pi * np.arange(-int(cell / 2), int(cell / 2) + 1) / cell)) ** 0.5
     borders = sum(np.interp(columns + side * cell / 2, columns, profile) for side in (-1, 1)) / 2
-    worth = np.convolve(profile, window / window.sum(), "same") - 0.6 * borders
+    return np.asarray(np.convolve(profile, window / window.sum(), "same") - 0.6 * borders)
+
+
+def _place_characters(
+    profile: NDArray[Any], read: Sequence[float] | NDArray[Any], pitch: float
+) -> NDArray[Any]:
+    """The centres near those `read` that are worth most together."""
     shifts = np.linspace(-_REACH, _REACH, 33)
     options = np.add.outer(read, shifts * pitch)
-    gains = np.interp(options, columns, worth) - _STRAY_COST * shifts**2
+    gains = np.interp(options, np.arange(len(profile)), cell_worth(profile, pitch)) - _STRAY_COST * shifts**2
     totals, choices = gains[0], []
     for before, here, gain in zip(options, options[1:], gains[1:], strict=False):
         off = (here[:, None] - before) / pitch - 1

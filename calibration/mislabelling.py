@@ -14,7 +14,8 @@ from calibration.second_reader import SecondReader
 
 _SAME_SHAPE, _OTHER_SHAPE = 0.97, 0.93  # correlation; a real O and 0, or B and 8, stay under the second
 _UNLIKELY, _RULED_OUT = 0.2, 1e-3  # the reader's odds for a labelled character
-_FLUENT = 0.6  # the share of all cells that it must read as labelled, or it does not know this typeface
+# It knows the typeface if it reads this share of all cells as labelled, or that share as some digit for sure.
+_FLUENT, _PLAIN = 0.6, 0.95
 _UNANIMOUS = 0.8
 _MOST_POSITIONS = 4
 
@@ -42,7 +43,8 @@ def misnamed(located: Sequence[Located], design: Design, reader: SecondReader) -
     )
     labels = np.array([CHARACTERS.index(character) for scan in sample for character in scan.number])
     own, read = odds[np.arange(len(odds)), labels], odds.argmax(axis=1)
-    if (own > _UNLIKELY).mean() < _FLUENT:
+    sure_digits = (read < 10) & (odds.sum(axis=1) < 1 + _UNLIKELY) & odds.any(axis=1)
+    if (own > _UNLIKELY).mean() < _FLUENT and sure_digits.mean() < _PLAIN:
         return {}
     disputed = {}
     for label in np.unique(labels):

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.drafts import draft
+from calibration.guesses import guess
 from calibration.ocr import Line
 from calibration.proposals import Proposal, propose
 from calibration.scans import Scan
-from calibration.second_reader import SecondReader
+from calibration.second_reader import VIEWS, SecondReader
 
 _SEEDS, _MOST_READ = 4, 12  # scans: in which each print should be seen, and that are read whole for it
 _LEAST_SEEDS = 2
@@ -59,8 +60,18 @@ def survey(scans: Sequence[Scan], reader: SecondReader, progress: Callable[[int,
             continue
         if done + 1 >= _MOST_READ or (settled and (not pending or done >= 2 * _SEEDS)):
             break
+    return _sketches(places, list(scans[0].labels))
+
+
+def guessed(scans: Sequence[Scan], reader: SecondReader) -> list[Sketch]:
+    """As `survey`, for print that the reader cannot read, and only of the first field."""
+    reader.view = VIEWS[0]
+    guesses = {scan: guess(scan, reader.lines(scan)) for scan in _far_apart(scans)[: 2 * _SEEDS]}
+    return _sketches(_places(guesses), list(scans[0].labels))
+
+
+def _sketches(places: list[_Place], fields: list[str]) -> list[Sketch]:
     places = _distinct([place for place in places if len(place.seen) >= _LEAST_SEEDS])
-    fields = list(scans[0].labels)
     places.sort(key=lambda place: (-len(place.first.text), len(place.first.rows), _rank(place, fields)))
     return [_sketch(place, places) for place in places]
 

@@ -28,7 +28,7 @@ _SOUND_FIT = 0.96  # of the usual fit: a character that has this much is no stra
 _RULED_OUT = 1e-3
 
 
-class _Column:
+class Column:
     """One column of a job, in which values can be looked up as they are read."""
 
     def __init__(self, name: str, values: Sequence[str]) -> None:
@@ -143,19 +143,19 @@ def _readable(scans: Sequence[Scan], faults: dict[str, str]) -> Iterator[Scan]:
             yield scan
 
 
-def _printed_column(scans: Sequence[Scan], job: Job, reader: SecondReader) -> _Column:
+def _printed_column(scans: Sequence[Scan], job: Job, reader: SecondReader) -> Column:
     """The first that tells the records apart and is seen in the scans."""
     if not scans:
         raise InputError("the scans cannot be read as images")
     columns = []
     for name, values in job.items():
-        if (column := _Column(name, values)).identifies or len(job) == 1:
+        if (column := Column(name, values)).identifies or len(job) == 1:
             columns.append(column)
             if len({tuple(column.shown_in(reader.lines(scan))) for scan in scans[:_TRIAL_SCANS]} - {()}) > 1:
                 return column
     for column in columns:
 
-        def worth(scan: Scan, lines: list[Line], column: _Column = column) -> tuple[int, float]:
+        def worth(scan: Scan, lines: list[Line], column: Column = column) -> tuple[int, float]:
             return int(bool(column.shown_in(lines))), 0
 
         reader.choose_view(scans, worth)
@@ -188,7 +188,7 @@ def _choose(candidates: Mapping[str, Sequence[_Candidate]]) -> dict[str, dict[st
 
 
 def _second_look(
-    unmatched: Sequence[Scan], matched: Sequence[Scan], column: _Column, reader: SecondReader
+    unmatched: Sequence[Scan], matched: Sequence[Scan], column: Column, reader: SecondReader
 ) -> dict[str, str]:
     """What each scan shows where the matched ones have the value, with ? for a character in doubt."""
     sample = [scan.kept() for scan in spread_sample(matched, _LAYOUT_SCANS)]
@@ -196,7 +196,7 @@ def _second_look(
     return {scan.name: _read(scan.kept(), prints[0], column, reader) if prints else "" for scan in unmatched}
 
 
-def _read(scan: Scan, found: Print, column: _Column, reader: SecondReader) -> str:
+def _read(scan: Scan, found: Print, column: Column, reader: SecondReader) -> str:
     """By the taught shapes where they fit well, and by the independent reader elsewhere."""
     alphabet, search, layout = found.design.alphabet, found.design.search, found.design.layout
     seen = found.look(scan.labelled({column.name: "?" * column.length}), None)

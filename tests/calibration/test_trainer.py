@@ -4,7 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from calibration import classifiers, ocr, second_reader, vetting
+from calibration import vetting
 from calibration.scans import Scan
 from calibration.trainer import train
 from inspector.api import Inspector
@@ -15,23 +15,7 @@ from inspector.simulator.cards import card, scans
 from inspector.simulator.setup import Setup
 from tests.calibration.drawn import Drawn
 
-
-@pytest.fixture(autouse=True)
-def fewer_cells(monkeypatch):
-    """Most tests here are about which scans are used, and varying their cells would take most of the time."""
-    monkeypatch.setattr(classifiers, "_CELLS", 3000)
-
-
-@pytest.fixture(autouse=True)
-def boxes_found_once(monkeypatch, found={}, find=ocr.find_boxes):  # noqa: B006
-    """The tests share their scans, and the detector would take a third of their time."""
-
-    def remembered(frame, side_px):
-        if (key := (hash(frame.tobytes()), side_px)) not in found:
-            found[key] = find(frame, side_px)
-        return found[key]
-
-    monkeypatch.setattr(second_reader, "find_boxes", remembered)
+pytestmark = pytest.mark.usefixtures("quickly")
 
 
 def as_scan(name, made):

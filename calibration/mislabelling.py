@@ -1,14 +1,16 @@
 """Telling a wrong label from bad print. A label is blamed only if the independent reader agrees."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from calibration.fitting import Design
 from calibration.held_out import Located
 from calibration.limits import Fault
-from calibration.ocr import CHARACTERS
+from calibration.ocr import CHARACTERS, OTHER
 from calibration.scans import THIN, Scan, scan_counts, spread_sample
 from calibration.second_reader import SecondReader
 
@@ -18,6 +20,7 @@ _UNLIKELY, _RULED_OUT = 0.2, 1e-3  # the reader's odds for a labelled character
 _FLUENT, _PLAIN = 0.6, 0.95
 _UNANIMOUS = 0.8
 _MOST_POSITIONS = 4
+_DIGITS = 10  # they come first in CHARACTERS
 
 
 def mistyped(scans: Sequence[Scan], design: Design) -> dict[str, str]:
@@ -28,7 +31,7 @@ def mistyped(scans: Sequence[Scan], design: Design) -> dict[str, str]:
         for a, b in np.argwhere(shapes @ shapes.T > _SAME_SHAPE)
         if counts[alphabet[a]] < THIN <= counts[alphabet[b]]
     }
-    return _bearing(scans, twins)
+    return _bearing(scans, twins, set())
 
 
 def misnamed(located: Sequence[Located], design: Design, reader: SecondReader) -> dict[str, str]:
@@ -38,27 +41,29 @@ def misnamed(located: Sequence[Located], design: Design, reader: SecondReader) -
     """
     by_scan = {one.scan: one for one in located}
     sample = spread_sample(list(by_scan), THIN, lambda scan: set(scan.number))
-    odds = np.concatenate(
-        [reader.reread(scan, by_scan[scan].detection.poses, design.layout.row_starts) for scan in sample]
-    )
-    labels = np.array([CHARACTERS.index(character) for scan in sample for character in scan.number])
-    own, read = odds[np.arange(len(odds)), labels], odds.argmax(axis=1)
-    sure_digits = (read < 10) & (odds.sum(axis=1) < 1 + _UNLIKELY) & odds.any(axis=1)
+    rows = design.layout.row_starts
+    odds = np.array([reader.reread(scan, by_scan[scan].detection.poses, rows) for scan in sample])
+    labels = np.array([[*map(CHARACTERS.index, scan.number)] for scan in sample])
+    own = np.take_along_axis(odds, labels[..., None], axis=2)[..., 0]
+    disputed = _disputed(odds, labels, own)
+    upheld = {label: shown for label, shown in disputed.items() if not _both_shown(label, disputed, design)}
+    cleared = {(int(i), sample[k].number[i]) for k, i in np.argwhere(own > _UNLIKELY)}
+    return _bearing(list(by_scan), upheld, cleared)
+
+
+def _disputed(odds: NDArray[Any], labels: NDArray[Any], own: NDArray[Any]) -> dict[str, str]:
+    """The characters that the reader nearly always takes for another, if it knows the typeface."""
+    read, seen = odds.argmax(axis=2), odds.any(axis=2)
+    sure_digits = seen & (read < _DIGITS) & (odds.sum(axis=2) < 1 + _UNLIKELY)
     if (own > _UNLIKELY).mean() < _FLUENT and sure_digits.mean() < _PLAIN:
         return {}
-    disputed = {}
-    for label in np.unique(labels):
-        cells = (labels == label) & odds.any(axis=1)
-        for other, count in Counter(read[cells & (own < _RULED_OUT)].tolist()).items():
-            # The reader takes O for 0 and I for 1 by their neighbours, so it has no say between the kinds.
-            if count >= _UNANIMOUS * cells.sum() and CHARACTERS[other:][:1].isdigit() == (label < 10):
-                disputed[CHARACTERS[label]] = CHARACTERS[other:][:1]
-    upheld = {
-        label: shown
-        for label, shown in disputed.items()
-        if shown and not _both_shown(label, disputed, design)
+    # It takes O for 0 and I for 1 by their neighbours, so it has no say between the kinds.
+    denied = seen & (own < _RULED_OUT) & (read != OTHER) & ((read < _DIGITS) == (labels < _DIGITS))
+    return {
+        CHARACTERS[label]: CHARACTERS[other]
+        for (label, other), count in Counter(zip(labels[denied], read[denied], strict=True)).items()
+        if count >= _UNANIMOUS * (seen & (labels == label)).sum()
     }
-    return _bearing(list(by_scan), upheld)
 
 
 def _both_shown(label: str, disputed: dict[str, str], design: Design) -> bool:
@@ -69,28 +74,27 @@ def _both_shown(label: str, disputed: dict[str, str], design: Design) -> bool:
     return bool(shapes[design.alphabet.index(label)] @ shapes[design.alphabet.index(other)] < _OTHER_SHAPE)
 
 
-def _bearing(scans: Sequence[Scan], shown: dict[str, str]) -> dict[str, str]:
-    return {
-        scan.name: _wrong_label(scan, wrong)
-        for scan in scans
-        if (wrong := {i: shown[character] for i, character in enumerate(scan.number) if character in shown})
-    }
+def _bearing(scans: Sequence[Scan], shown: dict[str, str], cleared: Set[tuple[int, str]]) -> dict[str, str]:
+    """The scans labelled with these characters, but for those `cleared` at their positions."""
+    faults = {}
+    for scan in scans:
+        if wrong := {
+            i: shown[one] for i, one in enumerate(scan.number) if one in shown and (i, one) not in cleared
+        }:
+            faults[scan.name] = _wrong_label(scan, wrong)
+    return faults
 
 
 def explain(fault: Fault, located: Located, design: Design, reader: SecondReader) -> str:
     """Why a scan is left out."""
     scan = located.scan
     odds = reader.reread(scan, located.detection.poses, design.layout.row_starts)
-    wrong = {}
-    for i, character in enumerate(scan.number):
-        own, shown = odds[i, CHARACTERS.index(character)], fault.misread.get(i)
-        likeliest = CHARACTERS[odds[i, : len(CHARACTERS)].argmax()]
-        if shown and own < _UNLIKELY * odds[i, CHARACTERS.index(shown)] and own < _UNLIKELY:
-            wrong[i] = (
-                shown if likeliest in design.alphabet or likeliest.isdigit() != shown.isdigit() else likeliest
-            )
-        elif i == fault.position and odds[i].any() and own < _RULED_OUT and likeliest not in design.alphabet:
-            wrong |= {i: likeliest} if likeliest.isdigit() == character.isdigit() else {}
+    wrong = {
+        i: shown
+        for i, label in enumerate(scan.number)
+        if (i in fault.misread or i == fault.position)
+        and (shown := _shown(label, fault.misread.get(i), odds[i], design.alphabet))
+    }
     if wrong:
         return _wrong_label(scan, wrong)
     if len(fault.misread) > _MOST_POSITIONS:
@@ -99,6 +103,14 @@ def explain(fault: Fault, located: Located, design: Design, reader: SecondReader
     if position is None:
         return words
     return f"the {scan.number[position] if scan.is_key else 'character'} at position {position + 1} {words}"
+
+
+def _shown(label: str, likest_shape: str | None, odds: NDArray[Any], alphabet: str) -> str:
+    """The character that a suspect cell surely shows in place of its label's, if any."""
+    own, read = odds[CHARACTERS.index(label)], CHARACTERS[odds[:OTHER].argmax()]
+    if odds.any() and own < _RULED_OUT and read not in alphabet and read.isdigit() == label.isdigit():
+        return read  # which no shape could match
+    return likest_shape if likest_shape and own < _UNLIKELY * odds[CHARACTERS.index(likest_shape)] else ""
 
 
 def _wrong_label(scan: Scan, shown: dict[int, str]) -> str:

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from calibration.glyphs import OWN, mean_shapes
 from calibration.planted import DEFECTS
-from calibration.refusal import cells_picture, covered
+from calibration.refusal import cells_picture
 from calibration.scans import scan_counts
 from calibration.trainer import Lesson, Training
 from inspector.records import pages
 from inspector.records.model_file import model_hash
-from inspector.vision.card.field_result import cell_boxes, outline_around
+from inspector.vision.card.field_result import cell_boxes
 from inspector.vision.drawing import annotate
 from inspector.vision.print_model import CELL_HEIGHT, CELL_PIXELS, CELL_TOP, CELL_WIDTH
 from inspector.vision.reading.classify import standardise
@@ -34,7 +34,7 @@ def render_report(training: Training, name: str) -> str:
         training=training,
         model=model,
         defects=DEFECTS,
-        scan=pages.picture(_shrunk(_whole_scan(training)), ".jpg"),
+        design=pages.picture(_shrunk(training.picture), ".jpg"),
         prints=[_print_part(lesson, training.threshold) for lesson in training.lessons],
     )
 
@@ -45,16 +45,6 @@ def _boxes(lesson: Lesson, index: int = 0) -> NDArray[Any]:
 
 def _is_key(lesson: Lesson) -> bool:
     return lesson.located[0].scan.is_key
-
-
-def _key_only(training: Training) -> NDArray[np.uint8]:
-    """The first scan, with the other fields covered, as they may be secrets."""
-    others = [outline_around(_boxes(lesson)) for lesson in training.lessons if not _is_key(lesson)]
-    return covered(training.used[0].load(), others)
-
-
-def _whole_scan(training: Training) -> NDArray[np.uint8]:
-    return annotate(_key_only(training), np.concatenate([*map(_boxes, training.lessons)]), (), outline=True)
 
 
 def _shrunk(picture: NDArray[np.uint8]) -> NDArray[Any]:

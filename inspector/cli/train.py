@@ -42,10 +42,21 @@ def train(
     ] = None,
     columns: Columns = None,
     widths: Widths = None,
+    no_design: Annotated[
+        bool, typer.Option("--no-design", help="Check the prints only: no artwork and no places.")
+    ] = False,
+    tolerance: Annotated[
+        float | None, typer.Option(metavar="MM", help="How far a print may stand from its place.")
+    ] = None,
+    px_per_mm: Annotated[
+        float | None, typer.Option(help="The scale, if the scans do not show the card's outline.")
+    ] = None,
 ) -> None:
     """Teach a model from scans and their labels or their job, and write its report beside it."""
     hint = _parse_region(region) if region else None
     _check_writable(out)
+    if no_design and tolerance is not None:
+        raise InputError("--no-design checks no places, so it takes no --tolerance")
     if job and labels:
         raise InputError("give --job or --labels, not both")
     if (layout := job_columns(columns, widths)) and not job:
@@ -60,12 +71,16 @@ def train(
     with _progress(as_json) as progress:
         progress("Starting", 0, 1)
         from calibration import trainer
+        from calibration.design.assembly import DesignOptions
         from calibration.report import render_report
         from inspector.records.files import write_atomically
         from inspector.records.model_file import write_model
 
+        design = DesignOptions(not no_design, tolerance, px_per_mm)
         with _picture_of_refusal(out.with_name(f"{out.name}.refused.png")):
-            training = trainer.train(labelled, method, threshold, hint, progress, fields=names, job=values)
+            training = trainer.train(
+                labelled, method, threshold, hint, progress, fields=names, job=values, design=design
+            )
         progress("Writing the report", 0, 1)
         page, report = render_report(training, out.name), out.with_name(f"{out.name}.html")
         out.parent.mkdir(parents=True, exist_ok=True)

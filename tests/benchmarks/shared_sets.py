@@ -25,8 +25,21 @@ COLUMNS = (
     "good passed",
     "bad passed",
     "other number",
-    "field named",
+    "reason and field right",
 )
+
+
+SPOILT = {"print_defect", "unreadable"}
+REASONS = {
+    "absent": {"not_found", "unreadable"},
+    "no-card": {"not_found"},
+    **{defect: {"mismatch"} for defect in ("wrong", "next-record")},
+    **{defect: {"misplaced"} for defect in ("misplaced", "skewed")},
+    **{
+        defect: {"wrong_design"}
+        for defect in ("no-chip", "other-design", "other-value", "stain", "two-cards")
+    },
+}
 
 
 def truth_of(line):
@@ -36,20 +49,25 @@ def truth_of(line):
         return {row["file"]: row for row in csv.DictReader(file)}
 
 
+def agrees(result, row):
+    return result.reason in REASONS.get(row["defect"], SPOILT) and row["field"] in ("", result.field)
+
+
 def score(model, cards, truth, remarks):
     inspector, good, bad = Inspector(model), [], []
     for path, frame, record in cards:
         result, row = inspector.inspect(frame, record), truth.get(path.name, {"verdict": "pass"})
         is_good = row["verdict"] == "pass"
+        where = f"{path.parent.parent.name} {model.method} {path.name} {row.get('defect', '')}"
         (good if is_good else bad).append((result, row))
+        if "field" in row and not (is_good or result.passed or agrees(result, row)):
+            remarks.append(f"{where} of {row['field']} gave {result.reason}: {result.message}")
         if result.passed != is_good:
             what = (
                 f"rejected, {result.reason} at {result.positions}: {result.message}" if is_good else "PASSED"
             )
-            remarks.append(
-                f"{path.parent.parent.name} {model.method} {path.name} {row.get('defect', '')} {what}"
-            )
-    named = [result.field == row["field"] for result, row in bad if row.get("field")]
+            remarks.append(f"{where} {what}")
+    named = [agrees(result, row) for result, row in bad if "field" in row]
     return (
         f"{sum(result.passed for result, _ in good)} of {len(good)}",
         f"{sum(result.passed for result, _ in bad)} of {len(bad)}",

@@ -197,7 +197,8 @@ def _check(
         found = mistyped([seen.scan for seen in each], one.design) or {
             name: explain(fault, by_name[name], one.design, reader)
             for name, fault in faults_in(trials[-1]).items()
-        } | misnamed(each, one.design, reader)
+        }
+        found |= misnamed(each, one.design, reader)
         prefix = f"{one.field}: " if len(prints) > 1 else ""
         faults = {name: prefix + found[name] for name in by_name if name in found} | faults
     return trials, faults

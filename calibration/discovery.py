@@ -1,7 +1,7 @@
 """Finding every print: the independent reader proposes it in a few scans, and all the scans refine it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from calibration.looking import USABLE, Points, frame_of, look, points_of
 from calibration.proposals import propose
 from calibration.scans import Scan
 from calibration.second_reader import SecondReader
-from calibration.survey import SEARCHED_FROM, Sketch, survey
+from calibration.survey import SEARCHED_FROM, Sketch, guessed, survey
 from inspector.vision.finding.locate import locate
 from inspector.vision.kernels.arrays import Floats
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
@@ -33,6 +33,7 @@ class Print:
     to_copy: complex  # see Sketch
     known: dict[str, Points]  # where it has been seen, by the scans' names
     place: Points | None = None  # of its characters, by the first print; None for that print itself
+    read: bool = True  # whether the independent reader could read it
 
     def look(self, scan: Scan, first: Seen | None, design: Design | None = None) -> Seen | None:
         """`first` is the card's first print in this scan."""
@@ -63,6 +64,10 @@ def discover(
             firsts = firsts or {one.scan.name: one for one in seen}
         elif seen and not prints and _telling(seen).any():
             doubtful.append(found)
+    for sketch in filter(_is_of_a_usable_size, guessed(scans, reader) if not prints else ()):
+        found, seen = _refine(sketch, scans, {}, reader)
+        if 2 * len(seen) > len(scans) and _is_confirmed(sketch, seen):
+            return [replace(found, read=False)]
     return prints or doubtful[:1]
 
 

@@ -20,6 +20,8 @@ def _difference(premise: Premise, progress: Progress) -> str:
         return "it is now stopped for another cause" if stop else "the stop has been cleared"
     if job and premise.position not in (None, job.position):
         return f"the list is now at record {job.position:,}"
+    if premise.product not in (None, progress.product):
+        return "another product is now in use"
     if premise.model not in (None, progress.model or ""):
         return "another model is now live"
     return ""

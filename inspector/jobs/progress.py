@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from inspector.protocol.product import FIRST
 from inspector.protocol.status import Counters, Job, Stop
 from inspector.protocol.verdict import Tag
 
@@ -26,6 +27,8 @@ class Progress(BaseModel):
     source: str = ""  # the folder or camera in use
     cursor: str | None = None  # how far it has been played
     frames: int = 0  # triggers that have had their turn at it
+    product: int = FIRST  # the one in use, to which the model and any open job belong
+    capturing: int = 0  # cards that are still to be kept as its scans
     model: str | None = None
     model_file: str | None = None
     previous_model: str | None = None

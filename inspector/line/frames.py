@@ -4,15 +4,17 @@ A message is a JSON header followed by one part for each image. The station bind
 connects a DEALER. Whenever either is new, the station starts a session from the cursor that it has reached,
 and ignores whatever belongs to an earlier one.
 
-| op      | from    | fields             | meaning                                              |
-|---------|---------|--------------------|------------------------------------------------------|
-| start   | station | session, cursor    | play from just after this cursor                     |
-| trigger | station | request, sent      | take this card's frame                               |
-| look    | station |                    | send a picture that is no card                       |
-| done    | station | cursor             | this card's verdict is committed                     |
-| state   | grabber | problem, finished  | the heartbeat; an empty problem means ready          |
-| card    | grabber | the fields of Card | one card, which gets one verdict                     |
-| picture | grabber |                    | the answer to look; it has no image if there is none |
+| op       | from    | fields                    | meaning                                              |
+|----------|---------|---------------------------|------------------------------------------------------|
+| start    | station | session, cursor, exposure | play from just after this cursor                     |
+| trigger  | station | request, sent             | take this card's frame                               |
+| look     | station |                           | send a picture that is no card                       |
+| adjust   | station | exposure                  | use this exposure, also after a reconnect            |
+| done     | station | cursor                    | this card's verdict is committed                     |
+| state    | grabber | problem, finished         | the heartbeat; an empty problem means ready          |
+| card     | grabber | the fields of Card        | one card, which gets one verdict                     |
+| picture  | grabber |                           | the answer to look; it has no image if there is none |
+| adjusted | grabber | refusal                   | every later card has the exposure, unless refused    |
 """
 
 import json
@@ -20,7 +22,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,11 +30,14 @@ import zmq
 
 from inspector.cameras.camera import Frame, Image
 from inspector.cameras.settings import CameraSettings
+from inspector.errors import InputError
+from inspector.protocol.product import Exposure
 
 HEARTBEAT_S = 0.25
 QUEUED_MESSAGES = 32  # on each side; beyond this the grabber waits
 SILENCE_S = 3.0  # a grabber that says nothing for this long is taken as gone
 SILENT = "the grabber does not answer"
+ADJUSTING = "it was taken before the camera had this product's exposure"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,9 @@ class Card:
     @property
     def middle_view(self) -> Image | None:
         return self.images[len(self.images) // 2] if self.images else None
+
+    def spoiled(self, fault: str) -> "Card":
+        return replace(self, images=(), fault=self.fault or fault)
 
     @classmethod
     def of(cls, frame: Frame, request: int | None = None) -> "Card":
@@ -76,7 +84,9 @@ class CameraLink:
     there makes a source that is not live wait. Every `trigger` yields exactly one card, in order.
     """
 
-    def __init__(self, endpoint: str, settings: CameraSettings, cursor: str | None) -> None:
+    def __init__(
+        self, endpoint: str, settings: CameraSettings, cursor: str | None, exposure: Exposure | None = None
+    ) -> None:
         self.cards: deque[Card] = deque()
         self.pictures: deque[Image | None] = deque()  # answers to `look`
         self.problem = "the camera is starting"  # empty when ready
@@ -93,6 +103,9 @@ class CameraLink:
         self._session = ""
         self._heard = time.monotonic()
         self._requests: deque[int] = deque()
+        self._exposure = exposure or Exposure()
+        self._adjustments = 0  # that the grabber has not yet answered
+        self._refusal = ""  # of the last that it has
 
     @property
     def ready(self) -> bool:
@@ -112,6 +125,22 @@ class CameraLink:
             self.pictures.append(None)
         else:
             self._send(op="look")
+
+    def adjust(self, exposure: Exposure) -> None:
+        """Wait until the camera has it. No card that was taken before then keeps its images.
+
+        If the camera refuses, this raises InputError and puts the old one back. A camera that is away gets
+        the new one when it returns.
+        """
+        if not self._live or exposure == (old := self._exposure):
+            return
+        self._order_exposure(exposure)
+        while self._adjustments and self.ready:
+            self.socket.poll(round(1000 * HEARTBEAT_S))
+            self.receive()
+        if not self._adjustments and (refusal := self._refusal):
+            self._order_exposure(old)
+            raise InputError(f"the camera refuses the exposure or gain: {refusal}")
 
     def done(self, card: Card) -> None:
         if card.cursor is not None:
@@ -134,22 +163,36 @@ class CameraLink:
     def close(self) -> None:
         self.socket.close()
 
+    def _order_exposure(self, exposure: Exposure) -> None:
+        self._exposure, self._adjustments = exposure, self._adjustments + 1
+        self._send(op="adjust", exposure=exposure.model_dump())
+        for index in range(len(self.cards)):
+            self.cards[index] = self.cards[index].spoiled(ADJUSTING)
+
     def _accept(self, op: str, header: dict[str, Any], images: list[Image]) -> None:
         if op == "state":
             self.finished = header["finished"]
             self._set_problem(header["problem"])
         elif op == "picture":
             self.pictures.append(images[0] if images else None)
+        elif op == "adjusted":
+            self._adjustments, self._refusal = self._adjustments - 1, header["refusal"]
         elif header["request"] is None:
-            self.cards.append(Card(images=images, **header))
+            self._add(Card(images=images, **header))
         elif self._requests and header["request"] == self._requests[0]:
             self._requests.popleft()
-            self.cards.append(Card(images=images, **header))
+            self._add(Card(images=images, **header))
+
+    def _add(self, card: Card) -> None:
+        self.cards.append(card.spoiled(ADJUSTING) if self._adjustments else card)
 
     def _start(self, grabber: bytes) -> None:
         self._set_problem("the camera is starting")
         self._grabber, self._session, self._heard = grabber, uuid.uuid4().hex, time.monotonic()
-        self._send(op="start", session=self._session, cursor=self._cursor)
+        self._adjustments, self._refusal = 0, ""
+        self._send(
+            op="start", session=self._session, cursor=self._cursor, exposure=self._exposure.model_dump()
+        )
         for card in [card for card in self.cards if card.cursor is not None]:
             self.cards.remove(card)  # it will be played again
         for request in self._requests:

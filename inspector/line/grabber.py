@@ -14,13 +14,14 @@ from inspector.cameras.camera import Camera, CameraError, Frame, Image, read_cur
 from inspector.cameras.settings import CameraSettings
 from inspector.cameras.sources import open_camera
 from inspector.errors import InputError
-from inspector.line.frames import HEARTBEAT_S, QUEUED_MESSAGES, Card, pack
+from inspector.line.frames import ADJUSTING, HEARTBEAT_S, QUEUED_MESSAGES, Card, pack
 from inspector.line.free_running.tracker import Tracker
 
 log = logging.getLogger(__name__)
 
 TURN_S = 0.05  # the longest wait for a frame or a message, before looking for the other
 RECONNECT_S = 1.0
+SETTLE_S = {"opencv": 0.5, "aravis": 0.2, "basler": 0.2}  # for frames of the old exposure to drain
 CARDS_AHEAD = 8  # a source that can wait runs this far ahead of the commits, to overlap decoding with them
 
 
@@ -41,7 +42,7 @@ def run_grabber(settings: CameraSettings, endpoint: str) -> None:
 
 class Grabber:
     def __init__(self, settings: CameraSettings, socket: zmq.Socket[bytes]) -> None:
-        self._settings = settings
+        self._configured = self._settings = settings  # the second has the product's exposure
         self._socket = socket
         self._session = ""
         self._camera: Camera | None = None
@@ -75,7 +76,11 @@ class Grabber:
     def _obey(self, order: dict[str, Any]) -> None:
         match order["op"]:
             case "start":
-                self._start(order["session"], order["cursor"])
+                self._start(order["session"], order["cursor"], order["exposure"])
+            case "adjust":
+                self._send("adjusted", refusal=(refusal := self._adjust(order["exposure"])))
+                if refusal:  # or it would go on with the old exposure, if the station has stopped waiting
+                    self._lose_camera(refusal)
             case "trigger":
                 self._send_card(Card.of(self._shoot(order["request"], order["sent"]), order["request"]))
             case "look":
@@ -88,13 +93,45 @@ class Grabber:
                 if self._camera is not None:
                     self._camera.done(order["cursor"])
 
-    def _start(self, session: str, cursor: str | None) -> None:
+    def _start(self, session: str, cursor: str | None, exposure: dict[str, Any]) -> None:
         self._session, self._cursor = session, cursor
         self._uncommitted.clear()
         self._next_beat = self._next_attempt = 0.0
         if not self._settings.live:
             self.close_camera()
             self._open_camera()  # now, since triggers may be right behind
+        elif refusal := self._adjust(exposure):
+            self._lose_camera(refusal)
+
+    def _adjust(self, exposure: dict[str, Any]) -> str:
+        """Returns the camera's refusal, if any. A camera is opened with the settings, so it keeps them."""
+        values = {
+            name: getattr(self._configured, name) if own is None else own for name, own in exposure.items()
+        }
+        before, self._settings = self._settings, self._configured.model_copy(update=values)
+        self._next_attempt = 0.0
+        if self._camera is None or self._settings == before:
+            return ""
+        self._latest = None
+        self._send_cards(self._tracker.finish(fault=ADJUSTING))
+        try:
+            self._camera.adjust(**values)
+            if self._settings.trigger != "software":
+                self._drain(self._camera)
+        except InputError as error:
+            return str(error)
+        except (CameraError, OSError) as error:
+            self._lose_camera(str(error))
+        finally:
+            self._tracker = Tracker()  # the belt looks different now
+        return ""
+
+    def _drain(self, camera: Camera) -> None:
+        """A pulse's frame is a card even so, and fails."""
+        wait_s = SETTLE_S[self._settings.kind] + getattr(self._settings, "latency_ms", 0) / 1000
+        for frame in camera.frames(until=time.monotonic() + wait_s):
+            if self._settings.trigger != "free":
+                self._send_card(Card.of(frame).spoiled(ADJUSTING))
 
     def _open_camera(self) -> None:
         if self._replays_belt():

@@ -1,6 +1,6 @@
 """The station's models. It keeps a copy of each, for restarts, rolling back and replays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ from inspector.jobs.loading import check_fit
 from inspector.protocol.status import Listing
 from inspector.records.files import write_atomically
 from inspector.records.model_file import MAX_MODEL_BYTES, parse_model
+from inspector.records.products import kept_model as kept_model
 
 if TYPE_CHECKING:
     from inspector.api import Inspector
@@ -29,8 +30,12 @@ class LoadedModel:
             check_fit(listing, name, self.inspector.model.fields)
 
 
-def kept_model(data: Path, model_hash: str) -> Path:
-    return data / "models" / f"{model_hash}.model"
+def load_kept_model(data: Path, model_hash: str | None, file: str | None) -> LoadedModel | None:
+    """`file` is where it came from."""
+    if model_hash is None:
+        return None
+    kept = load_model(kept_model(data, model_hash), data)
+    return replace(kept, file=Path(file or kept.file))
 
 
 def load_model(file: Path, data: Path) -> LoadedModel:

@@ -49,6 +49,7 @@ class Command(IntEnum):
     LOAD_REPRINT = 6
     CLOSE_JOB = 7
     LOAD_MODEL = 8
+    CAPTURE = 9
 
 
 # PLC programs hold these codes, so they are written out. None is 0, which is what an empty register reads.
@@ -68,7 +69,15 @@ REASON_CODES = {
     Reason.MISPLACED: 12,
     Reason.WRONG_DESIGN: 13,
 }
-STATE_CODES = {"running": 1, "stopped": 2, "no_model": 3, "no_camera": 4, "no_journal": 5, "ending": 6}
+STATE_CODES = {
+    "running": 1,
+    "stopped": 2,
+    "no_model": 3,
+    "no_camera": 4,
+    "no_journal": 5,
+    "ending": 6,
+    "capturing": 7,
+}
 STOP_CODES = {"rejects": 1, "slip": 2, "outage": 3, "journal": 4}
 
 WRAP_16 = 1 << 16
@@ -183,6 +192,7 @@ class FromPlc(Block):
     argument: U32 = 0
     command: U16 = 0
     void_number: Number = ""
+    product: U16 = 0
 
 
 @dataclass
@@ -215,3 +225,4 @@ class ToPlc(Block):
     result_read: Number = ""
     message: Annotated[str, Format("text", 58)] = ""
     result_field: U16 = 0
+    product_number: U16 = 0

@@ -11,11 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 from inspector.errors import InputError
 from inspector.protocol.complaints import complaints
 from inspector.protocol.job_columns import JobColumns
+from inspector.protocol.product import Exposure, ProductId, ProductName
 from inspector.protocol.verdict import Tag, one_complaint
 
 MAX_REQUEST_BYTES = 65_536
 MAX_PAGE = 500
 MAX_COUNT = 5_000_000
+MAX_CAPTURED = 100
 
 Seq = Annotated[int, Field(ge=0, lt=2**63)]
 Record = Annotated[int, Field(ge=1, lt=2**63)]
@@ -27,6 +29,7 @@ Expected = Annotated[
     Number | dict[str, Number],
     one_complaint("must be text of at most 200 characters, or an object of such texts"),
 ]
+WhichProduct = Annotated[ProductId | ProductName, one_complaint("must be a product's number or name")]
 
 
 class _Strict(BaseModel):
@@ -46,6 +49,8 @@ class Premise(_Strict):
     """The stop's `cause`."""
     model: Number | None = None
     """The live model's hash, or "" for none."""
+    product: ProductId | None = None
+    """The number of the product in use."""
 
 
 class Change(_Strict):
@@ -104,6 +109,8 @@ class LoadJob(Change):
     """Open a job from a file or a counter, or by name alone if numbers come with triggers. Reply: `job`."""
 
     op: Literal["load_job"] = "load_job"
+    product: WhichProduct | None = None
+    """Change over to this product, with its model, columns and exposure. By default it is the one in use."""
     file: File | None = None
     columns: JobColumns | None = None
     """Of the file. The reply's `notes` say which column went to which field, and what looks wrong."""
@@ -193,6 +200,56 @@ class LoadModel(Change):
 
     op: Literal["model"] = "model"
     file: File
+    product: WhichProduct | None = None
+    """If this is not the product in use, the model goes live only when one of its jobs starts."""
+
+
+class GetProducts(_Strict):
+    """Reply: `products`, and `in_use`, a number."""
+
+    op: Literal["products"] = "products"
+
+
+class AddProduct(Change):
+    """Add a product that is still to be taught. Reply: `product`."""
+
+    op: Literal["add_product"] = "add_product"
+    name: ProductName
+
+
+class EditProduct(Change):
+    """Replace what is given; an empty object resets `columns` or `exposure`. Reply: `product`."""
+
+    op: Literal["edit_product"] = "edit_product"
+    product: WhichProduct
+    name: ProductName | None = None
+    columns: JobColumns | None = None
+    exposure: Exposure | None = None
+
+
+class RemoveProduct(Change):
+    """Delete a product that is not in use, with its scans."""
+
+    op: Literal["remove_product"] = "remove_product"
+    product: WhichProduct
+
+
+class ImportProduct(Change):
+    """Add the product that a station has exported. Reply: `product`."""
+
+    op: Literal["import_product"] = "import_product"
+    file: File
+    name: ProductName | None = None
+    """By default the name that it was exported with."""
+
+
+class Capture(Change):
+    """Change over to a product, and keep the next cards as its scans. They fail, and use no record."""
+
+    op: Literal["capture"] = "capture"
+    product: WhichProduct | None = None
+    cards: int = Field(15, ge=0, le=MAX_CAPTURED)
+    """0 ends a capture, or only changes over."""
 
 
 class Note(Change):
@@ -228,6 +285,12 @@ Request = (
     | AcceptJournal
     | Void
     | LoadModel
+    | GetProducts
+    | AddProduct
+    | EditProduct
+    | RemoveProduct
+    | ImportProduct
+    | Capture
     | Note
     | Picture
     | Look

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from inspector.protocol.product import FIRST
 from inspector.protocol.verdict import VERSION, Message, now
 from inspector.vision.reason import Reason
 
@@ -49,6 +50,8 @@ class Job(Counters):
 
     id: int
     name: str
+    product: int = FIRST
+    """The number of the product that it belongs to."""
     source: str = ""
     """The file that it was loaded from, if any."""
     order: Listing | None = None
@@ -99,7 +102,7 @@ class Stop(Message):
     """The record that the next card would then be."""
 
 
-State = Literal["running", "stopped", "no_model", "no_camera", "no_journal", "ending"]
+State = Literal["running", "stopped", "no_model", "no_camera", "no_journal", "ending", "capturing"]
 
 
 class Status(Message):
@@ -123,6 +126,11 @@ class Status(Message):
     """The open job."""
     next_expected: str | None = None
     """The number at the job's position."""
+    product: int = FIRST
+    """The number of the product in use."""
+    product_name: str = ""
+    capturing: int = 0
+    """How many cards are still to be kept as its scans."""
     model: str | None = None
     """The hash of the model in use."""
     model_file: str | None = None

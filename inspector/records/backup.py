@@ -1,20 +1,21 @@
-"""A backup is a small data folder: the journal, and the station's copies of lists and models."""
+"""A backup is a small data folder: the journal, the products, and the copies of lists and models."""
 
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.jobs.progress import Progress
+from inspector.records import products
 from inspector.records.files import open_atomically
 from inspector.records.journal_file import check_pages, log_files, set_aside
 from inspector.records.journal_reader import JournalReader
 from inspector.records.journal_schema import FILE
 
-_FOLDERS = "jobs", "models"
+_FOLDERS = "jobs", *products.FOLDERS, "models"  # models last, so that all that a product names is there
 _OUTDATED = "reprint-*.txt"  # closing the job writes its list again
 
 
@@ -60,7 +61,8 @@ def _copy_files(source: Path, target: Path) -> None:
     for file in _files(source):
         copy = target / file.relative_to(source)
         copy.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("rb") as content, open_atomically(copy) as written:
+        # An operator may remove a scan meanwhile.
+        with suppress(FileNotFoundError), file.open("rb") as content, open_atomically(copy) as written:
             shutil.copyfileobj(content, written)
 
 

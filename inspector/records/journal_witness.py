@@ -18,6 +18,7 @@ from inspector.protocol.status import Stop
 log = logging.getLogger(__name__)
 
 FILE = "witness"
+_IN_USE = {"product", "model", "model_file", "previous_model", "configured_model"}
 
 
 class FileState(BaseModel):
@@ -94,8 +95,9 @@ def after_loss(progress: Progress, last: Evidence | None, blank: bool) -> Progre
             source=was.source,
             cursor=was.cursor,
             frames=was.frames,
-            **was.model_dump(include={"model", "model_file", "previous_model", "configured_model"}),
         )
+        if not job or job.product == was.product:  # or else the job that is open again needs its own model
+            progress = progress.but(**was.model_dump(include=_IN_USE))
     else:
         lost = f"it is a backup, and lacks {lost}"
     advice = "Lost passes could repeat. Check the cards and the job, and accept it."

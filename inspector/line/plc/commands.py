@@ -5,14 +5,27 @@ from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.line.plc.settings import PlcSettings
+from inspector.protocol.product import MAX_PRODUCTS
 from inspector.protocol.registers import WRAP_32, Command, FromPlc, checked_text
-from inspector.protocol.requests import Clear, CloseJob, LoadJob, LoadModel, Move, Request, Void
+from inspector.protocol.requests import (
+    MAX_CAPTURED,
+    Capture,
+    Clear,
+    CloseJob,
+    LoadJob,
+    LoadModel,
+    Move,
+    Request,
+    Void,
+)
 
 BY = "PLC"
 
 
 def request_for(written: FromPlc, settings: PlcSettings, last_seq: int) -> Request:
-    argument = written.argument
+    argument, product = written.argument, written.product or None
+    if written.product > MAX_PRODUCTS and written.command >= Command.LOAD_JOB:
+        raise InputError(f"there is no product {product}")
     match written.command:
         case Command.CLEAR:
             return Clear(by=BY)
@@ -26,11 +39,17 @@ def request_for(written: FromPlc, settings: PlcSettings, last_seq: int) -> Reque
             return Void(by=BY, number=checked_text(written.void_number))
         case Command.LOAD_JOB | Command.LOAD_REPRINT:
             file = _numbered(settings.jobs, "jobs", "*", argument)
-            return LoadJob(by=BY, file=file, reprint=written.command == Command.LOAD_REPRINT)
+            return LoadJob(by=BY, file=file, product=product, reprint=written.command == Command.LOAD_REPRINT)
         case Command.CLOSE_JOB:
             return CloseJob(by=BY)
         case Command.LOAD_MODEL:
-            return LoadModel(by=BY, file=_numbered(settings.models, "models", "*.model", argument))
+            return LoadModel(
+                by=BY, file=_numbered(settings.models, "models", "*.model", argument), product=product
+            )
+        case Command.CAPTURE if argument <= MAX_CAPTURED:
+            return Capture(by=BY, product=product, cards=argument)
+        case Command.CAPTURE:
+            raise InputError(f"at most {MAX_CAPTURED} cards are captured at once")
     raise InputError(f"there is no command {written.command}")
 
 

@@ -179,6 +179,7 @@ def _describe(status: Status, heartbeat: int) -> ToPlc:
         state=STATE_CODES[status.state],
         rejects_in_a_row=status.rejects_in_a_row,
         model_number=number_of(status.model_file),
+        product_number=status.product,
         message=textwrap.shorten(
             status.message or " ".join(status.warnings), MESSAGE_CHARS, placeholder="..."
         ),

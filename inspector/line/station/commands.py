@@ -16,13 +16,17 @@ from inspector.line.frames import CameraLink
 from inspector.line.job_files import ListUse, PreparedList, prepare_job, settle_job
 from inspector.line.models import LoadedModel, load_model
 from inspector.line.process import start_worker
+from inspector.line.station.changeover import Changeover, Target
 from inspector.line.station.decider import Decided, Decider
 from inspector.line.station.ledger import Ledger
 from inspector.line.station.pictures import card_picture, lossless
+from inspector.line.station.product_commands import ProductCommands
 from inspector.line.station.sockets import Requester
 from inspector.line.station.work_queue import WorkQueue
 from inspector.protocol import requests as ops
+from inspector.protocol.product import Product
 from inspector.protocol.status import Listing, Reconciliation
+from inspector.records.product_file import unpack_product
 
 T = TypeVar("T")
 
@@ -36,9 +40,11 @@ class Commands:
     def __init__(
         self, config: LineConfig, ledger: Ledger, decider: Decider, queue: WorkQueue, link: CameraLink
     ) -> None:
-        self.latest: Decided | None = None  # the last card that had a frame
+        self._latest: Decided | None = None  # the last card that had a frame
+        self._pictured: set[int] = set()  # products
         self._config, self._ledger, self._link = config, ledger, link
-        self._decider, self._queue = decider, queue
+        self._queue, self.changeover = queue, Changeover(config, ledger, decider, link)
+        self._products = ProductCommands(ledger, self.changeover)
         self._threads = ThreadPoolExecutor(_THREADS)
         self._lists = ThreadPoolExecutor(1)  # a list takes much memory, so they are read one at a time
         self._under_way: dict[Future[Any], tuple[Requester, Callable[[Any], None]]] = {}
@@ -50,7 +56,7 @@ class Commands:
                 page = self._ledger.journal.page(request.seq, min(request.limit, ops.MAX_PAGE))
                 requester.answer_with("verdicts", f"[{','.join(page)}]", last=self._ledger.progress.seq)
             case ops.Picture():
-                work = partial(card_picture, self.latest, request.view)
+                work = partial(card_picture, self._latest, request.view)
                 self._in_background(requester, work, lambda picture: requester.answer(**picture))
             case ops.Look():
                 self._check_room()
@@ -60,11 +66,15 @@ class Commands:
                 self._load_job(request, requester)
             case ops.LoadModel():
                 load = partial(load_model, self._path(request.file), self._config.data)
-                self._in_background(
-                    requester,
-                    load,
-                    lambda model: self._between_cards(requester, self._use, model, request.by),
-                )
+                product_id = self.changeover.find(request.product).id
+                use = partial(self._between_cards, requester, self._use, product_id, request.by)
+                self._in_background(requester, load, use)
+            case ops.GetProducts():
+                requester.answer(products=self.changeover.library.all(), in_use=self.changeover.in_use.id)
+            case ops.Capture():
+                self._with_product(requester, request.product, partial(self._products.capture, request))
+            case ops.ImportProduct():
+                self._import_product(request, requester)
             case ops.CloseJob():
                 self._between_cards(requester, self._close_job, request, requester)
             case ops.Void():
@@ -75,7 +85,7 @@ class Commands:
     def step(self) -> None:
         """Go on with the requests whose slow part is over."""
         while self._link.pictures and self._look_requests:
-            self._show(self._look_requests.popleft())
+            self._answer_look(self._look_requests.popleft())
         self._link.pictures.clear()
         while self._ledger.unsettled:  # if this fails, the job has no reprint list rather than a wrong one
             self._lists.submit(self._settle, self._ledger.unsettled.pop())
@@ -91,49 +101,79 @@ class Commands:
                 log.exception("a request failed")
                 requester.refuse(repr(error))
 
-    def use_model(self, model: LoadedModel, by: str | None, configured: str | None = None) -> None:
-        """`configured` is the hash of the config's model, at a start."""
-        progress, changes = self._ledger.progress, {}
-        if progress.job:
-            model.check_fit(progress.job.listing, f"the open job {progress.job.name}")
-        if model.hash != progress.model:
-            changes = {"model": model.hash, "previous_model": progress.model}
-        if changes or str(model.file) != progress.model_file:
-            changes["model_file"] = str(model.file)
-        if configured and configured != progress.configured_model:
-            changes["configured_model"] = configured
-        if changes:
-            self._ledger.note("model", f"{model.hash} from {model.file}", by, **changes)
-        self._decider.model = model
+    def show(self, card: Decided) -> None:
+        """Its frame is the latest, and a product's first pass becomes its picture."""
+        self._latest, product = card, self._ledger.progress.product
+        if card.verdict.passed and card.image is not None and product not in self._pictured:
+            self._pictured.add(product)
+            self._threads.submit(self.changeover.library.add_picture, product, card.image)
 
     def open_job(
-        self, request: ops.LoadJob, numbers: StoredList | None, prepared: PreparedList | None = None
+        self,
+        request: ops.LoadJob,
+        target: Target,
+        numbers: StoredList | None = None,
+        prepared: PreparedList | None = None,
     ) -> dict[str, Any]:
+        if not (target.model or target.product.id == target.leaving):
+            raise InputError(f"{target.product.name} has no model yet; teach it first")
         if numbers:
-            self._check_fit(request, numbers.listing)
-        return {"job": self._ledger.load_job(request, numbers, prepared)}
+            self._check_fit(request, target, numbers.listing)
+        with self.changeover.to(target, request.by):
+            return {"job": self._ledger.load_job(request, numbers, prepared, target.product.id)}
 
     def _load_job(self, request: ops.LoadJob, requester: Requester) -> None:
-        if request.file:
-            request = request.model_copy(update={"file": str(self._path(request.file))})
-        elif request.counter is None:
-            self._between_cards(requester, self.open_job, request, None)
+        if not (request.file or request.counter):
+            self._with_product(requester, request.product, partial(self.open_job, request))
             return
-        data, use = self._config.data, ListUse.of(self._config, self._decider.inspector)
+        data, wanted = self._config.data, self.changeover.target(request.product)
+        if request.file:
+            columns = request.columns or wanted.product.columns
+            request = request.model_copy(update={"file": str(self._path(request.file)), "columns": columns})
 
-        def prepare() -> tuple[PreparedList, StoredList | None]:
+        def prepare() -> tuple[Target, PreparedList, StoredList | None]:
+            target = wanted.loaded(data)
+            use = ListUse.of(self._config, target.model.inspector if target.model else None)
             prepared = start_worker(prepare_job, request, data, use=use).result()
-            return prepared, None if request.check_only else StoredList(data, prepared.listing).with_tables()
+            numbers = None if request.check_only else StoredList(data, prepared.listing).with_tables()
+            return target, prepared, numbers
 
-        def finish(prepared: PreparedList, numbers: StoredList | None) -> dict[str, Any]:
+        def finish(target: Target, prepared: PreparedList, numbers: StoredList | None) -> dict[str, Any]:
             if numbers is None:
-                self._check_fit(request, prepared.listing)
+                self._check_fit(request, target, prepared.listing)
                 return {"listing": prepared.listing, "overlaps": prepared.overlaps, "notes": prepared.notes}
-            return self.open_job(request, numbers, prepared) | {"notes": prepared.notes}
+            return self.open_job(request, target, numbers, prepared) | {"notes": prepared.notes}
 
         self._in_background(
             requester, prepare, lambda found: self._between_cards(requester, finish, *found), self._lists
         )
+
+    def _with_product(
+        self, requester: Requester, wanted: int | str | None, change: Callable[[Target], dict[str, Any]]
+    ) -> None:
+        """Make the change between cards, once the product's model is loaded."""
+        target = self.changeover.target(wanted)
+        then = partial(self._between_cards, requester, change)
+        if target.product.id == target.leaving:
+            then(target)
+        else:
+            self._in_background(requester, partial(target.loaded, self._config.data), then)
+
+    def _import_product(self, request: ops.ImportProduct, requester: Requester) -> None:
+        file, library = self._path(request.file), self.changeover.library
+        self._check_room()
+        product_id = library.new_id()
+
+        def unpack() -> Product:
+            with library.removed_on_error(product_id):
+                return start_worker(unpack_product, file, library.data, product_id).result()
+
+        def enter(product: Product) -> dict[str, Any]:
+            with library.removed_on_error(product_id):
+                named = product.but(name=request.name or product.name)
+                return self._products.enter(named, request.by, f", from {file.name}")
+
+        self._in_background(requester, unpack, partial(self._between_cards, requester, enter))
 
     def _close_job(self, request: ops.CloseJob, requester: Requester) -> None:
         self._check_room()
@@ -165,6 +205,12 @@ class Commands:
                 self._ledger.clear(request.by, self._followed() if request.follow else request.record)
             case ops.AcceptJournal():
                 self._ledger.accept_journal(request.by, request.record)
+            case ops.AddProduct():
+                return self._products.add(request)
+            case ops.EditProduct():
+                return self._products.edit(request)
+            case ops.RemoveProduct():
+                return self._products.remove(request)
             case ops.Note():
                 self._ledger.note(request.what, request.detail, request.by)
         return {}
@@ -175,11 +221,11 @@ class Commands:
             raise InputError("no stop says which record the cards have reached; give the record")
         return stop.resume_at
 
-    def _use(self, model: LoadedModel, by: str | None) -> dict[str, Any]:
-        self.use_model(model, by)
+    def _use(self, product_id: int, by: str | None, model: LoadedModel) -> dict[str, Any]:
+        self.changeover.use_model(model, self.changeover.find(product_id), by)
         return {"model": model.hash}
 
-    def _show(self, requester: Requester) -> None:
+    def _answer_look(self, requester: Requester) -> None:
         image = self._link.pictures.popleft()
         if image is None:
             requester.refuse(self._link.problem or "the camera has no picture")
@@ -187,9 +233,9 @@ class Commands:
             future = self._threads.submit(lossless, image)
             self._under_way[future] = requester, lambda text: requester.answer(image=text)
 
-    def _check_fit(self, request: ops.LoadJob, listing: Listing) -> None:
-        if self._decider.model:
-            self._decider.model.check_fit(listing, request.file or "the counter")
+    def _check_fit(self, request: ops.LoadJob, target: Target, listing: Listing) -> None:
+        if model := self.changeover.model_of(target):
+            model.check_fit(listing, request.file or "the counter")
 
     def _between_cards(
         self, requester: Requester, change: Callable[..., dict[str, Any] | None], *arguments: Any
@@ -201,7 +247,7 @@ class Commands:
                 if requester.premise:
                     premises.require(requester.premise, self._ledger.progress)
                 reply = change(*arguments)
-            except InputError as error:
+            except (InputError, OSError) as error:
                 requester.refuse(error)
             else:
                 if reply is not None:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from inspector.cameras.camera import Image
@@ -15,6 +15,8 @@ from inspector.line.station.ledger import Ledger
 from inspector.line.station.work_queue import PendingTrigger
 from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
+from inspector.records.images import encode_image
+from inspector.records.products import Library
 from inspector.vision.model import NUMBER
 from inspector.vision.reason import Reason
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 NO_FRAME = "No frame came before the deadline."
 NO_MODEL = "There is no model yet; teach one."
+CAPTURING = "The station is capturing scans, so no card can pass."
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Decider:
         self.model = model
         self.deadline = Deadline(config.deadline_ms)
         self._ledger, self.live = ledger, config.camera.live
-        self._by_file = config.cards_are_files
+        self._by_file, self._library = config.cards_are_files, Library(config.data)
 
     @property
     def inspector(self) -> "Inspector | None":
@@ -55,8 +58,15 @@ class Decider:
     @property
     def halted(self) -> str:
         """Why no card can pass, whatever it looks like; empty if one can."""
-        stop = self._ledger.progress.stop
-        return stop.message if stop else "" if self.model else NO_MODEL
+        progress = self._ledger.progress
+        if progress.stop:
+            return progress.stop.message
+        return CAPTURING if progress.capturing else "" if self.model else NO_MODEL
+
+    @property
+    def wants_frames(self) -> bool:
+        """For judging or for capturing."""
+        return not self.halted or self._ledger.progress.capturing > 0
 
     def decide(
         self, card: Card | None, pending: PendingTrigger | None = None, free_running: bool = False
@@ -64,7 +74,12 @@ class Decider:
         """Judge and commit. `card` is None for a trigger whose frame never came."""
         progress, halted = self._ledger.progress, self.halted
         expected, record = self._expectation(card, pending)
-        if card:
+        capturing, frames = progress.capturing, progress.frames + bool(pending and self.wants_frames)
+        if capturing and card and card.middle_view is not None:
+            capturing, halted = self._keep_scan(card.middle_view)
+            card = replace(card, images=())  # no model knows yet where its secrets are
+            judgement = Judgement(expected.get(self.fields[0]), failure=(Reason.STOPPED, halted))
+        elif card:
             judgement = judge(self.inspector, card.images, expected, card.fault, free_running)
         else:
             judgement = Judgement(expected.get(self.fields[0]), failure=(Reason.LATE, NO_FRAME))
@@ -82,11 +97,21 @@ class Decider:
             lambda: self.deadline.missed(began),
             bool(halted),
             cursor=progress.cursor if card is None or card.cursor is None else card.cursor,
-            frames=progress.frames + bool(pending and not halted),
+            frames=frames,
+            capturing=capturing,
         )
         images = card.images if card else ()
         image = images[judgement.shown] if images else None
         return Decided(verdict, text, image, judgement.result, images if free_running else ())
+
+    def _keep_scan(self, image: Image) -> tuple[int, str]:
+        """How many cards are then still to be captured, and this one's message."""
+        progress = self._ledger.progress
+        try:
+            self._library.add_scan(progress.product, f"card-{progress.seq + 1}.png", encode_image(image))
+        except OSError as error:
+            return progress.capturing, f"The card could not be kept as a scan: {error.strerror}."
+        return progress.capturing - 1, "The card was kept as a scan."
 
     def _expectation(
         self, card: Card | None, pending: PendingTrigger | None

@@ -20,6 +20,7 @@ from inspector.protocol.status import Job, Listing
 from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict, now
 from inspector.records.journal import Journal
+from inspector.records.products import Library
 from inspector.vision.reason import Reason
 
 log = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ class Ledger:
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """Let several verdicts share one wait for the disk. None may be published until this has ended."""
+        """Let several verdicts or changes share one commit. None may be published until this has ended."""
         before = self.progress, self.rules, self._order
         try:
             with self.journal.transaction(lambda: self.progress):
@@ -63,7 +64,7 @@ class Ledger:
     def commit(
         self, verdict: Verdict, overdue: Callable[[], bool], halted: bool = False, **camera: Any
     ) -> tuple[Verdict, str]:
-        """The final verdict and its JSON, to be published at once. `camera` updates the cursor or frames."""
+        """The final verdict and its JSON, to be published at once. `camera` goes into the progress."""
         before = self.progress.but(**camera)
         if verdict.passed and (first := self.journal.pass_of(verdict.read, before.job)):
             verdict = verdict.failed(Reason.DUPLICATE, f"This number has already passed, as card {first}.")
@@ -97,7 +98,11 @@ class Ledger:
         return self.journal.job(self.progress.interrupted) if self.progress.interrupted else self.open_job()
 
     def load_job(
-        self, request: LoadJob, numbers: StoredList | None, prepared: PreparedList | None = None
+        self,
+        request: LoadJob,
+        numbers: StoredList | None,
+        prepared: PreparedList | None = None,
+        product: int | None = None,
     ) -> Job:
         """A job is known by its content, so a list that was loaded before resumes with the passes it had."""
         current, listing = self.progress.job, numbers.listing if numbers else None
@@ -110,6 +115,10 @@ class Ledger:
             raise InputError(f"the job {interrupts.name} is open; close it first")
         if self.progress.interrupted and not request.reprint:
             raise InputError(f"a reprint list of {self.open_job().name} is running; close it first")
+        product = product or self.progress.product
+        if job and job.product != product and (request.reprint or request.amend or not request.product):
+            owner = Library(self.journal.data).get(job.product).name
+            raise InputError(f"the job {job.name} belongs to {owner}; load the list with that product")
         order = None
         if job is None:
             job_id = max((job.id for job in self.journal.jobs(1)), default=0) + 1
@@ -132,13 +141,13 @@ class Ledger:
         detail = f"{job.name} {action}" + (
             f": {listing.count:,} numbers, hash {listing.hash}" if listing else ""
         )
-        job = changed(job, closed=None)
+        job = changed(job, closed=None, product=product)
         if request.reuse:
             job = changed(job, reuses_up_to=self.progress.seq)
             passed = ", ".join(map(str, prepared.overlaps if prepared else ()))
             detail += "; it may reuse numbers that have passed" + (f": {passed}" if passed else "")
         after = self._with_list_of(
-            job, interrupted=interrupts.id if interrupts else self.progress.interrupted
+            job, interrupted=interrupts.id if interrupts else self.progress.interrupted, capturing=0
         )
         self._change(after, "load_job", detail, request.by, jobs=[job, interrupts] if interrupts else [job])
         self.rules, self._order = replace(self.rules, numbers=numbers), order

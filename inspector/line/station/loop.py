@@ -15,7 +15,7 @@ from inspector.errors import InputError
 from inspector.line.config import LineConfig
 from inspector.line.frames import CameraLink
 from inspector.line.job_files import ListUse, prepare_list
-from inspector.line.models import LoadedModel, kept_model
+from inspector.line.models import LoadedModel
 from inspector.line.process import Child
 from inspector.line.station.commands import Commands
 from inspector.line.station.decider import Decided, Decider
@@ -23,15 +23,18 @@ from inspector.line.station.drift import Drift
 from inspector.line.station.ledger import Ledger
 from inspector.line.station.opening import (
     close_open_job,
+    first_products_model,
+    model_in_use,
     open_configured_job,
-    opening_model,
     renew_configured_job,
 )
 from inspector.line.station.pairing import PAIRINGS
 from inspector.line.station.sockets import Requester, Sockets
+from inspector.protocol.product import FIRST
 from inspector.protocol.requests import GetStatus, Picture, Request, Since, Trigger
 from inspector.protocol.status import State, Status
 from inspector.protocol.verdict import now
+from inspector.records.products import Library, kept_model
 from inspector.records.recorder import Recorder
 from inspector.vision.drawing import Overlay
 
@@ -52,9 +55,9 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
             ledger = Ledger(config.data, config.station.stop_after_rejects)
             stack.enter_context(ledger.journal)
             ledger.resume(_source(config))
-            model, configured = opening_model(config, ledger.progress, first)
+            model, configured = first_products_model(config, ledger.progress, first)
             use = ListUse.of(config, model.inspector if model else None)
-            columns = config.job.columns if config.job else None
+            columns = (config.job.columns if config.job else None) or Library(config.data).get(FIRST).columns
             # Forked before the sockets start their threads.
             reading = source and Child(
                 "worker",
@@ -67,13 +70,17 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
                 listing, _, _, notes = reading.result()
                 for note in notes:
                     log.info("%s: %s", source, note)
-            station = stack.enter_context(closing(Station(config, ledger, sockets, model)))
+            live = model_in_use(config, ledger.progress, model)
+            station = stack.enter_context(closing(Station(config, ledger, sockets, live)))
             if close_job:
                 close_open_job(config, ledger)
             if job and listing:
                 renew_configured_job(job.request, listing, ledger)
+            changeover = station.commands.changeover
             if model:
-                station.commands.use_model(model, "config", configured)
+                changeover.use_model(model, changeover.find(FIRST), "config", configured)
+            if live:
+                changeover.use_model(live, changeover.in_use, "config")
             if job and listing:
                 open_configured_job(job.request, listing, ledger, station.commands)
         except sqlite3.OperationalError as error:  # the journal itself names any damage
@@ -88,7 +95,8 @@ class Station:
     ) -> None:
         self._config, self._ledger, self._started = config, ledger, now()
         self._sockets, self._started_seq = sockets, ledger.progress.seq
-        self._link = CameraLink(config.local("frames"), config.camera, self._ledger.progress.cursor)
+        exposure = Library(config.data).get(ledger.progress.product).exposure
+        self._link = CameraLink(config.local("frames"), config.camera, ledger.progress.cursor, exposure)
         self._recorder = Recorder(config.data, config.recording)
         self._decider = Decider(config, ledger, model)
         self._pairing = PAIRINGS[config.camera.trigger](ledger, self._link, self._decider, self._publish)
@@ -138,6 +146,9 @@ class Station:
             rejects_in_a_row=progress.rejects_in_a_row,
             job=progress.job,
             next_expected=self._ledger.rules.expectation(progress)[0],
+            product=progress.product,
+            product_name=self.commands.changeover.in_use.name,
+            capturing=progress.capturing,
             model=progress.model,
             model_file=progress.model_file,
             previous_model=str(previous) if previous else None,
@@ -162,7 +173,7 @@ class Station:
         for request, requester, arrived in self._sockets.requests():
             try:
                 self._handle(request, requester, arrived)
-            except InputError as error:
+            except (InputError, OSError) as error:
                 requester.refuse(error)
             except sqlite3.Error as error:
                 self._lose_journal(error)
@@ -197,7 +208,7 @@ class Station:
         self._recorder.record(card.verdict, content, card.image, overlay, card.views)
         self._drift.add(card.verdict)
         if card.image is not None:
-            self.commands.latest = card
+            self.commands.show(card)
 
     def _lose_journal(self, error: sqlite3.Error) -> bool:
         if not self._trouble:
@@ -212,7 +223,8 @@ class Station:
         if self._trouble:
             return "no_journal", self._trouble
         if halted := self._decider.halted:
-            return "stopped" if self._ledger.progress.stop else "no_model", halted
+            progress = self._ledger.progress
+            return "stopped" if progress.stop else "capturing" if progress.capturing else "no_model", halted
         return ("no_camera", self._link.problem) if self._link.problem else ("running", "")
 
     def _beat(self) -> None:

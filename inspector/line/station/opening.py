@@ -1,37 +1,39 @@
 """Bringing the config's model and job to a journal that may already have others."""
 
 import logging
-from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.jobs.progress import Progress
 from inspector.jobs.store import StoredList
 from inspector.line.config import LineConfig
 from inspector.line.job_files import prepare_job, settle_job
-from inspector.line.models import LoadedModel, kept_model, load_model
+from inspector.line.models import LoadedModel, load_kept_model, load_model
 from inspector.line.process import start_worker
 from inspector.line.station.commands import Commands
 from inspector.line.station.ledger import Ledger
+from inspector.protocol.product import FIRST
 from inspector.protocol.requests import LoadJob
 from inspector.protocol.status import Listing
+from inspector.records.products import Library, kept_model
 
 log = logging.getLogger(__name__)
 
 
-def opening_model(
+def first_products_model(
     config: LineConfig, progress: Progress, first: bool
 ) -> tuple[LoadedModel | None, str | None]:
-    """The model to start with, and the hash of the config's own.
+    """The model of the config's product, and the hash of the config's own.
 
     One that was loaded while the line ran stays in use until the config's changes. Only a `first` start
     reads the config's file: after a crash, the line goes on exactly as it was.
     """
+    if progress.product != FIRST:
+        product = Library(config.data).get(FIRST)
+        progress = progress.but(model=product.model, model_file=product.model_file)
     configured = progress.configured_model
     untaught = config.console and configured is None and not config.model.exists()  # an operator can teach it
-    in_doubt = progress.stop and progress.stop.cause == "journal"
-    if in_doubt and not kept_model(config.data, progress.model or "").exists():  # lost with the journal
+    if _model_is_lost(config, progress):
         progress, first = progress.but(model=None), True
     if first and not untaught:
         model = load_model(config.model, config.data)
@@ -39,10 +41,22 @@ def opening_model(
             return model, model.hash
         log.info("model: %s stays in use, as it was loaded after %s", progress.model_file, config.model)
     if progress.model:
-        kept = load_model(kept_model(config.data, progress.model), config.data)
-        return replace(kept, file=Path(progress.model_file or kept.file)), configured
+        return load_kept_model(config.data, progress.model, progress.model_file), configured
     import_module("inspector.api")  # now, for compiling the kernels later would look like a hang
     return None, None
+
+
+def model_in_use(config: LineConfig, progress: Progress, of_first: LoadedModel | None) -> LoadedModel | None:
+    if progress.product == FIRST:
+        return of_first
+    lost = _model_is_lost(config, progress)
+    return None if lost else load_kept_model(config.data, progress.model, progress.model_file)
+
+
+def _model_is_lost(config: LineConfig, progress: Progress) -> bool:
+    """Together with the journal."""
+    in_doubt = progress.stop is not None and progress.stop.cause == "journal"
+    return in_doubt and not kept_model(config.data, progress.model or "").exists()
 
 
 def close_open_job(config: LineConfig, ledger: Ledger) -> None:
@@ -55,6 +69,8 @@ def renew_configured_job(request: LoadJob, listing: Listing, ledger: Ledger) -> 
     """Give the open job what its own file now says besides the keys, such as the fields of a new model."""
     job = ledger.progress.job
     if not (job and job.order and job.is_for(listing) and job.source == request.file):
+        return
+    if job.product != FIRST:
         return
     if job.order.fields == listing.fields and job.order.values != listing.values and not request.amend:
         raise _changed(request)
@@ -72,7 +88,8 @@ def open_configured_job(request: LoadJob, listing: Listing, ledger: Ledger, comm
         except InputError as error:
             hint = "Under the config's [job], that is `amend = true` or `reuse = true`."
             raise InputError(f"{request.file or 'the counter'}: {error}\n{hint}") from error
-        commands.open_job(request, StoredList(data, listing).with_tables(), prepared)
+        target = commands.changeover.target(FIRST).loaded(data)
+        commands.open_job(request, target, StoredList(data, listing).with_tables(), prepared)
 
 
 def _is_new_job(request: LoadJob, listing: Listing, ledger: Ledger) -> bool:

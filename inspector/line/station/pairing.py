@@ -75,8 +75,8 @@ class Pairing(ABC):
         """Decide and publish the next card, if it is due. Returns whether it was."""
 
     def _takes_cards(self) -> bool:
-        """A source that is not live waits while the station is halted."""
-        return self._decider.live or not self._decider.halted
+        """A source that is not live waits while the station is halted, unless it captures."""
+        return self._decider.live or self._decider.wants_frames
 
 
 class EachFrame(Pairing):

@@ -100,7 +100,7 @@ class Station(RuleBasedStateMachine):
         self.ledger, self.queue = Ledger(self.config.data, 3), WorkQueue()
         self.ledger.resume("frames")
         self.decider = Decider(self.config, self.ledger, self.model)
-        camera = SimpleNamespace(pictures=[], problem="")
+        camera = SimpleNamespace(pictures=[], problem="", adjust=lambda exposure: None)
         self.commands = commands.Commands(self.config, self.ledger, self.decider, self.queue, camera)
 
     def teardown(self):
@@ -283,7 +283,7 @@ class Station(RuleBasedStateMachine):
     @rule(model=st.integers(0, 1))
     def change_model(self, model):
         self.model = models()[model]
-        self.commands.use_model(self.model, "test")
+        self.commands.changeover.use_model(self.model, self.commands.changeover.in_use, "test")
 
     @rule()
     def restart(self):

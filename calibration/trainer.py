@@ -16,12 +16,13 @@ from calibration.limits import fit_limits
 from calibration.matching import Job, label_from_job
 from calibration.notes import notes_on
 from calibration.planted import Score, score
+from calibration.proving import check_cells, check_escapes, check_own_scans
 from calibration.scans import Scan, check_enough
 from calibration.second_reader import Region, SecondReader
 from calibration.vetting import OnProgress, Vetted, vet
 from inspector.errors import InputError
 from inspector.vision.grading.measures import Limits
-from inspector.vision.model import Model
+from inspector.vision.model import NUMBER, Model
 from inspector.vision.print_model import CELL_PIXELS, CELL_WIDTH, PrintModel
 
 _CHECKED = DesignOptions()
@@ -40,6 +41,10 @@ class Lesson(NamedTuple):
     @property
     def located(self) -> list[Located]:
         return [trial.located for trial in self.trials]
+
+    @property
+    def poses(self) -> NDArray[np.float32]:
+        return np.array([one.detection.poses for one in self.located])
 
     def using(self, method: str) -> PrintModel:
         return self.taught.using(method, self.limits)
@@ -120,20 +125,19 @@ def train(
         method, why = _choose(method, _totals(lessons))
         used = [one.scan for one in lessons[0].located]
         progress("Teaching the design", 0, 1)
-        prints = [
-            TaughtPrint(
-                one.field, one.using(method), np.array([each.detection.poses for each in one.located])
-            )
-            for one in lessons
-        ]
-        columns = list(used[0].labels)
-        model, remarks, picture = assemble(used, prints, columns, reader.outlines(used), design)
-    notes = [why, *_found_nowhere(columns, model, required=bool(fields)), *remarks]
-    for lesson in lessons:
-        prefix = f"{lesson.title}: " if len(lessons) > 1 else ""
-        notes += [
-            prefix + note for note in notes_on(lesson.using(method), lesson.trials, lesson.scores[method])
-        ]
+        prints = [TaughtPrint(one.field, one.using(method), one.poses) for one in lessons]
+        model, remarks, picture = assemble(used, prints, list(used[0].labels), reader.outlines(used), design)
+        notes = [why, *_found_nowhere(used, model, required=bool(fields)), *remarks]
+        progress("Proving the model", 0, 1)
+        for one in lessons:
+            check_cells(one.field, one.title, one.using(method), one.located, reader)
+            check_escapes(one.title, one.using(method), one.located)
+        notes += check_own_scans(model, used, lessons[0].located)
+    if not vetted.prints[0].read:
+        notes.append("The independent reader could not read this print, so check its layout in the report.")
+    for one in lessons:
+        prefix = f"{one.title}: " if len(lessons) > 1 else ""
+        notes += [prefix + note for note in notes_on(one.using(method), one.trials, one.scores[method])]
     return Training(model, lessons, threshold, used, vetted.left_out, notes, picture)
 
 
@@ -169,11 +173,16 @@ def _choose(method: str, scores: dict[str, Score]) -> tuple[str, str]:
     return "pixels", "Method pixels: the projection did no better on held-out cards."
 
 
-def _found_nowhere(columns: Sequence[str], model: Model, required: bool) -> list[str]:
+def _found_nowhere(scans: Sequence[Scan], model: Model, required: bool) -> list[str]:
+    """A note on the columns that are not printed. Raises InputError if the model cannot do without them."""
+    columns = list(scans[0].labels)
     missing = ", ".join(name for name in columns if name not in model.names)
-    if missing and required:
+    tells_apart = len({tuple(scan.labels[name] for name in model.names) for scan in scans}) > 1
+    if missing and (
+        required or (columns[0] not in model.names and (columns[0] == NUMBER or not tells_apart))
+    ):
         raise InputError(
             f"no print in the scans matches {missing}. Check that each label belongs to its scan,"
-            " or leave it out of --fields"
+            " or choose other columns with --fields"
         )
     return [f"Found nowhere on the scans, and so not checked: {missing}."] if missing else []

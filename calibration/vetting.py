@@ -16,6 +16,7 @@ from calibration.proposals import propose
 from calibration.refusal import Refusal, cells_picture, listing, text_picture
 from calibration.scans import MIN_SCANS, Scan, alphabet_of, spread_sample
 from calibration.second_reader import SecondReader
+from calibration.survey import SEARCHED_FROM
 from inspector.errors import InputError
 from inspector.vision.lengths import MAX_LENGTH
 
@@ -180,8 +181,10 @@ def _locate_in(scan: Scan, prints: Sequence[Print]) -> list[Located]:
             raise InputError(f"it shows no {name} like the other scans'")
         if set(seen.scan.number) - set(one.design.alphabet):
             raise InputError(f"its {name} does not match its label")
+        # The line finds a short first print by the artwork, if it must.
+        near = first is not None or len(seen.agrees) < SEARCHED_FROM
         first, (height, width) = first or seen, held.load().shape
-        located.append(Located(scan.of(one.field), seen.detection, (height, width)))
+        located.append(Located(scan.of(one.field), seen.detection, (height, width), near))
     return located
 
 

@@ -111,4 +111,5 @@ class Unreadable(Drawn):
 def test_print_that_the_independent_reader_cannot_read_is_taught_from_its_labels():
     cards = replace(Unreadable(), text="###### ######")
     training = train(cards.scans(8))
+    assert any("could not read" in note for note in training.notes)
     assert Inspector(training.model).inspect(cards.frame(50), cards.number(50)).passed

@@ -120,17 +120,20 @@ def _with_stand_ins(patches: NDArray[Any], classes: NDArray[Any], glyphs: Glyphs
 def hold_out(located: Sequence[Located], design: Design) -> list[Trial]:
     """Dust and shifting artwork are taken out only where that pays, as each costs every card some time."""
     best, dusted = _trials(located, design), None
-    cells = cell_columns(design.layout)
-    if np.mean([trial.levels.ink[cells][..., 3:-3].max() > _OUTSHINES for trial in best]) > _SOME:
+    if np.mean([_has_dust(trial) for trial in best]) > _SOME:
         parts = design.search, design.layout, design.glyphs
         again = [without_dust(one.scan.load(), one.detection, *parts) for one in located]
         other = _trials(located, design, again)
-        if _strain(other) < _strain(best) - _WORTHWHILE:
+        if _strain(other) < _strain(best):
             best, dusted = other, again
     if _strain(best) > _WORTH_TRYING:
         other = _trials(located, design, dusted, shifting=True)
         best = other if _strain(other) < _strain(best) - _WORTHWHILE else best
     return best
+
+
+def _has_dust(trial: Trial) -> bool:
+    return bool((trial.levels.ink * trial.design.glyphs.trust).max() > _OUTSHINES)
 
 
 def _strain(trials: Sequence[Trial]) -> float:

@@ -35,7 +35,7 @@ class Inspector:
         That is a value for each field's name, or the key's alone. Values may be grouped by spaces.
         """
         record = self._record(expected)
-        return Result(self._reader.read(_checked(frame)), record, self.model.names)
+        return Result(self._reader.read(_checked(frame)), record, self.model.names, self.model.secrecy)
 
     def _record(self, expected: Expected) -> dict[str, str]:
         names = self.model.names

@@ -9,7 +9,7 @@ import typer
 from inspector.errors import InputError
 
 if TYPE_CHECKING:
-    from inspector.vision.card.field_result import FieldResult
+    from inspector.protocol.verdict import FieldVerdict
     from inspector.vision.result import Result
 
 app = typer.Typer()
@@ -29,7 +29,9 @@ def check(
     """Inspect one image. The exit status is 0 if it passes and 1 if it fails."""
     from inspector.api import Inspector
     from inspector.jobs.records import parse_expected, record_for
+    from inspector.protocol.verdict import Verdict
     from inspector.records.images import load_image, save_image
+    from inspector.secrecy.covering import cover
     from inspector.vision.drawing import Overlay, captioned
 
     if picture and picture.resolve() == image.resolve():
@@ -42,23 +44,25 @@ def check(
     verdict = "PASS" if result.passed else f"FAIL {result.reason}"
     if result.field and len(result.fields) > 1:
         verdict += f" in {result.field}"
+    told = Verdict.of(result, seq=1, frame=image.name, model=inspector.model.hash)
     if picture:
-        marked = Overlay.of(result).drawn_on(frame)
-        save_image(picture, captioned(marked, f"{verdict}   {result.read}", result.passed))
+        marked = Overlay.of(result).drawn_on(cover(frame, result, inspector.model).image)
+        save_image(picture, captioned(marked, f"{verdict}   {told.read}", result.passed))
     if as_json:
-        from inspector.protocol.verdict import Verdict
-
-        typer.echo(Verdict.of(result, seq=1, frame=image.name, model=inspector.model.hash).model_dump_json())
+        typer.echo(told.model_dump_json())
     else:
         typer.echo("\n".join([verdict, *_details(result)]))
     raise typer.Exit(0 if result.passed else 1)
 
 
 def _details(result: "Result") -> Iterator[str]:
+    from inspector.protocol.verdict import FieldVerdict
+
     several = len(result.fields) > 1
-    for name, field in result.fields.items():
+    for name in result.fields:
+        field = FieldVerdict.of(result, name)
         if several:
-            yield f"{name}: {field.reason}"
+            yield f"{name}: {field.reason}{' (secret)' * field.secret}"
         yield from (f"  {line}" if several else line for line in _field_details(field))
     if result.read:
         yield f"focus    {result.focus:.2f}  contrast {result.contrast:.2f}  glare {result.glare:.0%}"
@@ -70,7 +74,7 @@ def _details(result: "Result") -> Iterator[str]:
         yield "Only a card that matches --expect NUMBER can pass."
 
 
-def _field_details(field: "FieldResult") -> Iterator[str]:
+def _field_details(field: "FieldVerdict") -> Iterator[str]:
     from inspector.vision.drawing import is_whole_number
 
     if field.expected:

@@ -1,5 +1,6 @@
 """The `inspector` command."""
 
+import os
 import sys
 
 import typer
@@ -21,6 +22,7 @@ for commands in (demo, simulate, train, check, run, control, cameras, plc, qa, j
 
 def main() -> None:
     """Run a command; bad input ends it with one message and status 2."""
+    os.umask(0o077)  # whatever a command or its children make is closed to other users
     try:
         app()
     except InputError as error:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from inspector.errors import InputError
 from inspector.jobs import headings
 from inspector.jobs.header import Rows, is_number, number_columns
-from inspector.jobs.headings import SECRET_HEADING, STANDARD, UNKNOWN, rank
+from inspector.jobs.headings import STANDARD, UNKNOWN, rank
 from inspector.jobs.numbers import MOST_LOST_ZEROS, as_printed, bare
 from inspector.jobs.tables import cell, column_name
 from inspector.vision.model import NUMBER, Field
@@ -129,7 +129,7 @@ def _mentioned(columns: list[Column], field: Field) -> list[Column]:
 
 def _open(columns: list[Column]) -> list[Column]:
     """A secret goes only to a field of its name, since any other field might be shown."""
-    return [one for one in columns if one.filled and not SECRET_HEADING.fullmatch(column_name(one.heading))]
+    return [one for one in columns if one.filled and not headings.is_secret(one.heading)]
 
 
 def _fitting(columns: list[Column], field: Field) -> list[Column]:

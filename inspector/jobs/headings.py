@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from inspector.jobs.tables import column_name
 from inspector.vision.model import NUMBER
+from inspector.vision.secrecy import is_payment_name, is_secret_name
 
 FILE_HEADING = re.compile(
     r"(image|img|frame|scan|picture|photo)?(file)?(name|path)?(?<=.)|datei(name)?|文件名?"
@@ -13,7 +14,6 @@ NUMBER_HEADING = re.compile(
     r"(expected|printed)?(card|serial|sim)?(iccid|eid|pan)?(numbers?|num|no|nr|id)?(?<=.)"
     r"|sn|labels?|text|code|digits|value|(karten|serien)?nummer|num[eé]ro|número|卡号|号码"
 )
-SECRET_HEADING = re.compile(r"(pin|puk|adm|cv[cv]|ki|opc?|key)\d?(code)?|密码")
 
 _WORDS = re.compile(r"\D+\d{0,2}\D*")
 _STANDARD = re.compile(r"iccid|eid|pan")
@@ -48,9 +48,14 @@ def mentions(heading: str, field: str) -> bool:
     return name != NUMBER and (name in words or column_name(heading) in (name, name.removesuffix("1")))
 
 
+def is_secret(heading: str) -> bool:
+    """It heads a secret that is no card's number."""
+    return is_words(heading) and is_secret_name(column_name(heading)) and not is_payment_name(heading)
+
+
 def is_known(heading: str, fields: Sequence[str]) -> bool:
     """It heads a card's number, one of these fields or a secret."""
-    known = rank(heading) < UNKNOWN or SECRET_HEADING.fullmatch(column_name(heading))
+    known = rank(heading) < UNKNOWN or is_secret(heading)
     return bool(known) or any(mentions(heading, field) for field in fields)
 
 

@@ -13,6 +13,7 @@ import chardet
 
 from inspector.errors import InputError
 from inspector.jobs.workbooks import visible_sheets
+from inspector.secrecy.sealing import unsealed
 
 MAX_LIST_BYTES = 256_000_000
 MAX_ROWS = 2_500_000
@@ -43,7 +44,7 @@ def read_bytes(path: Path | str) -> bytes:
     try:
         _check_size(Path(path).stat().st_size, str(path))
         with Path(path).open("rb") as file:
-            return file.read(MAX_LIST_BYTES + 1)
+            return unsealed(file.read(MAX_LIST_BYTES + 1), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 

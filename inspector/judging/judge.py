@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from inspector.errors import InputError
 from inspector.judging.views import Image, judge_views
 from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
+from inspector.secrecy.aliases import alias_of
 from inspector.vision.reason import Reason
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ log = logging.getLogger(__name__)
 class Judgement:
     """What a card's images say about it."""
 
-    key: str | None  # the expected one
+    key: str | None  # the expected one, or its alias if it is secret
     result: Result | None = None  # None if nothing could be inspected
     shown: int = 0  # which of the images decided
     failure: tuple[Reason, str] = (Reason.FAULT, "")  # why there is no result
@@ -51,16 +53,25 @@ def judge(
     """
     record = {"": expected} if isinstance(expected, str) else expected or {}
     key = next(iter(record.values()), None)
+    public = public_key(inspector, key) if key else None
     if fault or not images or inspector is None:
-        return Judgement(key, failure=(Reason.BAD_FRAME, printable(fault)))
+        return Judgement(public, failure=(Reason.BAD_FRAME, printable(fault)))
     names = inspector.model.names
     record = {names[0]: key} | {name: record[name] for name in names if name in record} if key else {}
     try:
         if free_running:
-            return Judgement(key, *judge_views(inspector, images, record))
-        return Judgement(key, inspector.inspect(images[0], record))
+            return Judgement(public, *judge_views(inspector, images, record))
+        return Judgement(public, inspector.inspect(images[0], record))
     except InputError as error:
-        return Judgement(key, failure=(Reason.BAD_FRAME, str(error)))
+        return Judgement(public, failure=(Reason.BAD_FRAME, str(error)))
     except Exception as error:  # a restart would only meet the same frame again
-        log.exception("an inspection failed")
-        return Judgement(key, failure=(Reason.FAULT, f"The inspection failed: {error!r}"))
+        kind = type(error).__name__  # its text could quote a value
+        log.error("an inspection failed: %s\n%s", kind, "".join(traceback.format_tb(error.__traceback__)))
+        return Judgement(public, failure=(Reason.FAULT, f"The inspection failed: {kind}"))
+
+
+def public_key(inspector: Inspector | None, key: str) -> str:
+    """A key as it may be stored and sent: itself, or its alias if the model's key is secret."""
+    if inspector and inspector.model.names[0] in (secrecy := inspector.model.secrecy).secrets:
+        return alias_of(key, secrecy.payment)
+    return key

@@ -16,6 +16,7 @@ from pydantic import (
     WrapValidator,
 )
 
+from inspector.secrecy.aliases import alias_of, masked
 from inspector.vision.reason import Reason
 
 if TYPE_CHECKING:
@@ -57,6 +58,30 @@ class FieldVerdict(Message):
     expected: str | None = None
     read: str = ""
     positions: tuple[int, ...] = ()
+    secret: bool = False
+    """Then only the reason is given, and for the key its aliases."""
+
+    @classmethod
+    def of(cls, result: "Result", name: str) -> Self:
+        """The one place where a field's values leave a result."""
+        one, secret = result.fields[name], name in result.secrecy.secrets
+        if not result.withholds(name):
+            return cls(reason=one.reason, expected=one.expected, read=one.read, positions=one.positions)
+        if not secret:
+            return cls(reason=one.reason, expected=one.expected, read=masked(one.read, False))
+        if name != result.key_name:
+            return cls(reason=one.reason, secret=True)
+        payment, read = result.secrecy.payment, one.read
+        if result.is_doubtful(one.shown):
+            read = masked(read, False)
+        elif read:
+            read = masked(read, payment, "?") if "?" in read else alias_of(read, payment)
+        return cls(
+            reason=one.reason,
+            expected=one.expected and alias_of(one.expected, payment),
+            read=read,
+            secret=True,
+        )
 
 
 class Verdict(Message):
@@ -75,7 +100,10 @@ class Verdict(Message):
     expected: str | None = None
     """The number that the card should bear. This, `read` and `positions` are the key's."""
     read: str = ""
-    """The number that it bears, with `?` for an unreadable character; empty if none was found."""
+    """The number that it bears, with `?` for an unreadable character; empty if none was found.
+
+    A secret key appears here and in `expected` as its alias. A reading that could be a secret is `*`s.
+    """
     positions: tuple[int, ...] = ()
     """The characters at fault, from 1."""
     field: str | None = None
@@ -116,19 +144,15 @@ class Verdict(Message):
     @classmethod
     def of(cls, result: "Result", **members: Any) -> Self:
         """The verdict on a card that its image alone decides. `members` need `seq`."""
-        if len(result.fields) > 1:
-            members["fields"] = {
-                name: FieldVerdict(
-                    reason=one.reason, expected=one.expected, read=one.read, positions=one.positions
-                )
-                for name, one in result.fields.items()
-            }
+        fields = {name: FieldVerdict.of(result, name) for name in result.fields}
+        key = fields[result.key_name]
         return cls(
             verdict="pass" if result.passed else "fail",
             reason=result.reason,
-            expected=result.expected,
-            read=result.read,
-            positions=result.positions,
+            expected=key.expected,
+            read=key.read,
+            positions=key.positions,
+            fields=fields if len(fields) > 1 else None,
             field=result.field,
             message=result.message,
             **{name: round(float(value), 3) for name, value in _measures(result).items()} | members,
@@ -144,7 +168,7 @@ class Verdict(Message):
 
     @property
     def expected_record(self) -> str | dict[str, str] | None:
-        """All that the card was compared with."""
+        """All that the card was compared with, but for secrets."""
         if self.fields is None or self.expected is None:
             return self.expected
         return {name: each.expected for name, each in self.fields.items() if each.expected}

@@ -7,10 +7,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from inspector.secrecy.sealing import sealed
+
 
 def write_atomically(path: Path, data: bytes) -> None:
     with open_atomically(path) as file:
         file.write(data)
+
+
+def write_sealed(path: Path, data: bytes) -> None:
+    """Encrypted under the station key. The readers of images and lists open such a file like any other."""
+    write_atomically(path, sealed(data))
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from inspector.errors import InputError
 from inspector.records.files import write_atomically
 from inspector.records.image_formats import decode
+from inspector.secrecy.sealing import unsealed
 
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm"})
 MAX_IMAGE_BYTES = 256_000_000
@@ -126,7 +127,7 @@ def read_image_file(path: Path | str) -> bytes:
             size = os.fstat(file.fileno()).st_size
             if size > MAX_IMAGE_BYTES:
                 raise InputError(f"{path}: an image file may have at most {MAX_IMAGE_BYTES // 10**6} MB")
-            return file.read(size)
+            return unsealed(file.read(size), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 

@@ -29,6 +29,8 @@ class Overlay(NamedTuple):
     def of(cls, result: "Result") -> Self:
         if result.reason in (Reason.WRONG_DESIGN, Reason.MISPLACED):  # it lies in no character
             return cls(faults=result.faults)
+        if result.withholds(result.field or result.key_name):
+            return cls(faults=result.faults)
         shown = result.fields[result.field] if result.field else result
         return cls(shown.boxes, shown.positions, result.faults)
 

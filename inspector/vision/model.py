@@ -14,8 +14,10 @@ from inspector.vision.card.design import Artwork, Code, Place
 from inspector.vision.card.field_result import cell_boxes, outline_around
 from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.print_model import PrintModel
+from inspector.vision.secrecy import Secrecy, is_payment_name, is_secret_name
 
 NUMBER = "number"  # the field of a card whose labels name none
+_ICCID_LENGTHS = 19, 20
 
 
 class Field(NamedTuple):
@@ -46,6 +48,8 @@ class Model:
     varying: tuple[
         Floats2, ...
     ] = ()  # and of whatever else varies so, which may be print that nobody could read
+    secret: tuple[str, ...] = ()  # fields that are secret though their names do not say so
+    payment: bool = False  # the key is a payment card's number though its name does not say so
     hash: str = ""  # of the model file's content; empty until it is stored
 
     @classmethod
@@ -56,6 +60,30 @@ class Model:
     @cached_property
     def fields(self) -> tuple[Field, ...]:
         return tuple(map(self._field, self.names))
+
+    @cached_property
+    def secrecy(self) -> Secrecy:
+        key, payment = self.names[0], self.payment or is_payment_name(self.names[0])
+        secrets = {name for name in self.names if name in self.secret or is_secret_name(name)}
+        secrets |= {key} if payment else set()
+        confusable = {
+            one.name
+            for one in self.fields
+            if any(other.name in secrets - {one.name} and other.length >= one.length for other in self.fields)
+        }
+        if self.unclaimed and self.lookalikes:
+            confusable.add(self.prints[0].field)
+        return Secrecy(frozenset(secrets), frozenset(confusable), payment)
+
+    @cached_property
+    def conceals(self) -> bool:
+        """Whether its cards show a secret, or print that could be one.
+
+        Format 2 knows only its number. That may be a SIM's, or have a second one like it, as a voucher has.
+        """
+        first = self.prints[0]
+        wary = self.length in _ICCID_LENGTHS or first.model.search.second_number.any()
+        return bool(self.secrecy.secrets or self.unclaimed or self.varying or (wary and not len(first.poses)))
 
     @property
     def length(self) -> int:

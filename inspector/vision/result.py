@@ -10,29 +10,34 @@ from inspector.vision.card.field_result import PRECEDENCE, FieldResult, PrintRes
 from inspector.vision.kernels.arrays import Floats, Floats3
 from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
+from inspector.vision.secrecy import Secrecy
 
 Expected = str | Mapping[str, str] | None
 
 _FIRST = -1  # in the order of precedence
 _SOUND = Reason.OK, Reason.NO_EXPECTED
+_NO_SECRETS = Secrecy()
 
 
 class Result:
     """One frame's reading against one record. `read`, `positions`, `boxes` and the measures are the key's."""
 
-    def __init__(self, reading: CardReading, expected: Expected, names: tuple[str, ...]) -> None:
+    def __init__(
+        self, reading: CardReading, expected: Expected, names: tuple[str, ...], secrecy: Secrecy = _NO_SECRETS
+    ) -> None:
         """`names` are the fields, the key first. A string is the key's value."""
-        self.reading, self._names = reading, names
+        self.reading, self._names, self.secrecy = reading, names, secrecy
         self.record: Mapping[str, str] = {names[0]: expected} if isinstance(expected, str) else expected or {}
         self.reason, self._at_fault = self._decide()
 
     def against(self, expected: Expected) -> "Result":
         """The same reading compared with another record."""
-        return Result(self.reading, expected, self._names)
+        return Result(self.reading, expected, self._names, self.secrecy)
 
     def failed(self, reason: Reason, message: str) -> "Result":
         """The same card, failed for a reason that this frame alone does not show."""
-        return Result(self.reading._replace(fault=CardFault(reason, message)), self.record, self._names)
+        reading = self.reading._replace(fault=CardFault(reason, message))
+        return Result(reading, self.record, self._names, self.secrecy)
 
     @property
     def passed(self) -> bool:
@@ -51,6 +56,20 @@ class Result:
             )
             for name in self._names
         }
+
+    @property
+    def key_name(self) -> str:
+        return self._names[0]
+
+    def is_doubtful(self, one: PrintResult) -> bool:
+        """Whether this print may show the secret of another field."""
+        return self.secrecy.is_doubtful(one.seen, self.reading.prints, one.expected)
+
+    def withholds(self, name: str) -> bool:
+        """Whether this field's reading, positions and cells must not be stored, sent or shown."""
+        return name in self.secrecy.secrets or (
+            name in self.secrecy.confusable and self.is_doubtful(self.fields[name].shown)
+        )
 
     @property
     def message(self) -> str:
@@ -119,6 +138,8 @@ class Result:
         return self.reading.whole and all(one.reading.whole for one in self.reading.prints)
 
     def __repr__(self) -> str:
+        if self.withholds(self.key_name):
+            return f"Result(reason={self.reason.value!r})"
         return f"Result(reason={self.reason.value!r}, read={self.read!r}, positions={self.positions})"
 
     @cached_property

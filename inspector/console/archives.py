@@ -1,14 +1,15 @@
 """Unpacking the zips of an upload beside its other files."""
 
-import filecmp
+import io
 import lzma
-import shutil
 import zipfile
 import zlib
 from pathlib import Path
 
 from inspector.console.uploads import MAX_FILE_BYTES, MAX_FILES, plain_name
 from inspector.errors import InputError
+from inspector.records.files import write_sealed
+from inspector.secrecy.sealing import unsealed
 
 MAX_UNPACKED_BYTES = 4_000_000_000
 _UNREADABLE = (
@@ -17,7 +18,7 @@ _UNREADABLE = (
     lzma.LZMAError,
     EOFError,
     NotImplementedError,
-    UnicodeError,
+    ValueError,
     OSError,
 )
 
@@ -26,8 +27,10 @@ def unpack_zips(folder: Path, room_bytes: float) -> None:
     """Their own folders are dropped, since a list finds an image by its name alone."""
     for archive in sorted(path for path in folder.iterdir() if path.suffix.lower() == ".zip"):
         try:
-            with zipfile.ZipFile(archive) as opened:
+            with zipfile.ZipFile(io.BytesIO(_content(archive))) as opened:
                 room_bytes -= _unpack(opened, archive, min(room_bytes, MAX_UNPACKED_BYTES))
+        except InputError:
+            raise
         except _UNREADABLE as error:
             raise InputError(f"{archive.name} is damaged, or no ordinary zip. Make it again.") from error
         archive.unlink()
@@ -42,12 +45,14 @@ def _unpack(opened: zipfile.ZipFile, archive: Path, room_bytes: float) -> int:
         raise InputError(f"{archive.name} holds more than the console can take. Upload fewer scans.")
     if any(member.flag_bits & 1 for _, member in members):
         raise InputError(f"{archive.name} has a password. Unpack it, and upload its files.")
-    unpacked = archive.with_name(".unpacked")
     for name, member in members:
-        with opened.open(member) as source, unpacked.open("wb") as target:
-            shutil.copyfileobj(source, target)
-        path = archive.with_name(plain_name(name))
-        if path.exists() and not filecmp.cmp(path, unpacked, shallow=False):
+        with opened.open(member) as source:
+            path, content = archive.with_name(plain_name(name)), source.read(member.file_size)
+        if path.exists() and _content(path) != content:
             raise InputError(f"This upload has two files named {name}. Upload one folder at a time.")
-        unpacked.replace(path)
+        write_sealed(path, content)
     return sum(sizes)
+
+
+def _content(path: Path) -> bytes:
+    return unsealed(path.read_bytes(), path.name)

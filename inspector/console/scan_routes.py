@@ -13,14 +13,17 @@ from fastapi import APIRouter, Body, Request, Response
 from inspector.console.archives import unpack_zips
 from inspector.console.feed import Feed
 from inspector.console.intake import examine
+from inspector.console.scan_pictures import scan_picture, shown_key
 from inspector.console.scans import Label, Scan, Scans, key_of, usual_length
 from inspector.console.training import Training
 from inspector.console.uploads import Uploads
 from inspector.errors import InputError
 from inspector.jobs.numbers import clean_number, clean_value
+from inspector.line.models import kept_model
 from inspector.protocol.requests import Look, Note, Number, Picture, Seq
 from inspector.protocol.verdict import Verdict, now
 from inspector.qa.retraining import add_scans
+from inspector.records.files import write_sealed
 from inspector.records.images import encode_image
 from inspector.vision.model import NUMBER
 
@@ -39,6 +42,10 @@ def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, 
         detail = ", ".join(items[:_NAMED_IN_JOURNAL]) + (f" and {more} more" if more > 0 else "")
         feed.ask(Note(what=what, detail=detail, by=request.state.by))
 
+    def models() -> list[Path]:
+        live = feed.status and feed.status.model
+        return [training.model, *([kept_model(data, live)] if live else [])]
+
     def take(
         request: Request, incoming: Path, labels: dict[str, Label] | None = None, relabel: bool = False
     ) -> dict[str, Any]:
@@ -55,18 +62,20 @@ def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, 
         present = scans.all()
         usual, faults = usual_length(scan.number for scan in present.values()), training.faults(present)
 
+        show = shown_key([scan.label for scan in present.values()], models())
+
         def shown(name: str, scan: Scan) -> dict[str, Any]:
             odd = len(scan.number) not in (0, usual)  # from before such a label was refused
             fault = f"its number has {len(scan.number)} characters, and most have {usual}" if odd else None
             others = {field: len(value) for field, value in list(scan.label.items())[1:]}
-            facts = {"name": name, "stamp": scan.stamp, "number": scan.number, "lengths": others}
+            facts = {"name": name, "stamp": scan.stamp, "number": show(scan.label), "lengths": others}
             return facts | {"fault": fault or faults.get(name)}
 
         return {"fields": scans.fields(), "scans": [shown(*each) for each in present.items()]}
 
     @routes.get("/{name}")
     def picture(name: str, small: bool = False) -> Response:
-        image = scans.image(name)
+        image = scan_picture(scans.image(name), scans.all()[name].label, models(), small)
         if small and (scale := _THUMBNAIL_PX / max(image.shape)) < 1:
             size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
             image = cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(image.dtype)
@@ -95,7 +104,7 @@ def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, 
         expected = card.expected_record if card else None
         label = {NUMBER: expected} if isinstance(expected, str) else expected
         with uploads.used_up() as incoming:
-            (incoming / name).write_bytes(b64decode(reply["image"]))
+            write_sealed(incoming / name, b64decode(reply["image"]))
             return take(request, incoming, {name: label} if label else {})
 
     @routes.post("/label")
@@ -104,13 +113,15 @@ def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, 
         with training.idle():
             scans.require_unchanged({name: stamp})
             (key, *others), old = scans.fields(), scans.all()[name].label
-            new = {key: clean_number(values.get(key, ""))} | {
+            show = shown_key([{key: ""}, *(scan.label for scan in scans.all().values())], models())
+            typed = values.get(key, "")
+            new = {key: key_of(old) if old and typed == show(old) else clean_number(typed)} | {
                 field: clean_value(values[field]) if values.get(field) else old.get(field, "")
                 for field in others
             }
             scans.require_fit({name: new})
             if new != old:
-                note(request, "scans_labelled", [f"{name} as {key_of(new)}"])
+                note(request, "scans_labelled", [f"{name} as {show(new)}"])
                 scans.add({}, {name: new})
 
     @routes.post("/remove")

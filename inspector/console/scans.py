@@ -1,15 +1,16 @@
 """The scans that the operator has gathered: a folder with labels.csv, as `inspector train` takes it.
 
-Only this file reads or writes that folder.
+Only this file reads or writes that folder. Its files are sealed, so only this station opens them.
 """
 
 import csv
+import io
 import os
+import re
 import threading
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,12 +19,15 @@ from numpy.typing import NDArray
 
 from inspector.console.uploads import plain_name
 from inspector.errors import InputError
+from inspector.jobs.tables import read_bytes
+from inspector.records.files import write_sealed
 from inspector.records.images import image_names, is_image_name, load_image, read_image_file
-from inspector.records.scans import LABELS, write_labels
+from inspector.records.scans import LABELS, labels_bytes
 from inspector.vision.lengths import MIN_LENGTH
 from inspector.vision.model import NUMBER
 
 Label = dict[str, str]  # a value for each field, the key first; empty for a scan that has none yet
+_NEVER_PRINTED = re.compile(r"e?k[ic]?|e?opc?|ki[cdk]\d*")  # a SIM's keys
 
 
 class Scan(NamedTuple):
@@ -94,7 +98,7 @@ class Scans:
                     )
 
     def add(self, files: Mapping[str, Path], labels: Mapping[str, Label]) -> None:
-        """Move files in under these names, and give these scans, new or not, their labels."""
+        """Move sealed files in under these names, and give these scans, new or not, their labels."""
         with self._lock:
             for name, source in files.items():
                 source.replace(self.folder / name)
@@ -123,12 +127,15 @@ class Scans:
 
     def _labels(self) -> dict[str, Label]:
         # Not `read_list`, which refuses a list with no rows.
-        with suppress(FileNotFoundError), (self.folder / LABELS).open(encoding="utf-8", newline="") as file:
-            return {Path(row.pop("file")).name: row for row in csv.DictReader(file)}
-        return {}
+        text = read_bytes(path).decode() if (path := self.folder / LABELS).exists() else ""
+        return {Path(row.pop("file")).name: row for row in csv.DictReader(io.StringIO(text, newline=""))}
 
     def _write(self, labels: Mapping[str, Label]) -> None:
-        write_labels(self.folder, labels)
+        kept = {
+            name: {field: value for field, value in label.items() if not _NEVER_PRINTED.fullmatch(field)}
+            for name, label in labels.items()
+        }
+        write_sealed(self.folder / LABELS, labels_bytes(kept))
 
 
 def usual_length(values: Iterable[str]) -> int:

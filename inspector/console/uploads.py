@@ -1,5 +1,6 @@
 """Files on their way in. Those chosen together share a batch, a folder that the console names."""
 
+import io
 import re
 import shutil
 import uuid
@@ -7,11 +8,12 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import anyio
+import anyio.to_thread
 from fastapi import APIRouter, Request
 
 from inspector.errors import InputError
 from inspector.jobs.tables import MAX_LIST_BYTES
+from inspector.records.files import write_sealed
 from inspector.records.images import MAX_IMAGE_BYTES
 
 MAX_FILE_BYTES = max(MAX_IMAGE_BYTES, MAX_LIST_BYTES)
@@ -55,25 +57,22 @@ class Uploads:
             shutil.rmtree(folder, ignore_errors=True)
 
     async def receive(self, batch: str, name: str, chunks: AsyncIterator[bytes]) -> None:
-        """Write one file, whole or not at all, with little of it in memory."""
+        """Write one file, whole or not at all. It waits in memory, so that it is never on disk in clear."""
         path = self.folder(batch) / plain_name(name)
         if sum(1 for _ in path.parent.iterdir()) >= MAX_FILES:
             raise InputError(f"Upload at most {MAX_FILES:,} files at a time.")
-        try:
-            async with await anyio.open_file(path, "wb") as file:
-                async for chunk in chunks:
-                    self._require_room()
-                    await file.write(chunk)
-        except BaseException:
-            path.unlink(missing_ok=True)
-            raise
+        content = io.BytesIO()
+        async for chunk in chunks:
+            self._require_room(content.tell())
+            content.write(chunk)
+        await anyio.to_thread.run_sync(write_sealed, path, content.getvalue())
 
     def _batches(self) -> list[Path]:
         """Anything else in the folder is the user's."""
         return [path for path in self._folder.iterdir() if _BATCH.fullmatch(path.name)]
 
-    def _require_room(self) -> None:
-        if self.room_bytes < 0:
+    def _require_room(self, size: int = 0) -> None:
+        if self.room_bytes < size:
             raise InputError("The disk is nearly full, and what is left is kept for the journal.")
 
 

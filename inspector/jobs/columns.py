@@ -67,7 +67,7 @@ def choose(
             settle(field, by_heading)
     settle(fields[0], key_candidates)
     for field in fields:
-        settle(field, lambda free, field: _fitting(_open(free), field))
+        settle(field, lambda free, field: _fitting(_open(free, field), field))
         if field.name not in chosen:
             have = _listed([column for column in columns if headings.is_words(column.heading)])
             raise InputError(
@@ -84,9 +84,9 @@ def key_candidates(columns: list[Column], key: Field) -> list[Column]:
     sure = [column for column in filled if rank(column.heading) <= STANDARD]
     # A number that a spreadsheet has damaged must be refused, and not passed over for some other column.
     fitting = _fitting(sure, key) or _fitting(
-        [] if any(_damaged(one, key) for one in sure) else _open(filled), key
+        [] if any(_damaged(one, key) for one in sure) else _open(filled, key), key
     )
-    pool = fitting or sure or (_open(filled) if named else filled)
+    pool = fitting or sure or (_open(filled, key) if named else filled)
     if key.length and not fitting and (spoilt := [column for column in pool if column.spoilt]):
         return spoilt[:1]
 
@@ -127,8 +127,11 @@ def _mentioned(columns: list[Column], field: Field) -> list[Column]:
     return _fitting(found, field) or [one for one in found if one.filled or not any(one.values)]
 
 
-def _open(columns: list[Column]) -> list[Column]:
-    """A secret goes only to a field of its name, since any other field might be shown."""
+def _open(columns: list[Column], field: Field) -> list[Column]:
+    """A secret goes only to a secret field, and one such as a PUK only to the field of its name."""
+    if headings.is_secret(field.name):
+        particular = headings.PARTICULAR_SECRET.fullmatch
+        return [one for one in columns if one.filled and not particular(column_name(one.heading))]
     return [one for one in columns if one.filled and not headings.is_secret(one.heading)]
 
 

@@ -15,6 +15,8 @@ NUMBER_HEADING = re.compile(
     r"|sn|labels?|text|code|digits|value|(karten|serien)?nummer|num[eé]ro|número|卡号|号码"
 )
 
+PARTICULAR_SECRET = re.compile(r"(pin|puk|adm|cv[cv]|ki|opc?|key)\d?(code)?")
+
 _WORDS = re.compile(r"\D+\d{0,2}\D*")
 _STANDARD = re.compile(r"iccid|eid|pan")
 _RANKS = {NUMBER: 0, "expected": 1, "expectednumber": 1, "cardnumber": 2, "卡号": 2}

@@ -1,31 +1,25 @@
-"""Covering the secrets in a frame that has not been judged, such as a scan or one more view of a card."""
+"""Covering the secrets in a frame that has no result yet, such as a scan or one more view of a card."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from inspector.judging.judge import judge
-from inspector.secrecy.covering import Covered, Image, cover, illegible
-from inspector.vision.secrecy import is_secret_name
+from inspector.judging.views import Image
 
 if TYPE_CHECKING:
     from inspector.api import Inspector
+    from inspector.secrecy.covering import Covered
+    from inspector.vision.result import Expected, Result
 
 
 def cover_frame(
-    frame: Image, inspector: Inspector | None, record: Mapping[str, str] | None = None
+    frame: Image, inspector: Inspector | None, expected: Expected = None, result: Result | None = None
 ) -> Covered:
     """With no model, nothing says where a secret is, so nothing stays legible."""
+    from inspector.secrecy.covering import cover  # only now, since it loads kernels
+
     model = inspector.model if inspector else None
-    return cover(frame, judge(inspector, [frame], record).result if model and model.conceals else None, model)
-
-
-def scan_picture(scan: Image, label: Mapping[str, str], inspectors: Iterable[Inspector]) -> Image:
-    """A scan as a page may show it. `inspectors` have the models that could know it, the best first."""
-    secrets = {name for name in label if is_secret_name(name)}
-    for inspector in inspectors:
-        model = inspector.model
-        if model.conceals and (secrets <= model.secrecy.secrets or model.unclaimed):
-            return cover_frame(scan, inspector, label).image
-    return illegible(scan) if secrets else scan
+    if result is None and model and model.conceals:
+        result = judge(inspector, [frame], expected).result
+    return cover(frame, result, model)

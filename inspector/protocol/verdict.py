@@ -193,6 +193,14 @@ class Verdict(Message):
         """The reason for people, such as "mismatch in pin"."""
         return f"{self.reason} in {self.named_field}" if self.named_field else self.reason
 
+    def reading(self, key: str) -> Self:
+        """With a reading of the key that was withheld, and has turned out to be no secret."""
+        fields = self.fields and {
+            name: one.model_copy(update={"read": key}) if index == 0 else one
+            for index, (name, one) in enumerate(self.fields.items())
+        }
+        return self.model_copy(update={"read": key, "fields": fields})
+
     def failed(self, reason: Reason, message: str) -> Self:
         """The same card, failed for a reason that is not in its image."""
         return self.model_copy(

@@ -1,5 +1,6 @@
 """Everything that a replay or a job's report has to say."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,6 +32,7 @@ class Findings:
     cut_short: InputError | None = None  # why the source ended before its end
     miscounted: bool = False  # the expected numbers go by order, and are not as many as the cards
     inspected: int = 0  # cards that were judged by their images
+    unjudged: Counter[str] = field(default_factory=Counter)  # on how many cards each field was covered
     missed: list[str] | None = None  # the gates that were not met; None if none was set
 
     def add(self, outcome: Outcome) -> str:
@@ -38,6 +40,7 @@ class Findings:
         verdict = outcome.verdict
         self.trends.add(verdict)
         self.inspected += outcome.result is not None
+        self.unjudged.update(outcome.unjudged)
         change = self.comparison.add(outcome)
         error = self.score.add(verdict) if self.score else ""
         if self.gallery:
@@ -65,6 +68,8 @@ class Findings:
         summary = {"cards": self.trends.cards, "passed": self.trends.passed, "reasons": self.trends.reasons}
         if self.comparison.cards:
             summary |= self.comparison.as_json()
+        if self.unjudged:
+            summary["unjudged"] = self.unjudged
         if self.score:
             summary |= self.score.as_json()
         return summary | {"notes": self.notes, "missed": self.missed or []}

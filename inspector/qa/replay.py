@@ -9,6 +9,7 @@ from inspector.api import Inspector
 from inspector.errors import InputError
 from inspector.judging.judge import judge
 from inspector.protocol.text import printable
+from inspector.qa.covered import judge_covered
 from inspector.qa.outcome import AS_RECORDED, Outcome
 from inspector.qa.parallel import map_ahead, usable_cores
 from inspector.qa.sources import Source, SourceCard, Views
@@ -60,5 +61,10 @@ def _judge(inspector: Inspector, card: SourceCard, views: Views) -> Outcome:
     members: dict[str, Any] = {"seq": card.seq, "frame": printable(card.frame), "model": inspector.model.hash}
     if recorded:
         members |= {name: getattr(recorded, name) for name in _KEPT_MEMBERS}
+    if views.covers:
+        return judge_covered(inspector, card, views, members)
     judged = judge(inspector, views.images, card.expected, views.fault, card.free_running)
-    return Outcome(card, judged.verdict(**members), recorded, views.altered, judged.result, judged.shown)
+    verdict = judged.verdict(**members)
+    if recorded and judged.result and judged.result.read == recorded.read:  # the job's list vouched for it
+        verdict = verdict.reading(recorded.read)
+    return Outcome(card, verdict, recorded, views.altered, judged.result, judged.shown, inspector.model)

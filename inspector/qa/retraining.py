@@ -7,19 +7,22 @@ from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.jobs.lists import read_records
+from inspector.jobs.tables import read_bytes
 from inspector.qa.sources import Source, SourceCard, recorded_card
-from inspector.records.files import write_atomically
+from inspector.records.files import write_atomically, write_sealed
 from inspector.records.images import encode_image, image_names
 from inspector.records.recording import FOLDER, Recording
 from inspector.records.scans import LABELS, find_list, labels_bytes, recorded_scans
 from inspector.vision.model import NUMBER
+from inspector.vision.secrecy import is_secret_name
 
 
 class ScanFolder:
     """A folder of scans, new or not, to which cards are added under their expected records."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, seal: bool = False) -> None:
+        """What was sealed stays so, and with `seal` all is."""
+        self.folder, self._seal = folder, seal
         self.added: list[Path] = []
         self._records: dict[str, dict[str, str]] = {}
         self._plain_labels = b""
@@ -35,6 +38,8 @@ class ScanFolder:
             raise InputError(
                 f"card {card.seq} cannot be a scan: {views.fault or 'it has no expected number'}"
             )
+        if views.covers:
+            raise InputError(f"card {card.seq} cannot be a scan: its secrets are covered in the recording")
         record = {NUMBER: card.expected} if isinstance(card.expected, str) else card.expected
         if self._has_scans and not self._records:
             scans = recorded_scans(self.folder, fields=list(record))
@@ -49,7 +54,8 @@ class ScanFolder:
             shown = card.entry.line.shown if card.entry else len(views.images) // 2
         png = encode_image(views.images[shown])
         path = self.folder / f"added_{card.seq}_{hashlib.sha256(png).hexdigest()[:8]}.png"
-        write_atomically(path, png)
+        self._seal |= views.sealed or any(map(is_secret_name, record))
+        self._write(path, png)
         self._records.setdefault(path.name, record)  # a label that was corrected since stays so
         self.added.append(path)
 
@@ -60,10 +66,13 @@ class ScanFolder:
         if not self.added:
             return
         labels = self.folder / LABELS
-        if labels.exists() and _rows(labels.read_bytes()) != _rows(self._plain_labels):
+        if labels.exists() and _rows(read_bytes(labels)) != _rows(self._plain_labels):
             # Its title, comments or other columns would be lost.
             write_atomically(labels.with_name(f"{LABELS}.previous"), labels.read_bytes())
-        write_atomically(labels, labels_bytes(self._records))
+        self._write(labels, labels_bytes(self._records))
+
+    def _write(self, path: Path, content: bytes) -> None:
+        (write_sealed if self._seal else write_atomically)(path, content)
 
 
 def _lengths(record: dict[str, str]) -> dict[str, int]:
@@ -81,20 +90,20 @@ def fields_of_scans(folder: Path, expected: Path) -> list[str]:
     return [listed.key, *(name for name, values in listed.others.items() if name in labelled and all(values))]
 
 
-def add_cards(cards: Iterable[SourceCard], folder: Path) -> list[Path]:
-    with ScanFolder(folder) as scans:
+def add_cards(cards: Iterable[SourceCard], folder: Path, seal: bool = False) -> list[Path]:
+    with ScanFolder(folder, seal) as scans:
         for card in cards:
             scans.add(card)
     return scans.added
 
 
 def add_scans(data: Path, seqs: Iterable[int], folder: Path) -> list[Path]:
-    """Add cards from the recording in a station's data folder."""
+    """Add cards from the recording in a station's data folder, sealed."""
     recording = Recording(data / FOLDER)
     entries = {seq: recording.find(seq) for seq in seqs}
     if absent := [seq for seq, entry in entries.items() if entry is None]:
         raise InputError(f"the frame of card {absent[0]} was not kept")
-    return add_cards((recorded_card(entry) for entry in entries.values() if entry), folder)
+    return add_cards((recorded_card(entry) for entry in entries.values() if entry), folder, seal=True)
 
 
 def choose_cards(source: Source, wanted: Sequence[str]) -> list[SourceCard]:

@@ -90,6 +90,11 @@ class Review:
 
         findings.cut_short, findings.miscounted = source.error, bool(source.miscounted)
         findings.notes += source.notes + (findings.score.notes if findings.score else [])
+        if counts := [f"{name} on {count:,}" for name, count in findings.unjudged.items()]:
+            findings.notes.append(
+                f"Covered in the recording, so not judged and taken as recorded: {', '.join(counts)}"
+                f" of {findings.trends.cards:,} cards."
+            )
         if scans:
             findings.notes.append(f"False rejects added to {scans.folder}: {len(scans.added):,}.")
         findings.apply_gates(limits[0], limits[1], self.max_differences)

@@ -3,6 +3,7 @@
 import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice, repeat
@@ -26,7 +27,7 @@ from inspector.records.images import (
     read_image_file,
     usual_depth,
 )
-from inspector.records.recording import Entry, Recording, manifest_lines
+from inspector.records.recording import Cover, Entry, Recording, manifest_lines
 from inspector.records.scans import match_names, numbers_by_name
 
 _FRAMES_PER_BATCH = 4  # decoded frames wait in memory for the tracker
@@ -36,6 +37,8 @@ class Views(NamedTuple):
     images: Sequence[Image] = ()
     fault: str = ""  # why there is nothing to judge
     altered: bool = False  # a recorded file is not the one that was saved
+    covers: Sequence[Cover] = ()  # of each image, if they are covered
+    sealed: bool = False  # they are the untouched frames of covered images, and must not be stored in clear
 
 
 class SourceCard(NamedTuple):
@@ -137,7 +140,12 @@ def _load_recorded(entry: Entry) -> Views:
             images.append(decode_image(data, saved.file))
     except InputError as error:
         return Views(fault=str(error), altered=True)
-    return Views(images, "" if images else "no frame was recorded", altered)
+    originals = [entry.part / saved.original for saved in entry.line.images if saved.original]
+    with suppress(InputError):  # another station's, or destroyed with their job
+        if originals:
+            return Views([load_image(path) for path in originals], "", altered, sealed=True)
+    covers = [saved.cover for saved in entry.line.images if saved.cover]
+    return Views(images, "" if images else "no frame was recorded", altered, covers)
 
 
 def _read_folder(source: Source, free_running: bool) -> None:

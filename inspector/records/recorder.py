@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from numpy.typing import NDArray
 
@@ -19,6 +19,9 @@ from inspector.records.recording_settings import RecordingSettings
 from inspector.records.recording_writer import MB, Evidence, RecordingWriter
 from inspector.records.sampling import Sampler
 from inspector.vision.drawing import Overlay
+
+if TYPE_CHECKING:
+    from inspector.secrecy.covering import Covered
 
 MAX_WAITING_BYTES = 128 * MB  # passes may fill half, so that a burst of them leaves room for rejects
 _CARD_OVERHEAD_BYTES = 10_000  # bounds the queue also when cards have no frame
@@ -56,11 +59,12 @@ class Recorder:
         frame: NDArray[Any] | None = None,
         overlay: Callable[[], Overlay] = Overlay,
         views: Sequence[NDArray[Any]] = (),
+        cover: "Callable[[NDArray[Any]], Covered] | None" = None,
     ) -> None:
         """Keep this card if the settings ask for it. Never waits; a card that cannot be kept is counted.
 
         `model` is the model file's content. `views` are a free-running card's images, `frame` among them.
-        `overlay` is called only for a card that is kept.
+        `overlay` is called only for a card that is kept, and `cover` for each of its images, in the thread.
         The arrays are not copied, and must not be written to afterwards.
         """
         if not self._begun:
@@ -70,7 +74,7 @@ class Recorder:
             return
         images = list(views) or ([] if frame is None else [frame])
         shown = next((index for index, image in enumerate(images) if image is frame), 0)
-        card = Evidence(verdict, model, images, shown, len(views) > 0, overlay())
+        card = Evidence(verdict, model, images, shown, len(views) > 0, overlay(), cover)
         if self._bytes_in - self._bytes_out > MAX_WAITING_BYTES / (2 if verdict.passed else 1):
             self._dropped += 1
             self._problem = "Frames are not being saved: cards come faster than they can be written."

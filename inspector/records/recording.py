@@ -3,7 +3,8 @@
 recording.json            the format's version
 models/<hash>.model       every model that judged a recorded card
 000012/manifest.jsonl     a line for each recorded card whose seq is 12,000 to 12,999
-000012/000012345.png      its frame
+000012/000012345.png      its frame, with any secrets covered
+000012/000012345.job7.sealed   the untouched frame, encrypted, if it was covered only as a precaution
 """
 
 import json
@@ -14,13 +15,14 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
 from inspector.errors import InputError
 from inspector.protocol.verdict import Verdict
 from inspector.vision.drawing import Overlay
 
-VERSION = 2  # adds the faults' outlines and the cells of other fields, and reads 1 as it is
+VERSION = 2  # adds the faults' outlines, the cells of other fields and covers, and reads 1 as it is
 FOLDER = "recording"  # in a station's data folder
 MARKER = "recording.json"
 MANIFEST = "manifest.jsonl"
@@ -30,9 +32,22 @@ _Point = tuple[float, float]
 _Outline = tuple[_Point, _Point, _Point, _Point]
 
 
+class Cover(BaseModel):
+    """What an image no longer shows."""
+
+    fields: list[str] = []
+    design: bool = False  # all of the artwork
+    outlines: list[_Outline] = []  # or else these parts of it
+
+    def as_array(self) -> NDArray[np.float32]:
+        return np.array(self.outlines, np.float32).reshape(-1, 4, 2)
+
+
 class SavedImage(BaseModel):
     file: Annotated[str, Field(pattern=r"^[\w-]+\.png$")]
     sha256: str
+    cover: Cover | None = None
+    original: Annotated[str, Field(pattern=r"^[\w-]+\.job\d+\.sealed$")] | None = None
 
 
 class ManifestLine(BaseModel):
@@ -112,6 +127,10 @@ class Recording:
         return next(
             (Entry.parse(part, text) for text in manifest_lines(part) if text.startswith(start)), None
         )
+
+    def destroy_originals(self, job_id: int) -> None:
+        for path in self.folder.glob(f"*/*.job{job_id}.sealed"):
+            path.unlink(missing_ok=True)
 
     def last_seq(self) -> int:
         """Of the newest card, or 0."""

@@ -5,10 +5,10 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from inspector.records.recording import (
     MANIFEST,
     MARKER,
     VERSION,
+    Cover,
     ManifestLine,
     Recording,
     SavedImage,
@@ -27,7 +28,11 @@ from inspector.records.recording import (
 )
 from inspector.records.recording_settings import RecordingSettings
 from inspector.records.retention import Retention
+from inspector.secrecy.sealing import sealed
 from inspector.vision.drawing import Overlay
+
+if TYPE_CHECKING:
+    from inspector.secrecy.covering import Covered
 
 MB = 10**6
 
@@ -41,6 +46,7 @@ class Evidence(NamedTuple):
     shown: int
     free_running: bool
     overlay: Overlay
+    cover: "Callable[[NDArray[Any]], Covered] | None" = None  # of any of its images
 
 
 class NoRoomError(Exception):
@@ -71,15 +77,10 @@ class RecordingWriter:
         seq = card.verdict.seq
         part = self._recording.part_of(seq)
         self._make_room(self._last_card_bytes, part)  # when full, spare the encoding
-        files = {
-            f"{seq:09d}{'' if index == card.shown else f'-{index + 1}'}.png": encode_image(image)
-            for index, image in enumerate(card.images)
-        }
+        files: dict[str, bytes] = {}
         line = ManifestLine(
             verdict=card.verdict,
-            images=[
-                SavedImage(file=name, sha256=hashlib.sha256(png).hexdigest()) for name, png in files.items()
-            ],
+            images=[_encoded(card, index, files) for index in range(len(card.images))],
             shown=card.shown,
             free_running=card.free_running,
             boxes=np.round(card.overlay.boxes.astype(float), 1).tolist(),
@@ -140,6 +141,25 @@ class RecordingWriter:
             (part / MANIFEST).open("wb").close()  # first, so that no line outlives its images
             shutil.rmtree(part)
         self._sizes.pop(part, None)
+
+
+def _encoded(card: Evidence, index: int, files: dict[str, bytes]) -> SavedImage:
+    """Adds the image's files to `files`."""
+    image, stem = (
+        card.images[index],
+        f"{card.verdict.seq:09d}{'' if index == card.shown else f'-{index + 1}'}",
+    )
+    covered, cover, original = card.cover(image) if card.cover else None, None, None
+    if covered and covered.image is not image:
+        outlines = np.round(np.array(covered.outlines, float), 1).tolist()
+        cover = Cover(fields=list(covered.fields), design=covered.design, outlines=outlines)
+        if covered.precaution:
+            original = f"{stem}.job{card.verdict.job_id or 0}.sealed"
+            files[original] = sealed(encode_image(image))
+    png = files[f"{stem}.png"] = encode_image(covered.image if covered else image)
+    return SavedImage(
+        file=f"{stem}.png", sha256=hashlib.sha256(png).hexdigest(), cover=cover, original=original
+    )
 
 
 def _size(part: Path) -> int:

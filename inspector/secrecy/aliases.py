@@ -45,9 +45,11 @@ def masked(text: str, payment: bool, mask: str = "*") -> str:
     return text[-SHOWN_DIGITS:].rjust(len(text), mask) if payment else mask * len(text)
 
 
+def is_payment_card(number: str) -> bool:
+    """By the first digits, length and check digit that card schemes use."""
+    return bool(_PAYMENT_CARD.fullmatch(number) and luhn.is_valid(number))
+
+
 def are_payment_cards(name: str, numbers: Sequence[str]) -> bool:
-    """By the column's name, or by the first digits, length and check digit that card schemes use."""
-    return is_payment_name(name) or (
-        len(numbers) >= _ENOUGH
-        and all(_PAYMENT_CARD.fullmatch(number) and luhn.is_valid(number) for number in numbers[:_SAMPLE])
-    )
+    """By the column's name, or by its numbers."""
+    return is_payment_name(name) or (len(numbers) >= _ENOUGH and all(map(is_payment_card, numbers[:_SAMPLE])))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from inspector.secrecy.aliases import SHOWN_DIGITS
+from inspector.secrecy.illegible import GREY_STEP, Image, coarse, illegible
 from inspector.vision.card.card_reading import TEXT
 from inspector.vision.card.design import CardPose
 from inspector.vision.card.field_result import PrintResult, outline_around
@@ -23,14 +23,10 @@ from inspector.vision.reason import Reason
 from inspector.vision.result import Result
 from inspector.vision.secrecy import resembles
 
-Image = NDArray[np.uint8]
-
-_ROWS_A_FRAME = 20  # no character is taken to be taller than this share of a frame, unless a model says so
-_SAMPLES_A_CHARACTER, _MEDIAN_OF = 3, 7  # so that each grey is the middle of more than two characters
-_GREY_STEP = 8  # what is left of how much ink a character has is rounded away
 # Margins, in heights of a character.
 _AROUND_PUBLIC, _AROUND_SECRET, _TIGHT = 0.6, 0.6, 0.15
-_AROUND_UNCLAIMED_MM, _AROUND_STRAYING_MM, _AROUND_FAULT_MM = 2.0, 5.0, 1.5
+_AROUND_UNCLAIMED_MM, _AROUND_STRAYING_MM, _AROUND_FACE_MM = 2.0, 5.0, 1.5
+_MOST_SPOTS, _MOST_FAULTY = 3, 0.06  # of the face; more than such stains may be another card's edge
 _HATCH_PX, _HATCH_GREYS = 10, 30
 
 
@@ -39,26 +35,31 @@ class Covered(NamedTuple):
     fields: tuple[str, ...] = ()  # those with a print that can no longer be read
     design: bool = False  # the artwork cannot be judged either
     outlines: tuple[Floats2, ...] = ()  # of the covers on the artwork, if it can be
+    precaution: bool = False  # the model has no secret field, so the frame may also be kept sealed
 
 
 def cover(frame: Image, result: Result | None, model: Model | None) -> Covered:
     """`result` is the frame's. The frame itself comes back if the model's cards have nothing to hide."""
     if model and not model.conceals:
         return Covered(frame)
-    veil = illegible(frame, model)
+    height_px = _character_px(model) if model else 0
+    veil, precaution = illegible(frame, height_px), bool(model and not model.secrecy.secrets)
     if not (result and model):
-        return Covered(veil, model.names if model else (), design=True)
+        return Covered(veil, model.names if model else (), True, (), precaution)
     prints = [one for field in result.fields.values() for one in field.prints]
     secret = [one for one in prints if one.seen.field in result.secrecy.secrets or result.is_doubtful(one)]
     all_found = all(map(_is_pinned_down, secret))
-    picture, height_px, pose = veil.copy(), _character_px(model), result.reading.pose
-    placed, covers, zones = all_found and _is_registered(result, model), [], []
-    if placed and pose is not None:
-        covers = _show_face(picture, frame, veil, result, model, pose)
-        zones = [transform(one, pose) for one in _secret_places(model)]
+    picture, pose, fault = veil.copy(), result.reading.pose, result.reading.fault
+    face, zones, unclaimed = _face(result, model) if all_found else None, list[Floats2](), list[Floats2]()
+    placed = face is not None
+    if face is not None and pose is not None:
+        _paste(picture, frame, [face])
+        zones, unclaimed = _places(result, model, pose)
+        if fault:  # what the design lacks could be a secret that was printed twice
+            _paste(picture, coarse(frame, height_px), (_grown(one, height_px) for one in fault.outlines))
     zones += [outline for one in secret if (outline := one.outline) is not None and one.read]
 
-    wide = [_grown(zone, _AROUND_SECRET * height_px) for zone in zones]
+    wide = [*unclaimed, *(_grown(zone, _AROUND_SECRET * height_px) for zone in zones)]
     _hatch(picture, veil, wide)
     # A secret that is not where it belongs may lie over another print, and be what spoils it.
     public = [one for one in prints if one not in secret and (all_found or _is_clean(one))]
@@ -71,17 +72,7 @@ def cover(frame: Image, result: Result | None, model: Model | None) -> Covered:
 
     legible = [one for one, outline in shown.items() if not any(_overlap(outline, zone) for zone in tight)]
     hidden = dict.fromkeys(one.seen.field for one in prints if one not in legible)
-    return Covered(picture, tuple(hidden), not placed, (*covers, *wide) if placed else ())
-
-
-def illegible(frame: Image, model: Model | None = None) -> Image:
-    """It still shows where the card lies, its colours and its larger shapes."""
-    height_px = max(max(frame.shape) / _ROWS_A_FRAME, _character_px(model) if model else 0)
-    rows, columns = frame.shape[:2]
-    small = [max(1, round(side * _SAMPLES_A_CHARACTER / height_px)) for side in (columns, rows)]
-    greys = cv2.medianBlur(cv2.resize(frame, small, interpolation=cv2.INTER_AREA), _MEDIAN_OF)
-    rounded = np.asarray(greys, np.uint8) // _GREY_STEP * _GREY_STEP + _GREY_STEP // 2
-    return np.asarray(cv2.resize(rounded, (columns, rows)), np.uint8).reshape(frame.shape)
+    return Covered(picture, tuple(hidden), not placed, tuple(wide) if placed else (), precaution)
 
 
 def _character_px(model: Model) -> float:
@@ -99,40 +90,27 @@ def _is_pinned_down(one: PrintResult) -> bool:
     return _is_clean(one) or resembles(one.read, one.expected)
 
 
-def _is_registered(result: Result, model: Model) -> bool:
-    """One card is in view, and the artwork gave its pose."""
-    fault = result.reading.fault
-    local = fault is None or (fault.reason is Reason.WRONG_DESIGN and len(fault.outlines) > 0)
-    return model.artwork is not None and local
+def _face(result: Result, model: Model) -> Floats2 | None:
+    """The card's outline in the frame, if the artwork gave its pose and no second card may lie on it."""
+    artwork, pose, fault = model.artwork, result.reading.pose, result.reading.fault
+    if artwork is None or pose is None:
+        return None
+    points = cv2.findNonZero(artwork.face.astype(np.uint8)).astype(np.float32)
+    face = transform(_grown(transform(outline_around(points), artwork.grid), _AROUND_FACE_MM), pose)
+    if fault is None:
+        return face
+    faulty = sum(map(cv2.contourArea, fault.outlines)) / cv2.contourArea(face)
+    return face if 0 < len(fault.outlines) <= _MOST_SPOTS and faulty < _MOST_FAULTY else None
 
 
-def _secret_places(model: Model) -> list[Floats2]:
+def _places(result: Result, model: Model, pose: CardPose) -> tuple[list[Floats2], list[Floats2]]:
+    """In the frame: where the secret prints belong, and where print that is no field's may be."""
     holds = [{one.field} for one in model.prints if len(one.poses)]
     holds += [{part.field for part in code.parts} for code in model.codes]
-    return [
-        outline for outline, own in zip(model.outlines, holds, strict=True) if own & model.secrecy.secrets
-    ]
-
-
-def _show_face(
-    picture: Image, frame: Image, veil: Image, result: Result, model: Model, pose: CardPose
-) -> list[Floats2]:
-    """All but what varies, and what the design lacks: that could be a secret printed twice, or another card.
-
-    Returns the outlines of what varies.
-    """
-    assert model.artwork
-    face = cv2.findNonZero(model.artwork.face.astype(np.uint8)).astype(np.float32)
-    outline = _grown(transform(outline_around(face), model.artwork.grid), _AROUND_FAULT_MM)
-    _paste(picture, frame, [transform(outline, pose)])
-    fault = result.reading.fault
-    px_per_mm = float(np.sqrt(cv2.contourArea(transform(outline, pose)) / cv2.contourArea(outline)))
-    margin_mm = _AROUND_STRAYING_MM if fault else _AROUND_UNCLAIMED_MM
-    varying = [transform(_grown(one, margin_mm), pose) for one in (*model.unclaimed, *model.varying)]
-    _paste(picture, veil, varying)
-    if fault:
-        _paste(picture, veil, (_grown(one, _AROUND_FAULT_MM * px_per_mm) for one in fault.outlines))
-    return varying
+    secret = (one for one, own in zip(model.outlines, holds, strict=True) if own & model.secrecy.secrets)
+    margin_mm = _AROUND_STRAYING_MM if result.reading.fault else _AROUND_UNCLAIMED_MM
+    unclaimed = (_grown(one, margin_mm) for one in (*model.unclaimed, *model.varying))
+    return [transform(one, pose) for one in secret], [transform(one, pose) for one in unclaimed]
 
 
 def _last_digits(result: Result, model: Model) -> list[Floats2]:
@@ -151,22 +129,29 @@ def _overlap(one: Floats2, other: Floats2) -> bool:
     return bool(cv2.intersectConvexConvex(one, other)[0] > 0)
 
 
-def _mask(picture: Image, outlines: Iterable[Floats2]) -> Image:
-    mask = np.zeros(picture.shape[:2], np.uint8)
-    for outline in outlines:
-        cv2.fillConvexPoly(mask, np.rint(outline).astype(np.int32), (1,))
-    return mask
+def _part(picture: Image, outline: Floats2) -> tuple[tuple[slice, slice], Image]:
+    """The rows and columns around an outline, and its mask there."""
+    corners = np.rint(outline).astype(np.int32)
+    x, y, width, height = cv2.boundingRect(corners)
+    part = np.s_[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
+    mask = np.zeros(picture[part].shape[:2], np.uint8)
+    if mask.size:
+        cv2.fillConvexPoly(mask, corners - np.array([max(x, 0), max(y, 0)], np.int32), (1,))
+    return part, mask
 
 
 def _paste(picture: Image, source: Image, outlines: Iterable[Floats2]) -> None:
-    cv2.copyTo(source, _mask(picture, outlines), picture)
+    for part, mask in (_part(picture, outline) for outline in outlines):
+        if mask.size:
+            cv2.copyTo(source[part], mask, picture[part])
 
 
 def _hatch(picture: Image, veil: Image, outlines: Iterable[Floats2]) -> None:
     """In one colour, so that nothing of a secret is left, and striped, so that it is not taken for blank."""
-    for outline in outlines:
-        mask = _mask(picture, [outline])
-        rows, columns = np.nonzero(mask)
-        colour = np.array(cv2.mean(veil, mask)[: picture[0, 0].size]) // _GREY_STEP * _GREY_STEP
-        stripes = _HATCH_GREYS * ((rows + columns) % _HATCH_PX < 2) * (-1 if colour.mean() > 127 else 1)
-        np.atleast_3d(picture)[rows, columns] = (colour + stripes[:, None]).clip(0, 255)
+    for part, mask in (_part(picture, outline) for outline in outlines):
+        if mask.size:
+            grey = np.array(cv2.mean(veil[part], mask)[: picture[0, 0].size]) // GREY_STEP * GREY_STEP
+            stripe = grey + (_HATCH_GREYS if grey.mean() < 128 else -_HATCH_GREYS)
+            colours = np.array([grey, stripe]).clip(0, 255).astype(np.uint8)
+            rows = (np.arange(len(mask)) + part[0].start) % _HATCH_PX == 0
+            cv2.copyTo(colours[rows.astype(int), None].repeat(mask.shape[1], axis=1), mask, picture[part])

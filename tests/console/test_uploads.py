@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from inspector.console.uploads import Uploads, plain_name
 from inspector.errors import InputError
+from inspector.jobs.tables import read_bytes
 
 
 async def chunks(*parts):
@@ -34,7 +35,7 @@ def test_names_as_people_give_them_are_kept(tmp_path, name):
     uploads = Uploads(tmp_path / "uploads", 0)
     batch = uploads.open_batch()
     asyncio.run(uploads.receive(batch, name, chunks(b"a", b"b")))
-    assert (uploads.folder(batch) / name).read_bytes() == b"ab"
+    assert read_bytes(uploads.folder(batch) / name) == b"ab"
 
 
 @pytest.mark.parametrize("batch", ["..", ".", "", "0" * 32])

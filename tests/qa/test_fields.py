@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from inspector.cli import check
 from inspector.errors import InputError
+from inspector.jobs.tables import read_bytes
 from inspector.judging.views import judge_views
 from inspector.vision.card.card_reading import CardFault, CardReading, PrintReading
 from inspector.vision.drawing import Overlay
@@ -38,7 +39,7 @@ def test_a_replay_names_the_field_at_fault_and_scores_it(job, tmp_path):
     assert "Wrong field: card 2" not in said
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert [row["field"] for row in rows] == ["", "pin", "pin"]
-    assert (rows[1]["fields"], rows[1]["positions"]) == ("iccid: ok; pin: mismatch 3", "")
+    assert (rows[1]["fields"], rows[1]["positions"]) == ("iccid: ok; pin: mismatch", "")
     report = (tmp_path / "report.html").read_text()
     assert "mismatch in pin" in report
     assert KI not in report + said
@@ -112,7 +113,7 @@ def test_false_rejects_become_scans_with_all_their_fields_and_no_other_column(jo
         "--to",
         tmp_path / "scans",
     )
-    header, *rows = csv.reader((tmp_path / "scans/labels.csv").read_text().splitlines())
+    header, *rows = csv.reader(read_bytes(tmp_path / "scans/labels.csv").decode().splitlines())
     first, second = (card.expected for card in job.cards[:2])
     assert header == ["file", "iccid", "pin"]
     assert [row[1:] for row in rows] == [[second, altered(second)], [first, first]]

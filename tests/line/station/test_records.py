@@ -24,7 +24,7 @@ def test_a_record_comes_from_the_list_a_key_a_trigger_or_a_reprinted_order(tmp_p
         assert line.trigger().passed
         wrong = line.trigger()
         assert (wrong.reason, wrong.field, wrong.field_index) == ("mismatch", "pin", 2)
-        assert (wrong.positions, wrong.fields["pin"].positions) == ((), (3,))
+        assert (wrong.positions, wrong.fields["pin"].positions) == ((), ())
         assert line.trigger(expected=numbers[3]).passed
         unlisted = line.trigger(expected=numbers[4])
         assert (unlisted.reason, unlisted.field) == ("no_expected", "pin")

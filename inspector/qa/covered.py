@@ -1,0 +1,110 @@
+"""Judging a card whose recorded pictures are covered. What cannot be judged stays as it was recorded."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import cv2
+
+from inspector.api import Inspector
+from inspector.judging.judge import judge
+from inspector.judging.views import Image
+from inspector.protocol.verdict import FieldVerdict, Verdict
+from inspector.qa.outcome import Outcome
+from inspector.qa.sources import SourceCard, Views
+from inspector.records.recording import Cover
+from inspector.vision.card.card_reading import CardFault, PrintReading
+from inspector.vision.print_reading import Reading
+from inspector.vision.reason import Reason
+from inspector.vision.result import Expected, Result
+
+ARTWORK = "the artwork"
+_STAND_IN = Reading(Reason.OK, "X", whole=True)  # for a covered print, and its text for the value
+
+
+def judge_covered(
+    inspector: Inspector, card: SourceCard, views: Views, members: Mapping[str, Any]
+) -> Outcome:
+    assert card.entry
+    recorded, shown, model = card.entry.verdict, card.entry.line.shown, inspector.model
+    cover, key = views.covers[shown], model.names[0]
+    was = _fields(recorded, key)
+    recorded_key = next(iter(recorded.fields or cover.fields), key)
+    hidden = [name for name in model.names if (recorded_key if name == key else name) in cover.fields]
+    artwork = [ARTWORK] if model.artwork else []
+    as_recorded = Outcome(card, recorded, recorded, views.altered, unjudged=(*model.names, *artwork))
+    searchable = model.prints[0].field not in hidden
+    if not searchable and (cover.design or not model.artwork):
+        return as_recorded
+
+    usable = [i for i, one in enumerate(views.covers) if cover.design or not one.design]
+    reader = _AroundCovers(
+        _prints_alone(inspector) if cover.design else inspector,
+        hidden,
+        {id(views.images[i]): views.covers[i] for i in usable},
+    )
+    record = {name: was[name].expected or "" for name in model.names if name in was}
+    record |= dict.fromkeys(hidden, _STAND_IN.text)
+    judged = judge(reader, [views.images[i] for i in usable], record, views.fault, card.free_running)
+    fault = judged.result.reading.fault if judged.result else None
+    if not searchable and fault and not len(fault.outlines):  # the artwork alone did not locate the card
+        return as_recorded
+
+    verdict, kept = judged.verdict(**members), dict[str, Any]()
+    if verdict.fields:
+        kept["fields"] = verdict.fields | {name: was[name] for name in hidden if name in was}
+    if key in hidden:
+        kept |= recorded.model_dump(include={"expected", "read", "positions"})
+    # Where the artwork was at fault, its picture is coarse, so no replay can clear it.
+    if recorded.field in cover.fields or (not recorded.field and (cover.design or verdict.passed)):
+        kept |= (
+            {} if recorded.passed else recorded.model_dump(include={"verdict", "reason", "field", "message"})
+        )
+    unjudged = (*hidden, *(artwork if cover.design else ()))
+    verdict = verdict.model_copy(update=kept)
+    return Outcome(
+        card, verdict, recorded, views.altered, judged.result, usable[judged.shown], model, unjudged
+    )
+
+
+def _fields(recorded: Verdict, key: str) -> dict[str, FieldVerdict]:
+    """With the key under the name that the replay's model has for it."""
+    only = FieldVerdict(**recorded.model_dump(include={"reason", "expected", "read", "positions"}))
+    (_, first), *others = (recorded.fields or {key: only}).items()
+    return {key: first, **dict(others)}
+
+
+@lru_cache(4)
+def _prints_alone(inspector: Inspector) -> Inspector:
+    model = inspector.model
+    codes = tuple(code._replace(place=None) for code in model.codes if code.parts)
+    return Inspector(replace(model, artwork=None, codes=codes))
+
+
+class _AroundCovers(Inspector):
+    """Takes covered prints for sound ones, and the covers themselves for part of the design."""
+
+    def __init__(self, inspector: Inspector, hidden: list[str], covers: Mapping[int, Cover]) -> None:
+        self.model, self._inspector, self._hidden, self._covers = inspector.model, inspector, hidden, covers
+
+    def inspect(self, frame: Image, expected: Expected = None) -> Result:
+        result, secrecy = self._inspector.inspect(frame, expected), self.model.secrecy
+        prints = tuple(
+            PrintReading(one.field, _STAND_IN, one.kind) if one.field in self._hidden else one
+            for one in result.reading.prints
+        )
+        fault = result.reading.fault
+        reading = result.reading._replace(
+            prints=prints, fault=None if fault and _is_a_cover(fault, self._covers[id(frame)]) else fault
+        )
+        secrecy = secrecy._replace(confusable=secrecy.confusable.difference(self._hidden))
+        return Result(reading, result.record, self.model.names, secrecy)
+
+
+def _is_a_cover(fault: CardFault, cover: Cover) -> bool:
+    """The middle of each spot lies under one."""
+    outlines = cover.as_array()
+    middles = (tuple(spot.mean(axis=0).tolist()) for spot in fault.outlines)
+    under = (any(cv2.pointPolygonTest(one, middle, False) >= 0 for one in outlines) for middle in middles)
+    return len(fault.outlines) > 0 and all(under)

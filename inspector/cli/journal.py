@@ -30,7 +30,7 @@ def audit(
 
 @app.command()
 def backup(data: Data, out: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
-    """Copy the journal, lists and models of a line, which may be running."""
+    """Copy the journal, products, lists and models of a line, which may be running."""
     from inspector.records.backup import back_up
 
     print(f"{out} holds the journal up to card {back_up(data, out).seq}")

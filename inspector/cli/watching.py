@@ -41,6 +41,7 @@ def status_lines(status: Status) -> list[str]:
         _state(status),
         f"cards: {counters.cards}, {counters.passed} passed, {counters.failed} failed"
         + (f" ({reasons})" if reasons else ""),
+        f"product: {status.product_name}, number {status.product}",
         f"model: {status.model} from {status.model_file}" if status.model else "model: none",
         f"job: {job.name}, {job.passed} passed, {job.failed} failed, {job.voided} voided; id {job.id}"
         if job

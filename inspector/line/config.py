@@ -112,7 +112,7 @@ class ConsoleSettings(Section):
 
 
 class LineConfig(Section):
-    model: ConfigPath
+    model: ConfigPath | None = None  # of the first product
     data: ConfigPath = Field(Path("var"), validate_default=True)
     camera: CameraSettings
     job: JobSettings | None = None

@@ -138,9 +138,11 @@ class Plc:
             if not self._wait_for_station():
                 return
 
-    def command(self, command: Command, argument: int = 0, number: str = "") -> str:
+    def command(self, command: Command, argument: int = 0, number: str = "", product: int = 0) -> str:
         """Why the command failed; empty if it was done."""
-        self.write(FromPlc(Control.EXECUTE, argument=argument, command=command, void_number=number))
+        self.write(
+            FromPlc(Control.EXECUTE, argument=argument, command=command, void_number=number, product=product)
+        )
         ends = Signal.COMMAND_DONE | Signal.COMMAND_FAILED | Signal.COMMAND_MISSED
         shown = self.wait_until(ends, COMMAND_TIMEOUT_S)
         self.write(FromPlc())

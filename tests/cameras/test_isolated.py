@@ -37,6 +37,20 @@ def test_frame_faults_fail_their_own_cards_and_shift_none(library, trigger, card
     assert not any(found.values()), found
 
 
+@pytest.mark.parametrize(
+    ("library", "kind", "trigger"),
+    [("cv2", "opencv", "software"), ("pypylon", "basler", "hardware"), ("gi", "aravis", "hardware")],
+    ids=["stream", "pypylon", "gi"],
+)
+def test_cards_that_keep_moving_are_captured_with_no_model_and_followed_through_a_slip(
+    library, kind, trigger, namespace, tmp_path
+):
+    pytest.importorskip(library)
+    command = [sys.executable, "-m", "tests.cameras.moving_cards", tmp_path, kind, trigger]
+    done = subprocess.run([*ISOLATED, *command], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 if is_isolated():
 
     def test_an_aravis_camera_that_vanishes_takes_ready_down_and_is_reconnected(tmp_path):

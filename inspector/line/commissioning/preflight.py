@@ -21,14 +21,15 @@ from inspector.jobs.progress import Progress
 from inspector.line.commissioning.samples import sample_images
 from inspector.line.config import LineConfig
 from inspector.line.job_files import ListUse, prepare_job, prepare_list
-from inspector.line.models import kept_model
 from inspector.line.ports import check_ports, claim
 from inspector.line.station.drift import warnings_about
+from inspector.protocol.product import FIRST, Product
 from inspector.protocol.status import Listing
 from inspector.records.images import to_grey8
 from inspector.records.journal import Journal
 from inspector.records.journal_reader import JournalReader
 from inspector.records.journal_schema import FILE
+from inspector.records.products import Library, kept_model
 from inspector.vision.reason import Reason
 from inspector.vision.result import Result
 
@@ -76,29 +77,37 @@ class _Line:
         self._samples: list[tuple[Result, Image]] = []
 
     def model(self) -> str:
-        inspector, source = Inspector.load(self._config.model), str(self._config.model)
-        progress = self._progress()
-        if progress.model and progress.configured_model == inspector.model.hash != progress.model:
-            inspector = Inspector.load(kept_model(self._config.data, progress.model))
-            source = f"{progress.model_file}, which was loaded after the config's"
+        progress, data = self._progress(), self._config.data
+        if self._config.model and progress.product == FIRST:
+            inspector, source = Inspector.load(self._config.model), str(self._config.model)
+            if progress.model and progress.configured_model == inspector.model.hash != progress.model:
+                inspector = Inspector.load(kept_model(data, progress.model))
+                source = f"{progress.model_file}, which was loaded after the config's"
+        elif progress.model:
+            inspector, source = Inspector.load(kept_model(data, progress.model)), self._product().name
+        else:
+            raise InputError(f"{self._product().name} has no model yet")
         self._inspector = inspector
         fields = inspector.model.fields
         size = ", ".join(f"{one.name} of {one.length}" for one in fields) if fields[1:] else fields[0].length
         return f"{source}: {size} characters, hash {inspector.model.hash}"
 
     def job(self) -> str:
-        progress, wanted = self._progress(), self._config.job
+        progress = self._progress()
+        wanted = self._config.job if progress.product == FIRST else None
         source = wanted and (wanted.file or wanted.counter)
         use = ListUse.of(self._config, self._inspector)
         listing, notes = None, tuple[str, ...]()
         if wanted and source:
-            listing, _, _, notes = prepare_list(source, self._config.data, False, use, wanted.columns)
+            columns = wanted.columns or self._product().columns
+            listing, _, _, notes = prepare_list(source, self._config.data, False, use, columns)
         if progress.stop:
             remedy = "accept" if progress.stop.cause == "journal" else "clear"
             raise InputError(f"the station is stopped until `inspector {remedy}`: {progress.stop.message}")
         was_opened = listing is not None and self._was_opened(listing)
         if wanted and not was_opened and (self._config.data / FILE).exists():
-            prepare_job(wanted.request.model_copy(update={"check_only": True}), self._config.data, use=use)
+            request = wanted.request.model_copy(update={"check_only": True, "columns": columns})
+            prepare_job(request, self._config.data, use=use)
         if job := progress.job:
             if wanted and not (was_opened or wanted.amend):
                 raise InputError(
@@ -141,8 +150,9 @@ class _Line:
         return found
 
     def camera(self) -> str:
+        own = self._product().exposure.model_dump(exclude_none=True)
         try:
-            images = sample_images(self._config.camera)
+            images = sample_images(self._config.camera.model_copy(update=own))
         except CameraError as error:
             raise CameraError("; ".join([str(error), *usb_advice(self._config.camera)])) from error
         if self._inspector:
@@ -181,6 +191,9 @@ class _Line:
     def _check_fit(self, listing: Listing | None, name: str) -> None:
         if listing and self._inspector:
             check_fit(listing, name, self._inspector.model.fields)
+
+    def _product(self) -> Product:
+        return Library(self._config.data).get(self._progress().product)
 
     def _progress(self) -> Progress:
         if not (self._config.data / FILE).exists():

@@ -166,9 +166,10 @@ class Handshake:
 
 
 def _describe(status: Status, heartbeat: int) -> ToPlc:
+    takes_cards = status.ready or (status.state == "capturing" and not status.camera)
     signals = {
         Signal.RUNNING: status.ready,
-        Signal.TRIGGER_READY: status.ready and status.trigger == "software",
+        Signal.TRIGGER_READY: takes_cards and status.trigger == "software",
         Signal.STOPPED: status.stop,
         Signal.JOB_OPEN: status.job,
         Signal.WARNING: status.warnings,

@@ -32,10 +32,11 @@ def first_products_model(
         product = Library(config.data).get(FIRST)
         progress = progress.but(model=product.model, model_file=product.model_file)
     configured = progress.configured_model
-    untaught = config.console and configured is None and not config.model.exists()  # an operator can teach it
+    # With a console, an operator can teach what the config names.
+    untaught = config.model and config.console and configured is None and not config.model.exists()
     if _model_is_lost(config, progress):
         progress, first = progress.but(model=None), True
-    if first and not untaught:
+    if first and config.model and not untaught:
         model = load_model(config.model, config.data)
         if model.hash != configured or progress.model in (None, model.hash):
             return model, model.hash

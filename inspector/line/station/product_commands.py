@@ -5,6 +5,7 @@ from typing import Any
 from inspector.errors import InputError
 from inspector.line.station.changeover import Changeover, Target
 from inspector.line.station.ledger import Ledger
+from inspector.protocol.job_columns import JobColumns
 from inspector.protocol.product import FIRST, Product
 from inspector.protocol.requests import AddProduct, Capture, EditProduct, RemoveProduct
 
@@ -29,9 +30,12 @@ class ProductCommands:
         before = self._changeover.find(request.product)
         given = request.model_dump(include={"name", "columns", "exposure"}, exclude_none=True)
         product = before.but(**{name: getattr(request, name) for name in given})
+        if product.columns == JobColumns():
+            product = product.but(columns=None)
         if product != before:
             self._library.require_free(product.name, product.id)
-            what = ", ".join(f"{name} {value}" for name, value in given.items())
+            news = (name for name in given if getattr(product, name) != getattr(before, name))
+            what = ", ".join(f"{name} {given[name]}" for name in news)
             self._changeover.edit(product, f"{before.name}: {what}", request.by)
         return {"product": product}
 
@@ -52,4 +56,4 @@ class ProductCommands:
             if request.cards or self._ledger.progress.capturing:
                 what = f"{request.cards} cards for {target.product.name}" if request.cards else "ended"
                 self._ledger.note("capture", what, request.by, capturing=request.cards)
-        return {}
+        return {"scans": str(self._library.scans(target.product.id))}

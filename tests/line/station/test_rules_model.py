@@ -9,7 +9,7 @@ import tempfile
 import time
 from concurrent.futures import wait
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -29,15 +29,19 @@ from inspector.line.station.ledger import Ledger
 from inspector.line.station.sockets import Requester
 from inspector.line.station.work_queue import PendingTrigger, WorkQueue
 from inspector.protocol.requests import REQUESTS
+from inspector.records.files import write_atomically
 from inspector.records.journal_audit import audit
+from inspector.records.products import Library
 from tests.line.rig import good_cards, other_model, write_numbers
 from tests.support import DEMO_MODEL
 
 CARDS = 9
-CONFIG = 'model = "m"\ncamera = {kind = "folder", path = ".", trigger = "software"}'
+CONFIG = 'camera = {kind = "basler", exposure_us = 100}\nstation = {deadline_ms = 60_000}'
+BRIGHT = {"exposure_us": 200}
 
 cards = st.integers(0, CARDS - 1)
 lists = st.lists(cards, min_size=1, max_size=4, unique=True)
+products = st.sampled_from([None, None, 1, 2])
 seldom = st.sampled_from([False, False, False, True])
 
 
@@ -65,6 +69,7 @@ class Order:
     id: int
     cards: list | None
     position: int = 1
+    product: int = 1
     free: int = 0  # other jobs' passes up to this seq do not count
     seen: set = field(default_factory=set)
 
@@ -92,15 +97,21 @@ class Station(RuleBasedStateMachine):
         self.config.data.mkdir()
         self.inline = patch.object(commands, "start_worker", in_this_process)
         self.inline.start()
-        self.jobs, self.passes, self.seq, self.model = [], [], 0, models()[0]
+        self.jobs, self.passes, self.seq = [], [], 0
+        self.product, self.taught, self.capturing, self.scans = 1, {1: models()[0], 2: None}, 0, set()
         self.order = self.reprint = None
+        for model in models():
+            write_atomically(self.folder / f"{model.hash}.model", model.content)
         self.start()
+        self.change_model(0, 1)
+        assert self.ask("add_product", name="second") and self.ask("edit_product", product=2, exposure=BRIGHT)
 
     def start(self):
         self.ledger, self.queue = Ledger(self.config.data, 3), WorkQueue()
         self.ledger.resume("frames")
         self.decider = Decider(self.config, self.ledger, self.model)
-        camera = SimpleNamespace(pictures=[], problem="", adjust=lambda exposure: None)
+        self.exposure = Library(self.config.data).get(self.ledger.progress.product).exposure
+        camera = SimpleNamespace(pictures=[], problem="", adjust=partial(setattr, self, "exposure"))
         self.commands = commands.Commands(self.config, self.ledger, self.decider, self.queue, camera)
 
     def teardown(self):
@@ -129,6 +140,10 @@ class Station(RuleBasedStateMachine):
         return self.ask("load_job", file=str(file), **how)
 
     @property
+    def model(self):
+        return self.taught[self.product]
+
+    @property
     def job(self):
         return self.reprint.job if self.reprint else self.order
 
@@ -136,6 +151,16 @@ class Station(RuleBasedStateMachine):
     def stopped(self):
         """When to stop is tested elsewhere. Here it only matters what a stop does."""
         return self.ledger.progress.stop is not None
+
+    @property
+    def halted(self):
+        return self.stopped or self.capturing or not self.model
+
+    def may_start(self, product, job=None):
+        """`job` is one that has to stay with its product."""
+        product = product or self.product
+        changes_over = not self.order and self.taught[product]
+        return bool(product == self.product or changes_over) and (not job or job.product == product)
 
     def holding(self, card, job):
         standing = (each for each in self.passes if each.card == card and not each.void)
@@ -155,17 +180,19 @@ class Station(RuleBasedStateMachine):
         if self.reprint and self.next_card() is None and not self.stopped:
             self.reprint = None
 
-    def open(self, job, reuse):
+    def open(self, job, reuse, product=None):
+        job.product = self.product = product or self.product
+        self.capturing = self.capturing if self.order is job and not (reuse or self.reprint) else 0
         job.free = self.seq if reuse else job.free
         self.jobs += [job] if job.id > len(self.jobs) else []
         self.order, self.reprint = job, None
 
     @initialize(chosen=lists)
     def first_order(self, chosen):
-        self.load(chosen, None, False)
+        self.load(chosen, None, False, None)
 
-    @rule(chosen=lists, again=st.none() | cards, reuse=seldom)
-    def load(self, chosen, again, reuse):
+    @rule(chosen=lists, again=st.none() | cards, reuse=seldom, product=products)
+    def load(self, chosen, again, reuse, product):
         if again is not None:
             chosen = self.jobs[again % len(self.jobs)].cards or chosen
         known = next((job for job in reversed(self.jobs) if job.cards == chosen), None)
@@ -174,40 +201,54 @@ class Station(RuleBasedStateMachine):
         else:
             job = known if known and not reuse else Order(len(self.jobs) + 1, chosen)
             allowed = reuse or not self.taken(chosen, job)
-        assert bool(self.load_list(chosen, reuse=reuse)) == allowed
+        allowed &= self.may_start(product, job if job in self.jobs and not product else None)
+        assert bool(self.load_list(chosen, reuse=reuse, product=product)) == allowed
         if allowed:
-            self.open(job, reuse)
+            self.open(job, reuse, product)
 
     @precondition(lambda self: not self.order)
-    @rule(reuse=seldom)
-    def load_by_name(self, reuse):
-        assert self.ask("load_job", name="batch", reuse=reuse)
-        self.open(Order(len(self.jobs) + 1, None), reuse)
+    @rule(reuse=seldom, product=products)
+    def load_by_name(self, reuse, product):
+        allowed = self.may_start(product)
+        assert bool(self.ask("load_job", name="batch", reuse=reuse, product=product)) == allowed
+        if allowed:
+            self.open(Order(len(self.jobs) + 1, None), reuse, product)
 
-    @rule(which=cards, kept=st.integers(0, 4), added=lists)
-    def amend(self, which, kept, added):
+    @rule(product=st.integers(1, 2), count=st.sampled_from([0, 0, 1, 2]))
+    def capture(self, product, count):
+        allowed = not self.order or (product == self.product and not (count and self.model))
+        assert bool(self.ask("capture", product=product, cards=count)) == allowed
+        if allowed:
+            self.product, self.capturing = product, count
+
+    @rule(which=cards, kept=st.integers(0, 4), added=lists, product=products)
+    def amend(self, which, kept, added, product):
         job = self.jobs[which % len(self.jobs)]
         chosen = list(dict.fromkeys([*self.ordered(job)[:kept], *added]))
         allowed = bool(set(chosen) & set(self.ordered(job))) and not self.taken(chosen, job)
         allowed &= not self.order or self.order is job is self.job
-        reply = self.load_list(chosen, amend=True, job=job.id)
+        allowed &= self.may_start(product, job)
+        reply = self.load_list(chosen, amend=True, job=job.id, product=product)
         assert bool(reply) == allowed
         if allowed:
             used = (job.cards or [])[: job.position - 1]
             if used and used[-1] in chosen:
                 assert reply["job"]["position"] == chosen.index(used[-1]) + 2
             job.cards, job.position = chosen, reply["job"]["position"]
-            self.open(job, reuse=False)
+            self.open(job, False, product)
+            self.capturing = 0
 
-    @rule(which=cards, picks=lists, foreign=seldom)
-    def load_reprint(self, which, picks, foreign):
+    @rule(which=cards, picks=lists, foreign=seldom, product=products)
+    def load_reprint(self, which, picks, foreign, product):
         job = self.jobs[which % len(self.jobs)]
         own = self.ordered(job)
         chosen = picks if foreign or not own else list(dict.fromkeys(own[pick % len(own)] for pick in picks))
         allowed = set(chosen) <= set(own) and not self.taken(chosen, job)
         allowed &= not self.reprint or self.job is job
-        assert bool(self.load_list(chosen, reprint=True, job=job.id)) == allowed
+        allowed &= self.may_start(product, job)
+        assert bool(self.load_list(chosen, reprint=True, job=job.id, product=product)) == allowed
         if allowed:
+            self.product, self.capturing = job.product, 0
             self.order, self.reprint = self.order or job, Reprint(job, chosen)
 
     @rule(count=st.integers(1, 3))
@@ -218,16 +259,22 @@ class Station(RuleBasedStateMachine):
     @rule(card=cards, named=st.booleans())
     def trigger(self, card, named):
         self.seq += 1
-        expected = card if named else None if self.stopped else self.next_card()
-        if self.stopped or expected != card:
-            reason = "stopped" if self.stopped else "no_expected" if expected is None else "mismatch"
+        expected = card if named else None if self.halted else self.next_card()
+        if self.halted or expected != card:
+            reason = "stopped" if self.halted else "no_expected" if expected is None else "mismatch"
         else:
             reason = "duplicate" if self.holding(card, self.job) else "ok"
         trigger = Triggered(seq=self.seq, tag=None, expected=number(card) if named else None, time=0)
         seen = Card("frame", [printed()[card].frame])
         verdict = self.decider.decide(seen, PendingTrigger(trigger, time.monotonic())).verdict
         assert (verdict.seq, verdict.reason, verdict.expected) == (self.seq, reason, number(expected))
-        assert (verdict.job_id, verdict.model) == (self.job and self.job.id, self.model.hash)
+        assert (verdict.job_id, verdict.model) == (
+            self.job and self.job.id,
+            self.model.hash if self.model else "",
+        )
+        if self.capturing:
+            self.capturing -= 1
+            self.scans.add((self.product, f"card-{self.seq}.png"))
         self.passes += [Pass(self.seq, card, self.job)] if verdict.passed else []
         if self.job and expected is not None:
             self.job.seen.add(expected)
@@ -280,10 +327,10 @@ class Station(RuleBasedStateMachine):
         self.order, self.reprint = None if job is self.order else self.order, None
         self.check_reprint_file(job)
 
-    @rule(model=st.integers(0, 1))
-    def change_model(self, model):
-        self.model = models()[model]
-        self.commands.changeover.use_model(self.model, self.commands.changeover.in_use, "test")
+    @rule(model=st.integers(0, 1), product=st.integers(1, 2))
+    def change_model(self, model, product):
+        self.taught[product] = models()[model]
+        assert self.ask("model", file=f"{models()[model].hash}.model", product=product)
 
     @rule()
     def restart(self):
@@ -308,6 +355,17 @@ class Station(RuleBasedStateMachine):
         progress = self.ledger.progress
         assert (progress.job and progress.job.id) == (self.job and self.job.id)
         assert self.ledger.rules.expectation(progress)[0] == number(self.next_card())
+
+    @invariant()
+    def the_job_the_model_the_exposure_and_the_scans_are_of_one_product(self):
+        progress, library = self.ledger.progress, Library(self.config.data)
+        product = library.get(self.product)
+        assert (progress.product, progress.capturing) == (self.product, self.capturing)
+        assert not progress.job or progress.job.product == self.product
+        live = self.decider.model and self.decider.model.hash
+        assert progress.model == product.model == live == (self.model and self.model.hash)
+        assert self.exposure.model_dump(exclude_none=True) == (BRIGHT if self.product == 2 else {})
+        assert {(each, scan.name) for each in (1, 2) for scan in library.scans(each).glob("*")} == self.scans
 
     @invariant()
     def no_number_passes_twice_unless_a_job_was_told_to_reuse_it(self):

@@ -5,7 +5,20 @@ import sys
 
 import typer
 
-from inspector.cli import accounts, cameras, check, control, demo, journal, plc, qa, run, simulate, train
+from inspector.cli import (
+    accounts,
+    cameras,
+    check,
+    control,
+    demo,
+    journal,
+    plc,
+    products,
+    qa,
+    run,
+    simulate,
+    train,
+)
 from inspector.errors import InputError
 from inspector.protocol.text import printable
 
@@ -16,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, simulate, train, check, run, control, cameras, plc, qa, journal, accounts):
+for commands in (demo, simulate, train, check, run, control, products, cameras, plc, qa, journal, accounts):
     app.add_typer(commands.app)
 
 

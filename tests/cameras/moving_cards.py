@@ -28,7 +28,9 @@ def run(folder, kind, trigger):
     with ExitStack() as stack:
         genicam = {"region": [0, 0, 640, 480], "exposure_us": 100}
         if kind == "opencv":
-            stack.enter_context(patch("tests.cameras.stream.RATE", 10))  # which a loaded machine keeps up with
+            stack.enter_context(
+                patch("tests.cameras.stream.RATE", 10)
+            )  # which a loaded machine keeps up with
             stream = stack.enter_context(mjpeg_stream(cards[0].frame))
             table = {"kind": kind, "source": stream.url, "latency_ms": 200}
         elif kind == "basler":

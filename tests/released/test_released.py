@@ -69,6 +69,8 @@ def test_the_open_job_resumes_with_its_passes(folder):
         verdict = line.trigger()
         assert (verdict.seq, verdict.frame, verdict.record, verdict.reason) == (6, "6.png", 3, "ok")
         assert_whole(folder / "data")
+        [product] = line.ask("products")["products"]
+        assert [each["hash"] for each in product["models"]] == [product["model"]] == [verdict.model]
         account = line.ask("close_job")["reconciliation"]
     assert audit(folder / "data").fault == ""
     assert (account["ordered"], account["passed"], account["never_seen"]) == (4, 3, 1)

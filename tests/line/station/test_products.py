@@ -68,7 +68,10 @@ def test_a_day_with_a_new_product_by_command_line_and_plc_and_back_to_the_first(
         run("product", "remove", "Bank")
         assert "3: Bank" in run("product", "import", tmp_path / "bank.product")
         listed = json.loads(run("product", "list", "--json"))
-        assert [(each["id"], each["model"]) for each in listed["products"]] == [(1, hashes[0]), (3, hashes[1])]
+        assert [(each["id"], each["model"]) for each in listed["products"]] == [
+            (1, hashes[0]),
+            (3, hashes[1]),
+        ]
         back_up(line.config.data, tmp_path / "backup")
     assert Library(tmp_path / "backup").all() == library.all()
     assert image_names(Library(tmp_path / "backup").scans(3)) == ["card-2.png", "card-3.png"]

@@ -3,7 +3,10 @@
 Real frames are judged by a real model. Only the sockets and the worker processes are left out.
 """
 
+import itertools
 import json
+import multiprocessing
+import os
 import shutil
 import tempfile
 import time
@@ -384,6 +387,33 @@ class Station(RuleBasedStateMachine):
             assert account.ordered == len(ordered) == account.passed + account.rejected + account.never_seen
             assert (account.passed, account.unlisted) == (len(made & ordered), len(made - ordered))
             assert (account.rejected, reprint) == (len(job.seen & set(missing)), self.to_reprint(job))
+
+
+def test_a_kill_at_any_statement_of_a_changeover_leaves_the_old_product_or_the_new():
+    def change_over(statements):
+        station.start()
+        fuse = itertools.count(statements, -1)
+        station.ledger.journal._database.set_trace_callback(lambda _: next(fuse) or os._exit(1))
+        station.load_list([0, 1], product=2)
+        os._exit(0)
+
+    station = Station()
+    station.change_model(1, 2)
+    for statements in itertools.count():
+        station.ledger.journal.close()
+        child = multiprocessing.get_context("fork").Process(target=change_over, args=(statements,))
+        child.start()
+        child.join()
+        if child.exitcode == 0:
+            station.open(Order(1, [0, 1]), False, product=2)
+        station.start()
+        station.the_station_stands_where_the_model_does()
+        station.the_job_the_model_the_exposure_and_the_scans_are_of_one_product()
+        assert not station.stopped and statements < 50
+        if child.exitcode == 0:
+            break
+    station.teardown()
+    assert statements > 5
 
 
 TestStation = Station.TestCase

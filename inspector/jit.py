@@ -3,9 +3,7 @@
 import hashlib
 import inspect
 import logging
-import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
@@ -16,8 +14,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
 from numba.core import event
+
+from inspector.system.folders import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -64,7 +63,8 @@ def kernel(signature: Any) -> Callable[[F], F]:
     def compile_now(function: F) -> F:
         if INTERPRETED:
             return np.errstate(all="ignore")(_declare(function))  # as compiled code is silent
-        folder, name = _cache_folder(), f"{function.__name__}-{_key(function, signature)}"
+        folder = cache_folder(numba.config.CACHE_DIR)
+        name = f"{function.__name__}-{_key(function, signature)}"
         with event.install_listener("numba:compile", _Notice()):
             if folder is not None:
                 with suppress(OSError), _sealed(folder / name) as own:
@@ -163,17 +163,3 @@ def _describe(value: Any) -> Any:
         members = [getattr(value, name, None) for name in ("_fields", "_field_defaults", "__members__")]
         return value.__module__, value.__name__, members
     return getattr(value, "__name__", value)
-
-
-@cache
-def _cache_folder() -> Path | None:
-    for root in (
-        Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir()) / "ic-card-inspector",
-        Path(tempfile.gettempdir()) / f"ic-card-inspector-{os.getuid()}",
-    ):
-        with suppress(OSError):
-            root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # The cache is executable code: take none from a folder that another user made.
-            if root.lstat().st_uid == os.getuid() and os.access(root, os.W_OK):
-                return root
-    return None

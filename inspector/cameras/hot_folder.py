@@ -22,6 +22,7 @@ from inspector.cameras.settings import HotFolderSettings
 from inspector.errors import InputError
 from inspector.records.files import write_atomically
 from inspector.records.images import decode_image, image_names, list_images, read_image_file
+from inspector.system import system
 
 POLL_S = 0.02
 WATCHED = 8  # the oldest arrivals, whose content is held
@@ -78,7 +79,11 @@ class HotFolderCamera(Camera):
         self._inspected.mkdir(exist_ok=True)
         for path in list_images(self._inspecting):
             if _stamp_of(path) <= _stamp_in(cursor):
-                path.rename(self._inspected / path.name)
+                try:
+                    path.replace(self._inspected / path.name)
+                except OSError as error:
+                    if not system.is_in_use(error):  # or it goes with a later card
+                        raise
 
     def _take(self) -> Frame | None:
         """The oldest arrival, if it is complete. No later one overtakes it."""
@@ -98,6 +103,10 @@ class HotFolderCamera(Camera):
                 raise
             self._arrivals.popleft()  # its writer has renamed or withdrawn it
             return None
+        except OSError as error:
+            if system.is_in_use(error) and arrival.still_for_s() < self._settings.patience_s:
+                return None  # its writer has not closed it yet
+            raise
         if _state_of(taken) != (arrival.content_state or arrival.state):  # overwritten at the last moment
             taken.rename(arrival.path)
             return None

@@ -1,17 +1,16 @@
 """What a line needs for itself alone: its data folder, its private folder and its ports."""
 
-import fcntl
 import os
 import shutil
 import socket
-import stat
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.line.config import LineConfig, tcp_address
+from inspector.system import system
 
 _LOCK_WAIT_S = 2.0  # the processes of a line that was just killed take a moment to go
 
@@ -20,8 +19,7 @@ _LOCK_WAIT_S = 2.0  # the processes of a line that was just killed take a moment
 def claim(config: LineConfig) -> Iterator[None]:
     """Lock the data folder, and make and lock the private one. Forked children hold the locks too.
 
-    The locks are on the folders themselves, since a lock file can be deleted. The second one also keeps
-    systemd-tmpfiles from ageing the live sockets out of /tmp.
+    The second lock also keeps systemd-tmpfiles from ageing the live sockets out of /tmp.
     """
     config.data.mkdir(parents=True, exist_ok=True)
     with _locked(config.data, config):
@@ -35,8 +33,7 @@ def claim(config: LineConfig) -> Iterator[None]:
 
 def make_private_folder(config: LineConfig) -> None:
     config.private.mkdir(mode=0o700, exist_ok=True)
-    found = config.private.lstat()
-    if found.st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
+    if not system.is_private(config.private):
         raise InputError(f"{config.private} is not this user's private folder; remove it")
 
 
@@ -52,7 +49,7 @@ def check_ports(config: LineConfig) -> None:
             try:
                 taken.append(socket.create_server((host.strip("[]*"), port), family=family))
             except OSError as error:
-                cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+                cause = str(error.strerror).partition(" (while")[0]
                 raise InputError(f"{name}: cannot listen on port {port} of {host}: {cause}") from error
     finally:
         for server_socket in taken:
@@ -61,20 +58,13 @@ def check_ports(config: LineConfig) -> None:
 
 @contextmanager
 def _locked(folder: Path, config: LineConfig) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
+    descriptor = system.open_lock(folder)
     try:
         give_up_at = time.monotonic() + _LOCK_WAIT_S
-        while not _try_lock(descriptor):
+        while not system.lock(descriptor):
             if time.monotonic() > give_up_at:
                 raise InputError(f"another line is already running on {config.data}")
             time.sleep(0.05)
         yield
     finally:
         os.close(descriptor)
-
-
-def _try_lock(descriptor: int) -> bool:
-    with suppress(BlockingIOError):
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
-    return False

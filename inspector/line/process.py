@@ -9,11 +9,10 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import suppress
 from ctypes import c_double
 from functools import partial
-from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, NoReturn, ParamSpec, TypeVar, cast
 from weakref import WeakSet
@@ -22,6 +21,7 @@ import psutil
 from setproctitle import setproctitle
 
 from inspector.errors import InputError
+from inspector.system import system
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -59,8 +59,9 @@ class Child(Generic[T]):
         self._process: multiprocessing.Process = context.Process(
             target=_run, args=(name, call, theirs, self._heartbeat)
         )
-        with theirs, _signals_held(context.get_start_method()):
+        with theirs, system.interrupts_held(context.get_start_method()):
             self._process.start()
+        system.adopt(cast(int, self._process.pid))
         if niceness:
             _lower_priority(cast(int, self._process.pid), niceness)
 
@@ -141,6 +142,12 @@ async def keep_beating() -> NoReturn:
         await asyncio.sleep(_BEAT_S)
 
 
+def run_async(main: Coroutine[Any, Any, T]) -> T:
+    """`asyncio.run`, on the kind of event loop that ZeroMQ needs. It is not Windows' default."""
+    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        return runner.run(main)
+
+
 def _run(name: str, call: Callable[[], object], parent: Connection, heartbeat: c_double) -> NoReturn:
     global _parent, _heartbeat
     for pipe in list(_pipes):
@@ -183,36 +190,19 @@ def _follow_parent(parent: Connection) -> NoReturn:
     os._exit(1)
 
 
-@contextmanager
-def _signals_held(start_method: str) -> Iterator[None]:
-    """A child inherits the mask, so that nothing interrupts it before `_take_signals`."""
-    if sys.platform == "win32":
-        yield
-        return
-    if start_method == "spawn":
-        resource_tracker.ensure_running()  # its own start would lift the mask
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
 def _take_signals() -> None:
     """Ctrl-C is for the parent alone, which ends its children in order."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if sys.platform != "win32":
-        os.setpgid(0, 0)  # so the kernel also ends a suspended child whose parent has died, by SIGHUP
-        signal.signal(signal.SIGHUP, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT, signal.SIGTERM})
+    system.begin_as_child()
 
 
 def _lower_priority(pid: int, niceness: int) -> None:
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         if sys.platform == "win32":
-            process.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+            idle = niceness >= IDLE
+            process.nice(psutil.IDLE_PRIORITY_CLASS if idle else psutil.BELOW_NORMAL_PRIORITY_CLASS)
         else:
             process.nice(min(process.nice() + niceness, IDLE))
 

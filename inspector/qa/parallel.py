@@ -1,18 +1,19 @@
 """Work on all cores, in order and in flat memory."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
+import psutil
+
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0))
+    return len(psutil.Process().cpu_affinity())
 
 
 def map_ahead(

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
+from urllib.parse import quote
 
 from inspector.records.journal_witness import FileState
 
@@ -16,7 +17,8 @@ def log_files(path: Path) -> tuple[Path, Path]:
 
 
 def read_only(path: Path, how: str = "mode=ro") -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?{how}", uri=True)
+    """With `Path.as_uri`, SQLite would take the server of a Windows share for a host, and refuse it."""
+    return sqlite3.connect(f"file:{quote(os.fsencode(path.absolute()), safe='')}?{how}", uri=True)
 
 
 def file_state(database: sqlite3.Connection) -> FileState:

@@ -1,6 +1,5 @@
 """The handshake's registers on a Modbus TCP port."""
 
-import asyncio
 import logging
 import socket
 import time
@@ -18,6 +17,7 @@ from inspector.line.config import LineConfig
 from inspector.line.modbus.settings import ModbusSettings
 from inspector.line.plc.gateway import Gateway
 from inspector.line.plc.writer import Session, Writer
+from inspector.line.process import run_async
 from inspector.protocol.registers import FromPlc, ToPlc
 
 MAX_CONNECTIONS = 32
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 def main(config: LineConfig) -> None:
     # pymodbus logs a client's every malformed frame, which would flood the line's log.
     logging.getLogger("pymodbus").setLevel(logging.CRITICAL)
-    asyncio.run(_serve(config))
+    run_async(_serve(config))
 
 
 async def _serve(config: LineConfig) -> None:

@@ -241,4 +241,7 @@ class Station:
 def _source(config: LineConfig) -> str:
     """A folder's name in the journal, which stays the same when the line's whole folder is moved."""
     path = getattr(config.camera, "path", None)
-    return os.path.relpath(path.resolve(), config.data.resolve()) if path else config.camera.kind
+    if path is None:
+        return config.camera.kind
+    path, data = path.resolve(), config.data.resolve()
+    return os.path.relpath(path, data) if path.drive == data.drive else str(path)

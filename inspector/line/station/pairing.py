@@ -5,11 +5,8 @@ A new mode is a subclass of `Pairing` with a row in `PAIRINGS`, and its name in 
 
 import itertools
 import time
-import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 
 from inspector.cameras.settings import Trigger as TriggerMode
 from inspector.errors import InputError
@@ -22,6 +19,7 @@ from inspector.line.station.ledger import Ledger
 from inspector.line.station.sockets import Requester
 from inspector.line.station.work_queue import PendingChange, PendingTrigger, WorkQueue
 from inspector.protocol.requests import Trigger
+from inspector.system import system
 
 _SHARING_A_COMMIT = 4  # of cards that are already waiting; half of what the grabber runs ahead
 
@@ -124,7 +122,7 @@ class SoftwareTrigger(Pairing):
             tag=request.tag,
             expected=values.pop(self._decider.fields[0], None),
             monotonic_s=time.monotonic(),
-            boot=boot_id(),
+            boot=system.boot_id(),
         )
         may_repeat = not request.new and self._previous_values in (None, values)
         if self._previous and may_repeat and is_retry(trigger, self._previous):
@@ -175,15 +173,6 @@ class SoftwareTrigger(Pairing):
         else:
             last = next(item for item in reversed(self.queue) if isinstance(item, PendingTrigger))
             last.requesters.append(requester)
-
-
-@cache
-def boot_id() -> str:
-    """Where the system gives none, each process counts as a boot, so no card is taken for an old one."""
-    try:
-        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-    except OSError:
-        return uuid.uuid4().hex
 
 
 PAIRINGS: dict[TriggerMode, type[Pairing]] = {

@@ -57,6 +57,6 @@ def test_the_same_tag_at_the_same_uptime_after_a_reboot_is_a_new_card(station, m
     monkeypatch.setattr(time, "monotonic", lambda: 100.0)
     with station() as trigger:
         assert trigger(tag=1) == 1
-    monkeypatch.setattr(pairing, "boot_id", lambda: "another")
+    monkeypatch.setattr(pairing.system, "boot_id", lambda: "another")
     with station() as trigger:
         assert trigger(tag=1) == 2

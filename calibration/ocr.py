@@ -39,6 +39,7 @@ class Box(NamedTuple):
     down: NDArray[Any]
     length: float
     height: float
+    pieced: bool = False  # of boxes that are also given one by one
 
     @property
     def corners(self) -> NDArray[Any]:
@@ -62,7 +63,7 @@ class Box(NamedTuple):
         along = (end - start) / length
         down = self.down - along * (self.down @ along)
         height = np.average([self.height, other.height], weights=[self.length, other.length])
-        return Box((start + end) / 2, along, down / np.hypot(*down), length, float(height))
+        return Box((start + end) / 2, along, down / np.hypot(*down), length, float(height), True)
 
     def cut(self, frame: GreyImage, width: int, height: int) -> GreyImage:
         """The rectangle, level and at this size. It is cut finer and averaged, so no stroke is skipped."""
@@ -101,7 +102,8 @@ def find_boxes(frame: GreyImage, side_px: int) -> list[Box]:
         within = np.s_[y : y + height, x : x + width]
         if min(width, height) > 2 and belief[within][cores[within] > 0].mean() > _SURE:
             outlines.append((outline[:, 0] * size / scaled - 0.5).astype(np.float32))
-    return _rows(_boxes(outlines))
+    boxes = _boxes(outlines)
+    return boxes + [row for row in _rows(boxes) if row.pieced]
 
 
 def _boxes(outlines: list[NDArray[Any]]) -> list[Box]:
@@ -131,7 +133,7 @@ def _around(outline: NDArray[Any], angle: float) -> list[Box]:
 
 
 def _rows(boxes: list[Box]) -> list[Box]:
-    """The detector parts a row at wide gaps, and the recogniser does best on all of it."""
+    """The detector parts a row at wide gaps, which may lie between groups or between prints."""
     rows: list[Box] = []
     for box in sorted(boxes, key=lambda box: box.centre.sum()):
         before = next((k for k, row in enumerate(rows) if _runs_on(row, box)), None)

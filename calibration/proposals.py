@@ -12,14 +12,16 @@ from inspector.vision.print_model import MAX_ROWS
 
 # A character that is read as labelled scores 1. One that is read as another, missed or added costs 1.
 _HOPELESS_ODDS = 1e-5  # against the likeliest character, at which the labelled one costs all of that
-_NEW_ROW = 1.0
+_NEW_ROW, _PIECED = 1.0, 1.2  # blocks of rows that stand side by side are not one print
 _RUN_ON = 0.25  # for other text that touches an end of the label; mostly a number stands alone
 _TOUCHING = 1.3  # of the usual way from one character to the next
 _LEAST_SHARE, _MOST_NEEDED = 0.45, 2.6  # of the length: the least score, or this much if that is more
-_BEHIND = 2.5  # how far a path may fall behind that share on its way
+_BEHIND = 3.0  # how far a path may fall behind that share on its way
 _MIN_ROW = 2  # characters
 _ROW_REACH = 6.0  # heights from one row to the next
 _UNREAD = -1
+READ = 0.05  # odds at which a character counts as read as it is labelled
+_PLAIN = 0.8  # with this share of its characters read, a proposal is no accident
 
 
 class Row(NamedTuple):
@@ -39,6 +41,10 @@ class Proposal(NamedTuple):
     @property
     def row_lengths(self) -> tuple[int, ...]:
         return tuple(len(row.places) for row in self.rows)
+
+    @property
+    def is_plain(self) -> bool:
+        return bool((self.odds > READ).mean() >= _PLAIN)
 
     @property
     def points(self) -> NDArray[Any]:
@@ -64,6 +70,10 @@ def propose(lines: Sequence[Line], record: Mapping[str, str]) -> list[Proposal]:
         proposals.append(_proposal(field, record[field], paths[field], lines))
         for box, places in proposals[-1].rows:
             for line, unclaimed in zip(lines, free, strict=True):
+                # A line runs one way only.
+                unclaimed &= not (
+                    np.array_equal(line.box.centre, box.centre) and line.box.along @ box.along < 0
+                )
                 along, down = box.place(line.points).T
                 reach = np.ptp(places) / 2 * (1 + 1 / len(places))
                 unclaimed &= (abs(along - (places[0] + places[-1]) / 2) > reach) | (
@@ -144,7 +154,7 @@ def _cross(
 
     for at, unclaimed in enumerate(free):
         for score, steps in entries:
-            offer(paths, score - edges[at], steps)
+            offer(paths, score - edges[at] - _PIECED * line.box.pieced, steps)
         skip(paths)
         before, paths = paths if unclaimed else {}, {}
         for done, (score, steps) in before.items():

@@ -18,7 +18,7 @@ from calibration.second_reader import VIEWS, SecondReader
 _SEEDS, _MOST_READ = 4, 12  # scans: in which each print should be seen, and that are read whole for it
 _LEAST_SEEDS = 2
 SEARCHED_FROM = 5  # characters; other marks may agree with a shorter label, so every scan is read for it
-_PLAIN = 0.8  # of its length: a proposal that scores this much is no accident
+_SURE_FROM = 4  # characters; fewer are often found in other text
 _SAME_SIZE = 1.7  # a box grows with whatever else stands in its row
 _SAME_PLACE = 1.5, 0.08  # box heights, and of the way from the print by which two scans are laid together
 
@@ -86,13 +86,12 @@ def _far_apart(scans: Sequence[Scan]) -> list[Scan]:
 
 
 def _is_sure(proposal: Proposal) -> bool:
-    return proposal.score >= max(_PLAIN * len(proposal.text) - len(proposal.rows) + 1, 3.9)
+    return proposal.is_plain and len(proposal.text) >= _SURE_FROM
 
 
 def _worth(scan: Scan, lines: list[Line]) -> tuple[int, float]:
     proposals = propose(lines, scan.labels)
-    plain = sum(one.score + len(one.rows) - 1 >= _PLAIN * len(one.text) for one in proposals)
-    return plain, sum(one.score for one in proposals)
+    return sum(one.is_plain for one in proposals), sum(one.score for one in proposals)
 
 
 def _form(proposal: Proposal) -> tuple[str, tuple[int, ...]]:

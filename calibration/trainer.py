@@ -86,9 +86,10 @@ class Training:
 
     @property
     def description(self) -> str:
-        if len(self.lessons) == 1:
+        if len(self.lessons) == 1 and not self.model.codes:
             return self.lessons[0].description
-        return "; ".join(f"{lesson.title}, {lesson.description}" for lesson in self.lessons)
+        codes = [f"{part.field} ({code.format})" for code in self.model.codes for part in code.parts]
+        return ", ".join([*(lesson.title for lesson in self.lessons), *codes])
 
 
 def train(

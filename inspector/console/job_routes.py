@@ -13,6 +13,7 @@ from inspector.console.reports import attachment, report_response
 from inspector.console.sessions import require_supervisor
 from inspector.console.uploads import Uploads, plain_name
 from inspector.line.process import start_worker
+from inspector.protocol.product import ProductId
 from inspector.protocol.requests import Counter, LoadJob, Name, Premise, Record, Seq
 from inspector.protocol.status import Job, Reconciliation
 from inspector.qa.changes import Period
@@ -24,6 +25,7 @@ PAGE = 50
 class JobOrder(BaseModel, extra="forbid"):
     """As `LoadJob`, but its file can only be an uploaded one."""
 
+    product: ProductId | None = None
     batch: str = ""
     file: str | None = None
     counter: Counter | None = None
@@ -55,9 +57,12 @@ def job_routes(feed: Feed, uploads: Uploads, data: Path) -> APIRouter:
         if order.reuse and not order.check_only:
             require_supervisor(request, "reuse numbers")
         file = str(uploads.folder(order.batch) / plain_name(order.file)) if order.file else None
-        return feed.ask(
+        reply = feed.ask(
             LoadJob(**order.model_dump(exclude={"batch", "file"}), file=file, by=request.state.by)
         )
+        if file and not order.check_only:  # it may hold columns, such as a SIM's keys, that are never kept
+            Path(file).unlink(missing_ok=True)
+        return reply
 
     @routes.get("/jobs/{job_id}")
     def account(job_id: Seq) -> Reconciliation:

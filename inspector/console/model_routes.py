@@ -1,75 +1,72 @@
-"""The Teach view's models: training, activating and rolling back."""
+"""A product's models: training one, and activating it or an earlier one."""
 
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Request, Response
+from fastapi import APIRouter, Body, Depends, Request, Response
 
+from inspector.console.benches import Bench, Benches
 from inspector.console.feed import Feed
 from inspector.console.reports import report_response
-from inspector.console.scans import Scans
 from inspector.console.sessions import require_supervisor
-from inspector.console.training import Training
 from inspector.console.uploads import Uploads, plain_name
 from inspector.errors import InputError
-from inspector.line.models import kept_model
-from inspector.protocol.requests import GetStatus, LoadModel, Note, Premise
+from inspector.protocol.requests import LoadModel, Note, Premise
+from inspector.records.products import kept_model
 
 Text = Annotated[str, Body(embed=True)]
 
 
-def model_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, data: Path) -> APIRouter:
-    routes = APIRouter()
+def model_routes(feed: Feed, uploads: Uploads, benches: Benches) -> APIRouter:
+    routes, data = APIRouter(), benches.library.data
+    asked = Depends(benches.of)
 
     @routes.get("/training")
-    def state() -> dict[str, Any]:
-        return training.state()
+    def state(bench: Annotated[Bench, asked]) -> dict[str, Any]:
+        return bench.training.state() | {"product": bench.product}
 
     @routes.post("/training")
-    def train(request: Request, batch: Text = "", job: Text = "") -> None:
+    def train(bench: Annotated[Bench, asked], request: Request, batch: Text = "", job: Text = "") -> None:
         """From the scans' labels, or else from `job`, an uploaded file whose cards they are."""
-        job_file = uploads.folder(batch) / plain_name(job) if job else None
-        with training.idle():
-            used = [scan for scan in scans.all().values() if job or scan.label]
+        product, job_file = bench.product, uploads.folder(batch) / plain_name(job) if job else None
+        with bench.training.idle():
+            benches.require_no_training()
+            used = [scan for scan in bench.scans.all().values() if job or scan.label]
             if not used:
                 raise InputError("Add scans first. Give them their numbers, or train from their job file.")
-            live = feed.ask(GetStatus())["model"]  # the last heartbeat may be old, or have just lapsed
-            detail = f"on {len(used)} scans" + (f" of {job}" if job else "")
+            detail = f"{product.name}, on {len(used)} scans" + (f" of {job}" if job else "")
             feed.ask(Note(what="training_started", detail=detail, by=request.state.by))
-            training.start(kept_model(data, live) if live else None, job_file)
+            active = kept_model(data, product.model) if product.model else None
+            bench.training.start(active, job_file, product.columns)
 
     @routes.post("/training/cancel")
-    def cancel() -> None:
-        training.cancel()
+    def cancel(bench: Annotated[Bench, asked]) -> None:
+        bench.training.cancel()
 
     @routes.get("/training/report")
-    def report(save: bool = False) -> Response:
-        if not (candidate := training.candidate):
+    def report(bench: Annotated[Bench, asked], save: bool = False) -> Response:
+        if not (candidate := bench.training.candidate):
             raise InputError("There is no new model, and so no report.")
-        return report_response(training.report.read_bytes(), f"{candidate.model}.html" if save else None)
+        name = f"{bench.product.name} {candidate.model}.html"
+        return report_response(bench.training.report.read_bytes(), name if save else None)
 
     @routes.get("/training/refusal")
-    def refusal() -> Response:
-        return Response(training.refusal.read_bytes(), media_type="image/png")
+    def refusal(bench: Annotated[Bench, asked]) -> Response:
+        return Response(bench.training.refusal.read_bytes(), media_type="image/png")
 
-    # Both name the models that the operator saw, which a second browser may since have replaced.
-    @routes.post("/model/activate")
-    def activate(model: Text, premise: Premise, request: Request) -> dict[str, Any]:
+    @routes.post("/model")
+    def activate(bench: Annotated[Bench, asked], model: Text, premise: Premise, request: Request) -> None:
+        """It names the model that the supervisor saw, since a second browser may have trained another."""
         require_supervisor(request, "activate a model")
-        with training.idle():
-            if not (candidate := training.candidate) or candidate.model != model:
+        load = partial(LoadModel, product=bench.product.id, premise=premise, by=request.state.by)
+        if any(each.hash == model for each in bench.product.models):
+            feed.ask(load(file=str(kept_model(data, model))))
+            return
+        with bench.training.idle():
+            if not (candidate := bench.training.candidate) or candidate.model != model:
                 raise InputError("That model has been replaced by a newer training. Read its report first.")
-            reply = feed.ask(LoadModel(file=str(training.model), by=request.state.by, premise=premise))
+            feed.ask(load(file=str(bench.training.model)))
             if candidate.fields and not candidate.job:
-                scans.keep_only(candidate.fields)
-            return reply
-
-    @routes.post("/model/roll-back")
-    def roll_back(model: Text, premise: Premise, request: Request) -> dict[str, Any]:
-        require_supervisor(request, "activate a model")
-        previous = feed.status and feed.status.previous_model
-        if not previous or Path(previous).stem != model:
-            raise InputError("That is no longer the model before the live one.")
-        return feed.ask(LoadModel(file=previous, by=request.state.by, premise=premise))
+                bench.scans.keep_only(candidate.fields)
 
     return routes

@@ -8,23 +8,24 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import cv2
-from fastapi import APIRouter, Body, Request, Response
+from fastapi import APIRouter, Body, Depends, Request, Response
 
 from inspector.console.archives import unpack_zips
+from inspector.console.benches import Bench, Benches
 from inspector.console.feed import Feed
 from inspector.console.intake import examine
 from inspector.console.scan_pictures import scan_picture, shown_key
-from inspector.console.scans import Label, Scan, Scans, key_of, usual_length
-from inspector.console.training import Training
+from inspector.console.scans import Label, Scan, key_of, usual_length
 from inspector.console.uploads import Uploads
 from inspector.errors import InputError
 from inspector.jobs.numbers import clean_number, clean_value
-from inspector.line.models import kept_model
 from inspector.protocol.requests import Look, Note, Number, Picture, Seq
 from inspector.protocol.verdict import Verdict, now
 from inspector.qa.retraining import add_scans
 from inspector.records.files import write_sealed
 from inspector.records.images import encode_image
+from inspector.records.journal_reader import JournalReader
+from inspector.records.products import Library
 from inspector.vision.model import NUMBER
 
 Text = Annotated[str, Body(embed=True)]
@@ -34,35 +35,36 @@ _THUMBNAIL_PX = 480
 _CAMERA_TIMEOUT_S = 10.0
 
 
-def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, data: Path) -> APIRouter:
-    routes = APIRouter(prefix="/scans")
+def scan_routes(feed: Feed, uploads: Uploads, benches: Benches) -> APIRouter:
+    routes, data = APIRouter(prefix="/scans"), benches.library.data
+    asked = Depends(benches.of)
 
-    def note(request: Request, what: str, items: list[str]) -> None:
+    def note(bench: Bench, request: Request, what: str, items: list[str]) -> None:
         more = len(items) - _NAMED_IN_JOURNAL
         detail = ", ".join(items[:_NAMED_IN_JOURNAL]) + (f" and {more} more" if more > 0 else "")
-        feed.ask(Note(what=what, detail=detail, by=request.state.by))
-
-    def models() -> list[Path]:
-        live = feed.status and feed.status.model
-        return [training.model, *([kept_model(data, live)] if live else [])]
+        feed.ask(Note(what=what, detail=f"{bench.product.name}: {detail}", by=request.state.by))
 
     def take(
-        request: Request, incoming: Path, labels: dict[str, Label] | None = None, relabel: bool = False
+        bench: Bench,
+        request: Request,
+        incoming: Path,
+        labels: dict[str, Label] | None = None,
+        relabel: bool = False,
     ) -> dict[str, Any]:
-        with training.idle():
-            intake = examine(scans, incoming, labels, relabel)
+        with bench.training.idle():
+            intake = examine(bench.scans, incoming, labels, relabel)
             if names := [*intake.files | intake.labels]:
-                note(request, "scans_added" if intake.files else "scans_labelled", names)
-                scans.add(intake.files, intake.labels)
+                note(bench, request, "scans_added" if intake.files else "scans_labelled", names)
+                bench.scans.add(intake.files, intake.labels)
         counts = {"added": len(intake.files), "labelled": len(intake.labels), "known": intake.known}
         return counts | {"disputed": intake.disputed, "refused": intake.refused}
 
     @routes.get("")
-    def listed() -> dict[str, Any]:
-        present = scans.all()
-        usual, faults = usual_length(scan.number for scan in present.values()), training.faults(present)
+    def listed(bench: Annotated[Bench, asked]) -> dict[str, Any]:
+        present = bench.scans.all()
+        usual, faults = usual_length(scan.number for scan in present.values()), bench.training.faults(present)
 
-        show = shown_key([scan.label for scan in present.values()], models())
+        show = shown_key([scan.label for scan in present.values()], bench.models)
 
         def shown(name: str, scan: Scan) -> dict[str, Any]:
             odd = len(scan.number) not in (0, usual)  # from before such a label was refused
@@ -71,30 +73,40 @@ def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, 
             facts = {"name": name, "stamp": scan.stamp, "number": show(scan.label), "lengths": others}
             return facts | {"fault": fault or faults.get(name)}
 
-        return {"fields": scans.fields(), "scans": [shown(*each) for each in present.items()]}
+        return {"fields": bench.scans.fields(), "scans": [shown(*each) for each in present.items()]}
 
     @routes.get("/{name}")
-    def picture(name: str, small: bool = False) -> Response:
-        image = scan_picture(scans.image(name), scans.all()[name].label, models(), small)
+    def picture(bench: Annotated[Bench, asked], name: str, small: bool = False) -> Response:
+        image = scan_picture(bench.scans.image(name), bench.scans.all()[name].label, bench.models, small)
         if small and (scale := _THUMBNAIL_PX / max(image.shape)) < 1:
             size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
             image = cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(image.dtype)
         return Response(encode_image(image, ".jpg"), media_type="image/jpeg")
 
     @routes.post("/upload")
-    def upload(batch: Text, request: Request, relabel: Annotated[bool, Body()] = False) -> dict[str, Any]:
+    def upload(
+        bench: Annotated[Bench, asked],
+        batch: Text,
+        request: Request,
+        relabel: Annotated[bool, Body()] = False,
+    ) -> dict[str, Any]:
         with uploads.used_up(batch) as incoming:
             unpack_zips(incoming, uploads.room_bytes)
-            return take(request, incoming, relabel=relabel)
+            return take(bench, request, incoming, relabel=relabel)
 
     @routes.post("/reject")
     def false_reject(seq: Annotated[Seq, Body(embed=True)], request: Request) -> dict[str, Any]:
+        bench = benches.of(_product_of(seq, benches.library))
         with uploads.used_up() as incoming:
             add_scans(data, [seq], incoming)
-            return take(request, incoming)
+            return take(bench, request, incoming) | {"product": bench.product.name}
 
     @routes.post("/capture")
-    def capture(of: Annotated[Literal["view", "card"], Body(embed=True)], request: Request) -> dict[str, Any]:
+    def capture(
+        bench: Annotated[Bench, asked],
+        of: Annotated[Literal["view", "card"], Body(embed=True)],
+        request: Request,
+    ) -> dict[str, Any]:
         """What the camera sees now, with no label, or the latest card, with what was expected of it."""
         reply = feed.ask(Look() if of == "view" else Picture(view="raw"), _CAMERA_TIMEOUT_S)
         if not reply["image"]:
@@ -105,30 +117,46 @@ def scan_routes(feed: Feed, uploads: Uploads, scans: Scans, training: Training, 
         label = {NUMBER: expected} if isinstance(expected, str) else expected
         with uploads.used_up() as incoming:
             write_sealed(incoming / name, b64decode(reply["image"]))
-            return take(request, incoming, {name: label} if label else {})
+            return take(bench, request, incoming, {name: label} if label else {})
 
     @routes.post("/label")
-    def label(name: Text, stamp: Text, values: dict[str, Number], request: Request) -> None:
+    def label(
+        bench: Annotated[Bench, asked], name: Text, stamp: Text, values: dict[str, Number], request: Request
+    ) -> None:
         """A field that is left out keeps its value, which the page does not know."""
-        with training.idle():
-            scans.require_unchanged({name: stamp})
-            (key, *others), old = scans.fields(), scans.all()[name].label
-            show = shown_key([{key: ""}, *(scan.label for scan in scans.all().values())], models())
+        with bench.training.idle():
+            bench.scans.require_unchanged({name: stamp})
+            (key, *others), old = bench.scans.fields(), bench.scans.all()[name].label
+            show = shown_key([{key: ""}, *(scan.label for scan in bench.scans.all().values())], bench.models)
             typed = values.get(key, "")
             new = {key: key_of(old) if old and typed == show(old) else clean_number(typed)} | {
                 field: clean_value(values[field]) if values.get(field) else old.get(field, "")
                 for field in others
             }
-            scans.require_fit({name: new})
+            bench.scans.require_fit({name: new})
             if new != old:
-                note(request, "scans_labelled", [f"{name} as {show(new)}"])
-                scans.add({}, {name: new})
+                note(bench, request, "scans_labelled", [f"{name} as {show(new)}"])
+                bench.scans.add({}, {name: new})
 
     @routes.post("/remove")
-    def remove(stamps: Annotated[dict[str, str], Body(embed=True, min_length=1)], request: Request) -> None:
-        with training.idle():
-            scans.require_unchanged(stamps)
-            note(request, "scans_removed", list(stamps))
-            scans.remove(stamps)
+    def remove(
+        bench: Annotated[Bench, asked],
+        stamps: Annotated[dict[str, str], Body(embed=True, min_length=1)],
+        request: Request,
+    ) -> None:
+        with bench.training.idle():
+            bench.scans.require_unchanged(stamps)
+            note(bench, request, "scans_removed", list(stamps))
+            bench.scans.remove(stamps)
 
     return routes
+
+
+def _product_of(seq: int, library: Library) -> int:
+    """That of the card's job, or else one with the model that judged it, or else the one in use."""
+    with JournalReader(library.data) as journal:
+        card, in_use = journal.verdict(seq), journal.progress().product
+        if card and card.job_id:
+            return journal.job(card.job_id).product
+    owners = [each.id for each in library.all() if card and card.model in [one.hash for one in each.models]]
+    return owners[0] if owners and in_use not in owners else in_use

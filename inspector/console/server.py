@@ -20,21 +20,22 @@ from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
 from inspector.console.accounts import Accounts
+from inspector.console.benches import Benches
 from inspector.console.feed import Feed
 from inspector.console.guards import Guard, refuse
 from inspector.console.job_routes import job_routes
 from inspector.console.line_routes import line_routes
 from inspector.console.metrics import Metrics
 from inspector.console.model_routes import model_routes
+from inspector.console.product_routes import product_routes
 from inspector.console.scan_routes import scan_routes
-from inspector.console.scans import Scans
 from inspector.console.sessions import Sessions, SignInError, session_routes
-from inspector.console.training import Training
 from inspector.console.uploads import Uploads, upload_routes
 from inspector.console.wording import Wording, complaint, plain
 from inspector.errors import InputError
 from inspector.line.config import ConsoleSettings, LineConfig
 from inspector.line.process import keep_beating
+from inspector.records.products import Library
 
 MAX_REQUEST_BYTES = 1_000_000  # of any request but an upload
 _EXPLAINED = (
@@ -79,8 +80,7 @@ def create_app(config: LineConfig) -> Guard:
     metrics = Metrics()
     feed = Feed(config, metrics.observe)
     uploads = Uploads(data / "uploads", config.recording.min_free_mb)
-    scans = Scans(data / "teach" / "scans")
-    training = Training(data / "teach", scans, data, worded)
+    benches = Benches(Library(data), worded)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -88,7 +88,7 @@ def create_app(config: LineConfig) -> Guard:
         with feed.following():
             yield
             beating.cancel()
-            training.cancel()
+            benches.cancel_trainings()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, max_body_size=MAX_REQUEST_BYTES)
     for kind in _EXPLAINED:
@@ -109,8 +109,9 @@ def create_app(config: LineConfig) -> Guard:
         line_routes(feed, config, worded),
         upload_routes(uploads),
         job_routes(feed, uploads, data),
-        scan_routes(feed, uploads, scans, training, data),
-        model_routes(feed, uploads, scans, training, data),
+        product_routes(feed, uploads, benches),
+        scan_routes(feed, uploads, benches),
+        model_routes(feed, uploads, benches),
     ):
         app.include_router(routes, prefix="/api", dependencies=[Depends(sessions.authorise)])
     app.include_router(session_routes(sessions), prefix="/api")

@@ -17,6 +17,7 @@ from inspector.console.scans import Scan, Scans
 from inspector.console.wording import Wording
 from inspector.errors import InputError
 from inspector.line.process import IDLE, Child, report
+from inspector.protocol.job_columns import JobColumns
 from inspector.records.files import write_atomically
 from inspector.records.model_file import read_model
 from inspector.records.scans import LABELS
@@ -102,12 +103,12 @@ class Training:
         unchanged = {name for name, scan in scans.items() if outcome.stamps.get(name) == scan.stamp}
         return {each["file"]: each["why"] for each in outcome.left_out if each["file"] in unchanged}
 
-    def start(self, live: Path | None, job: Path | None = None) -> None:
-        """`live` is the kept copy of the live model, named by its hash. `job` is deleted after use."""
+    def start(self, live: Path | None, job: Path | None, columns: JobColumns | None) -> None:
+        """`live` is the kept copy of the active model, named by its hash. `job` is deleted after use."""
         shutil.rmtree(self._draft.parent, ignore_errors=True)
         self._draft.parent.mkdir()
         self.progress, self._failure, self._cancelled = TrainingProgress(stage="Starting"), None, False
-        threading.Thread(target=self._train, args=(live, job), daemon=True).start()
+        threading.Thread(target=self._train, args=(live, job, columns), daemon=True).start()
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -119,9 +120,9 @@ class Training:
             self._stamps = revision, {name: scan.stamp for name, scan in self._scans.all().items()}
         return self._stamps[1]
 
-    def _train(self, live: Path | None, job: Path | None) -> None:
+    def _train(self, live: Path | None, job: Path | None, columns: JobColumns | None) -> None:
         try:
-            self._keep(self._teach(live, job))
+            self._keep(self._teach(live, job, columns))
         except (ValueError, OSError) as error:
             self._failure = None if self._cancelled else self._failure_of(str(error))
         finally:
@@ -129,16 +130,16 @@ class Training:
                 job.unlink(missing_ok=True)
             self.progress = None
 
-    def _teach(self, live: Path | None, job: Path | None) -> Candidate:
-        scans = self._scans.folder
-        for line in self._run("train", scans, "--out", self._draft, *(("--job", job) if job else ())):
+    def _teach(self, live: Path | None, job: Path | None, columns: JobColumns | None) -> Candidate:
+        scans, stamps = self._scans.folder, self._current_stamps()
+        for line in self._run("train", scans, "--out", self._draft, *_job_options(job, columns)):
             if "stage" in line:
                 self.progress = TrainingProgress(**line)
         known = {"fields": read_model(self._draft).names, "job": job and job.name}
-        candidate = Candidate(**line | known, stamps=self._current_stamps())
+        candidate = Candidate(**line | known, stamps=stamps)
         candidate.notes = list(map(self._worded, candidate.notes))
         if live:
-            self.progress = TrainingProgress(stage="Comparing with the live model")
+            self.progress = TrainingProgress(stage="Comparing with the active model")
             candidate.against = live.stem
             candidate.comparisons = {"cards": self._compare(live, self._data, "--last", COMPARED_CARDS)}
             if not job:
@@ -185,6 +186,16 @@ class Training:
             child.result()
         except ChildProcessError as error:
             raise InputError(f"It {error}.") from error
+
+
+def _job_options(job: Path | None, columns: JobColumns | None) -> list[str]:
+    layout = columns or JobColumns()
+    options = {
+        "--job": job,
+        "--columns": ",".join(f"{field}={column}" for field, column in layout.fields.items()),
+        "--widths": ",".join(map(str, layout.widths)),
+    }
+    return [f"{option}={value}" for option, value in options.items() if job and value]
 
 
 def _run_command(arguments: list[str]) -> None:

@@ -88,6 +88,7 @@ def touch_screen(browser, url, size=(1024, 600), **options):
         page = context.new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", faults.append)
+        page.on("response", lambda answer: answer.status == 500 and faults.append(answer.url))
         page.on(
             "console",
             lambda said: said.type == "error" and "Failed to load" not in said.text and faults.append(said),

@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 from typer.testing import CliRunner
 
 from inspector.cli.main import app
 from inspector.console.accounts import Accounts
+from inspector.console.sessions import LAPSE_S, Sessions
 from inspector.errors import InputError
 
 
@@ -44,3 +47,18 @@ def test_a_damaged_file_is_not_taken_for_no_accounts(tmp_path):
     (tmp_path / "accounts.json").write_text("")
     with pytest.raises(InputError, match="damaged"):
         Accounts(tmp_path / "accounts.json").all()
+
+
+def test_a_supervisors_session_lapses_and_mistyping_locks_the_account(tmp_path, monkeypatch):
+    accounts = Accounts(tmp_path / "accounts.json")
+    accounts.add("Sam", "supervisor", "246810")
+    sessions = Sessions(accounts, 8080)
+    request = SimpleNamespace(cookies={sessions.cookie: sessions.sign_in("Sam", "246810")})
+    assert sessions.of(request).account.name == "Sam"
+    sessions.of(request).used -= LAPSE_S["supervisor"] + 1
+    assert sessions.of(request) is None
+
+    monkeypatch.setattr("inspector.console.guards.MOST_GUESSES", 1)
+    for password, cause in ("135790", "wrong"), ("246810", "Wait a minute"):
+        with pytest.raises(InputError, match=cause):
+            sessions.sign_in("Sam", password)

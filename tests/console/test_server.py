@@ -1,10 +1,14 @@
 """The console's API and its monitoring endpoints, on a real line."""
 
+from unittest.mock import Mock
+
 import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from inspector.console.line_routes import PAGE
+from inspector.console.overview import Overview
+from inspector.errors import InputError
 from inspector.records.images import encode_image, load_image
 from inspector.simulator.cards import scans
 from inspector.simulator.setup import Setup
@@ -66,6 +70,9 @@ def test_a_plant_and_a_restarted_console_see_what_the_journal_holds(line):
     assert "job.csv" in report.text
     assert report.headers["content-security-policy"].startswith("sandbox;")
 
+    quiet = Mock(status=line.status(), recent=list, ask=Mock(side_effect=InputError))  # no reject is recent
+    assert Overview(quiet, line.config.data, str).get()["reject"] == verdicts[-1]
+
     killed = line.processes()["console"]
     killed.kill()
     assert line.trigger().seq == len(verdicts) + 1
@@ -73,7 +80,7 @@ def test_a_plant_and_a_restarted_console_see_what_the_journal_holds(line):
     wait_for(lambda: line.get("line")["recent"] == {"cards": len(verdicts) + 1, "passed": 4})
 
 
-def test_retraining_beside_the_line_and_rolling_back(line):
+def test_retraining_beside_the_line_and_going_back(line):
     old = line.status().model
     assert "Add scans" in line.post("training").json()["detail"]
     card = line.cards[0]
@@ -109,11 +116,11 @@ def test_retraining_beside_the_line_and_rolling_back(line):
 
     assert candidate["against"] == old == line.status().model
     assert [candidate["comparisons"][name]["cards"] for name in ("scans", "cards")] == [14, 3]
-    assert "replaced" in line.post("model/activate", model=old, premise={}).json()["detail"]
-    assert not line.post("model/activate", model=candidate["model"], premise={"model": "other"}).is_success
-    line.post("model/activate", model=candidate["model"], premise={"model": old}).raise_for_status()
+    assert "replaced" in line.post("model", model="gone", premise={}).json()["detail"]
+    assert not line.post("model", model=candidate["model"], premise={"model": "other"}).is_success
+    line.post("model", model=candidate["model"], premise={"model": old}).raise_for_status()
     assert line.trigger(expected=line.cards[3].expected).model == candidate["model"] != old
-    wait_for(lambda: line.post("model/roll-back", model=old, premise={}).is_success)
+    line.post("model", model=old, premise={}).raise_for_status()
     assert line.status().model == old
     assert [event.kind for event in line.events() if event.by == 'console at 127.0.0.1, who says "ada"'] == [
         *["scans_added", "training_started", "scans_added", "scans_added", "scans_removed", "scans_added"],

@@ -39,7 +39,7 @@ def expect_picture(place):
     expect(place.locator("img").first).not_to_have_js_property("naturalWidth", 0)
 
 
-def test_a_whole_shift(browser, tmp_path, demo_model):
+def test_a_whole_shift(browser, tmp_path):
     order = good_cards(12)
     wrong = card(Setup(), 0, 2, "wrong")
     # The third card is misprinted and the fifth is missing, so that the line slips against its list.
@@ -75,12 +75,6 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
         tap(page, "Activate")
         confirm(page, "Activate")
         expect(state).to_have_text("No job")
-        activated = line.status().model
-        line.ask("model", file=str(demo_model))
-        expect(page.locator("#live-model h3")).to_have_text(line.status().model[:8])
-        tap(page, "Roll back")
-        confirm(page, "Roll back")
-        assert line.status().model == activated
 
         go(page, "Job")
         choose_files(page, "Check a job file", write_numbers(tmp_path / "excel.csv", ["8.98644E+31"]))
@@ -151,7 +145,7 @@ def test_a_whole_shift(browser, tmp_path, demo_model):
         go(page, "Log")
         expect(page.locator("#events")).to_contain_text(MARKUP)
         assert [event.kind for event in line.events() if event.by == "console at 127.0.0.1"] == [
-            *["scans_added", "training_started", "scans_labelled", "model", "model", "load_job"],
+            *["scans_added", "training_started", "scans_labelled", "model", "load_job"],
             *["move", "clear", "scans_added", "void", "move", "close_job", "load_job"],
         ]
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from inspector.console.accounts import Accounts
+from inspector.jobs.tables import read_bytes
 from inspector.records.images import save_image
 from tests.console.rig import (
     ConsoleLine,
@@ -152,7 +153,7 @@ def test_no_touch_or_label_loses_a_scan_and_no_secret_reaches_the_page(line, pag
     tap(page, "Erase")
     page.get_by_label("pin").fill("XQZY")
     confirm(page, "Save and next")
-    assert "a.png,11112222,XQZY" in (line.config.data / "teach/scans/labels.csv").read_text()
+    assert "a.png,11112222,XQZY" in read_bytes(line.config.data / "teach/scans/labels.csv").decode()
     assert "XQZ" not in str([line.get("scans"), line.events(), page.content()])
 
     confirm(page, "Remove the scan")
@@ -205,7 +206,7 @@ def test_a_change_needs_a_name_and_reusing_numbers_a_supervisor(line, page):
     key_in(page, "135790")
     confirm(page, "Sign in")
     expect(page.locator("#account")).to_have_text("Ada")
-    for path, body in ("changes", {"op": "accept_journal"}), ("model/activate", {"model": "", "premise": {}}):
+    for path, body in ("changes", {"op": "accept_journal"}), ("model", {"model": "", "premise": {}}):
         assert page.request.post(f"{line.url}/api/{path}", data=body).json()["needs"] == "supervisor"
 
     tap(page, "Reuse the numbers")

@@ -10,6 +10,7 @@ import pytest
 from inspector.errors import InputError
 from inspector.jobs.lists import read_list
 from inspector.protocol.verdict import Verdict
+from inspector.qa.changes import Period
 from inspector.records.journal import Journal
 from inspector.records.journal_reader import JournalReader
 from inspector.simulator.belt import Belt
@@ -43,6 +44,13 @@ def test_qa_after_a_job(tmp_path, cards):
     assert cv2.imread(str(tmp_path / "card_3_marked.jpg")).std(axis=2).max() > 50
     assert "voided" in run("find", data, cards[0].expected[-8:]).stdout
     assert "No card" in run("find", data, "ABCD").stdout
+
+    with JournalReader(data) as reader:
+        assert Period(verdicts[2].time, verdicts[6].time).seqs(reader) == range(3, 7)
+        voided = reader.events(kind="void")[0].time
+    run("report", data, "--since", voided.isoformat(), "--out", tmp_path / "shift.html")
+    shift = (tmp_path / "shift.html").read_text()
+    assert "<td>void</td><td>local user" in shift and "load job" not in shift and "mismatch" not in shift
 
     run("export", data, "--job", "last", "--out", tmp_path / "verdicts.csv")
     rows = list(csv.DictReader((tmp_path / "verdicts.csv").read_text().splitlines()))

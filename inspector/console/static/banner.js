@@ -1,9 +1,9 @@
 // The state of the line, above every view: a word, a shape and a colour, its cause, and what clears it.
 
-import { change, premiseOf } from "./api.js";
+import { change, post, premiseOf } from "./api.js";
 import { inWords } from "./card.js";
-import { openDialog, toast } from "./dialogs.js";
-import { $, count, fill, h, icon, refill, sentence } from "./dom.js";
+import { button, openDialog, toast } from "./dialogs.js";
+import { $, count, fill, h, icon, refill, sentence, several } from "./dom.js";
 
 const IDLE_S = 5; // with no card for this long, the last one is history
 
@@ -25,12 +25,17 @@ function describe(line) {
   const { status, message, warnings } = line;
   if (!status) return ["lost", "No connection", line.silence ?? "The station does not answer."];
   if (status.stop) return ["stopped", "Stopped", inWords(message)];
+  if (status.capturing) {
+    const left = several(status.capturing, "more good card");
+    return ["warning", "Capturing", `Run ${left} of ${status.product_name}. None of them passes.`];
+  }
   if (!status.ready) return ["fault", NOT_READY[status.state] ?? "Not ready", message];
   const word = isFresh(line) ? "Running" : "Ready";
   const [lack, why] = lackOfNumbers(line) ?? [];
   if (lack || warnings.length)
     return ["warning", lack ?? word, [why, ...warnings].filter(Boolean).map(sentence).join("\n")];
-  if (isFresh(line)) return ["running", word, status.job ? `Job ${status.job.name}` : "No job is open."];
+  if (isFresh(line))
+    return ["running", word, status.job ? `${status.product_name} · ${status.job.name}` : "No job is open."];
   return ["waiting", word, status.finished ? "Every frame has been inspected." : "Waiting for cards."];
 }
 
@@ -85,7 +90,8 @@ export function showBanner(line) {
   refill($("cause"), cause, () => sentence(cause));
   refill($("remedy"), [word, status?.stop?.cause], () => [
     status?.stop && h("button", { onclick: () => confirmClear(current) }, remedy(status.stop)),
-    status?.state === "no_model" && h("a.button", { href: "#teach" }, "Teach a model"),
+    word === "No model" && h("a.button", { href: "#teach" }, "Teach a model"),
+    status?.capturing > 0 && button("End the capture", () => post("capture/end")),
     word === "No job" && h("a.button", { href: "#job" }, "Start a job"),
   ]);
   followLine?.(line);

@@ -26,6 +26,7 @@ export const inWords = (text) =>
     (code) => REASONS[code]?.toLowerCase() ?? code,
   );
 
+const WITHHELD = "Secret, so never shown";
 const GROUP = 4;
 const SAVING_MS = 600; // a reject's frame is saved just after its verdict is published
 
@@ -52,15 +53,20 @@ export const numberRows = (rows) =>
 const shownField = (card) => card.fields?.[card.field] ?? card;
 
 export function numbers(card, printed) {
-  const { expected, read, positions } = shownField(card);
+  const { expected, read, positions, secret } = shownField(card);
+  if (secret && !expected) return numberRows({ Printed: printed, Value: h("p.quiet", WITHHELD) });
   return numberRows({ Printed: printed, Expected: number(expected), Read: number(read, positions) });
 }
 
 /** What was read of every field, for a model of several. */
 function allFields({ fields }) {
-  const row = ([name, { read, positions, reason }]) => [
+  const row = ([name, { read, positions, reason, secret }]) => [
     name,
-    h(".row", number(read, positions), reason !== "ok" && h("b.warn", REASONS[reason])),
+    h(
+      ".row",
+      secret && !read ? h("span.quiet", WITHHELD) : number(read, positions),
+      reason !== "ok" && h("b.warn", REASONS[reason]),
+    ),
   ];
   return fields && h(".fields", numberRows(Object.fromEntries(Object.entries(fields).map(row))));
 }
@@ -118,8 +124,8 @@ export async function openCard(seq) {
   const passed = card.verdict === "pass";
 
   async function teach() {
-    const { added } = await post("scans/reject", { seq });
-    toast(added ? "Added to the scans under Teach." : "This card is already among the scans.");
+    const { added, product } = await post("scans/reject", { seq });
+    toast(added ? `Added to the scans of ${product}.` : "This card is already among the scans.");
   }
 
   const body = [

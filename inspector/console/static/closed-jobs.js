@@ -1,7 +1,7 @@
 // The closed jobs, and their documents.
 
 import { get } from "./api.js";
-import { button, field, keypad, openDialog, showReport } from "./dialogs.js";
+import { button, keypad, openDialog, showReport, wordField } from "./dialogs.js";
 import { $, counts, dateOf, fill, h, icon, notice, several } from "./dom.js";
 
 export let listedJobs = []; // newest first
@@ -59,6 +59,6 @@ export async function loadJobs(named = "", before = null) {
 }
 
 $("find-job").onclick = () => {
-  const input = field("Part of its name");
+  const input = wordField("Part of its name");
   openDialog("Find a job", [input, keypad(input)], [["Find", () => loadJobs(input.value.trim())]]);
 };

@@ -35,6 +35,13 @@ export const action = (work) => async (event) => {
   }
 };
 
+/** Have the browser ask for one file. */
+export function pickFile(work) {
+  const input = h("input", { type: "file" });
+  input.onchange = action(() => work(input.files[0]));
+  input.click();
+}
+
 export const button = (label, work, style = "") => h(`button${style}`, { onclick: action(work) }, label);
 
 /** `choices` are `[label, work, style]`; Enter takes the last. */
@@ -89,6 +96,9 @@ export const field = (label, value = "") =>
     autofocus: true,
   });
 
+/** A field whose keypad opens with its letters. */
+export const wordField = (label) => Object.assign(field(label), { className: "words" });
+
 export const bare = (text) => text.replace(/[\s-]/g, "");
 
 /** A field that keeps a number in groups of four while it is typed at its end. */
@@ -129,6 +139,7 @@ export function keypad(...fields) {
     const space = key("␣", () => type(" "), "Space");
     fill(letters, keys(shown), space).hidden = !shown;
   }
+  if (target.matches(".words")) nextLetters();
   const toggle = key("Az", nextLetters, "Letters");
   return [
     h(

@@ -5,7 +5,7 @@ import { number, voidPass } from "./card.js";
 import { loadJobs, showAccount } from "./closed-jobs.js";
 import { button, field, keypad, numberField, openDialog, wholeNumber } from "./dialogs.js";
 import { $, count, counts, fill, h, notice, refill, several } from "./dom.js";
-import { noteOpenJob } from "./next-job.js";
+import { noteOpenJob, offerProducts } from "./next-job.js";
 
 let job; // the open one; null if there is none, and undefined until the station says
 let listedAt; // the id of the job that was open when the closed ones were listed
@@ -53,14 +53,14 @@ function close() {
   openDialog(`Close ${job.name}?`, body, [["Close the job", work]]);
 }
 
-export const enter = () => loadJobs();
+export const enter = (product) => Promise.all([loadJobs(), offerProducts(product)]);
 
 const facts = h(".stack");
 
 export async function update({ status }) {
   noteOpenJob((job = status?.job));
-  refill($("open-job"), [Boolean(status), job?.id, job?.listing?.hash], () => [
-    h("h2", "Open job"),
+  refill($("open-job"), [Boolean(status), job?.id, job?.listing?.hash, status?.product_name], () => [
+    h("h2", job ? `Open job of ${status.product_name}` : "Open job"),
     job
       ? [h("h3", job.name), facts]
       : h("p.empty", status ? "No job is open." : "The station does not answer."),

@@ -1,12 +1,13 @@
 // One scan: correcting its label, and removing it. Of its fields, the page knows only the key's value.
 
-import { post } from "./api.js";
+import { bench } from "./bench.js";
 import { frame, number } from "./card.js";
 import { bare, field, keypad, numberField, openDialog } from "./dialogs.js";
 import { fill, h, notice, several } from "./dom.js";
 
 /** The stamp keeps a removed scan's picture from appearing on a later scan of its name. */
-export const source = ({ name, stamp }) => `/api/scans/${encodeURIComponent(name)}?stamp=${stamp}`;
+export const source = ({ name, stamp }) =>
+  `/api/${bench.path(`scans/${encodeURIComponent(name)}`)}&stamp=${stamp}`;
 
 /** Where the last training found the number to differ from the print, from 1. */
 export const wrongPositions = ({ fault }) =>
@@ -16,7 +17,7 @@ export function confirmRemoval(scans, done) {
   const stamps = Object.fromEntries(scans.map(({ name, stamp }) => [name, stamp]));
   const title = `Remove ${scans.length === 1 ? scans[0].name : several(scans.length, "scan")}?`;
   const body = h("p.quiet", "A removed scan cannot be brought back. The live model stays as it is.");
-  openDialog(title, body, [["Remove", () => post("scans/remove", { stamps }).then(done), ".danger"]]);
+  openDialog(title, body, [["Remove", () => bench.post("scans/remove", { stamps }).then(done), ".danger"]]);
 }
 
 function secretField(name, length) {
@@ -34,10 +35,10 @@ export function editLabel(scan, [key, ...others], changed, goOn) {
   async function save() {
     const values = Object.fromEntries(secrets.map((each) => [each.ariaLabel, each.value]));
     if (bare(input.value) === scan.number && !Object.values(values).some(Boolean)) return;
-    await post("scans/label", {
+    await bench.post("scans/label", {
       name: scan.name,
       stamp: scan.stamp,
-      values: { ...values, [key]: input.value },
+      values: { ...values, [key]: bare(input.value) },
     });
     await changed();
   }

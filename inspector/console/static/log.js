@@ -15,6 +15,7 @@ const KINDS = {
   accept_journal: "Journal accepted",
   void: "Card voided",
   model: "Model changed",
+  product: "Changeover",
 };
 
 const REFRESH_MS = 1000;

@@ -7,11 +7,13 @@ import { $, fill, icon, notice, sentence, timeOf } from "./dom.js";
 import * as job from "./job.js";
 import * as line from "./line.js";
 import * as log from "./log.js";
+import * as products from "./products.js";
 import * as rejects from "./rejects.js";
 import * as teach from "./teach.js";
 
-// A view has `update(line)`, called while it is open, and may have `enter()`, called first until it succeeds.
-const VIEWS = { line, rejects, job, teach, log };
+// A view has `update(line)`, called while it is open, and may have `enter(product)`, called first until it
+// succeeds. The product is the number in an address such as #teach/2.
+const VIEWS = { line, rejects, job, products, teach, log };
 const POLL_MS = 250;
 const PATIENCE_MS = 1500;
 const SILENT = { status: null, silence: "The console does not answer." };
@@ -28,8 +30,9 @@ async function show(news) {
   updating = true;
   const view = VIEWS[document.body.dataset.view];
   try {
-    if (entered !== view) await view.enter?.();
-    entered = view;
+    const { hash } = location;
+    if (entered !== hash) await view.enter?.(Number(hash.split("/")[1]));
+    entered = hash;
     await view.update(news);
     fill($("trouble"));
   } catch (error) {
@@ -43,7 +46,7 @@ async function show(news) {
 }
 
 function open() {
-  const asked = location.hash.slice(1);
+  const [asked] = location.hash.slice(1).split("/");
   const name = (document.body.dataset.view = Object.hasOwn(VIEWS, asked) ? asked : "line");
   for (const each of Object.keys(VIEWS)) $(`${each}-view`).hidden = each !== name;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}`;

@@ -1,9 +1,9 @@
 // The next job: checking a list, and the ways to start it.
 
-import { post, premiseOf, upload } from "./api.js";
+import { get, post, premiseOf, upload } from "./api.js";
 import { number, numberRows } from "./card.js";
 import { listedJobs } from "./closed-jobs.js";
-import { action, button, field, keypad, openDialog, toast, wholeNumber } from "./dialogs.js";
+import { button, field, keypad, openDialog, pickFile, toast, wholeNumber } from "./dialogs.js";
 import { $, count, fill, h, notice, sentence, several } from "./dom.js";
 
 const CHECKS = {
@@ -12,6 +12,7 @@ const CHECKS = {
   mod97: "Add two mod-97 digits (EID)",
 };
 
+let waiting;
 let open; // the open job, as the view shows it
 
 export const noteOpenJob = (job) => (open = job);
@@ -82,8 +83,10 @@ function also({ fields, files }) {
 }
 
 /** Have the station check a list, and offer the ways to start it. */
-async function check(title, order) {
+async function check(title, list) {
+  const order = { ...list, product: Number($("job-product").value) };
   const { listing, overlaps, notes } = await post("jobs", { ...order, check_only: true, reuse: true });
+  if (order.product !== Number($("job-product").value)) return;
   /** The work of starting it, on the job that is open now, as a dialog that opens now shows it. */
   function start(how) {
     const before = open;
@@ -114,9 +117,7 @@ async function check(title, order) {
   );
 }
 
-async function checkFile() {
-  const [file] = $("job-file").files;
-  $("job-file").value = "";
+async function checkFile(file) {
   fill($("checked"), h("p.quiet", `Checking ${file.name}…`));
   try {
     await check(file.name, { batch: await upload([file]), file: file.name });
@@ -140,6 +141,20 @@ function askCounter() {
   openDialog("Consecutive numbers", body, [["Check", () => check("Counter", { counter: counter() })]]);
 }
 
-$("choose-job").onclick = () => $("job-file").click();
-$("job-file").onchange = action(checkFile);
+/** The file that a product was taught from is checked at once, when the Job view is next opened. */
+export const checkOnEntering = (file) => (waiting = file);
+
+/** A product with no model is offered only if it is in use. */
+export async function offerProducts(chosen) {
+  const { products, in_use: inUse } = await get("products");
+  const before = $("job-product").value;
+  const option = ({ id, name }) => h("option", { value: id, selected: id === (chosen || inUse) }, name);
+  fill($("job-product"), products.filter(({ id, model }) => model || id === inUse).map(option));
+  if ($("job-product").value !== before) fill($("checked"));
+  if (waiting) checkFile(waiting);
+  waiting = null;
+}
+
+$("job-product").onchange = () => fill($("checked")); // it was checked against another model
+$("choose-job").onclick = () => pickFile(checkFile);
 $("counter-job").onclick = askCounter;

@@ -1,12 +1,13 @@
 // The left half of the Teach view: gathering scans.
 
-import { get, post, upload } from "./api.js";
+import { post, upload } from "./api.js";
+import { bench } from "./bench.js";
 import { number, picture } from "./card.js";
 import { action, button, openDialog, toast } from "./dialogs.js";
 import { $, count, fill, h, notice, refill, several } from "./dom.js";
 import { confirmRemoval, editLabel, source, wrongPositions } from "./label.js";
 
-const CAPTURED_CARDS = 30;
+const CAPTURED_CARDS = 15;
 const CAPTURE_EVERY_MS = 300;
 const HELP =
   "Upload or capture ten to thirty good cards that together show every digit. Their numbers come from their job file, from a list uploaded with them, from the file names, or from you.";
@@ -37,7 +38,7 @@ function tile(scan) {
 }
 
 export async function loadScans() {
-  const listed = await get("scans");
+  const listed = await bench.get("scans");
   [fields, scans] = [listed.fields, listed.scans.toSorted((a, b) => urgency(b) - urgency(a))];
   const thumbnail = (src) => [src, thumbnails.get(src) ?? picture(`${src}&small=true`)];
   thumbnails = new Map(scans.map(source).map(thumbnail));
@@ -49,7 +50,7 @@ export async function loadScans() {
 
 async function send(files, relabel = false) {
   const batch = await upload(files, (done) => toast(`Uploading ${done + 1} of ${files.length}…`, "quiet"));
-  const { added, labelled, known, disputed, refused } = await post("scans/upload", { batch, relabel });
+  const { added, labelled, known, disputed, refused } = await bench.post("scans/upload", { batch, relabel });
   await loadScans();
   const there = known ? ` ${several(known, "image")} had been added before.` : "";
   const done = `${several(added, "scan")} added, and ${several(labelled, "label")} taken.${there}`;
@@ -73,28 +74,43 @@ function addFiles() {
   return send(files);
 }
 
-function capture() {
+const holdLine = ({ id }) => [
+  `Run ${CAPTURED_CARDS} cards`,
+  () => post(`capture?product=${id}`, { cards: CAPTURED_CARDS }),
+];
+const heldLine = ({ name }) =>
+  h(
+    "p",
+    `The line changes over to ${name}, and the next good cards that you run become its scans. They all fail, and use no record.`,
+  );
+
+export const confirmCapture = (product) =>
+  openDialog("Capture from the camera", heldLine(product), [holdLine(product)], { dismiss: "Later" });
+
+/** With no job open the station itself keeps the cards. In a job, the page copies them as they are judged. */
+export function capture(product, status) {
   const progress = h("progress", { max: CAPTURED_CARDS, value: 0, hidden: true });
-  const help =
-    "Capture good cards only. Cards from the line take the numbers that the job expects; a single picture has none.";
+  const inUse = status?.product === product.id;
 
   async function cards() {
     progress.hidden = false;
     while (dialog.open && progress.value < CAPTURED_CARDS) {
-      progress.value += (await post("scans/capture", { of: "card" })).added;
-      await loadScans();
+      progress.value += (await bench.post("scans/capture", { of: "card" })).added;
       await new Promise((resolve) => setTimeout(resolve, CAPTURE_EVERY_MS));
     }
   }
-  const view = () => post("scans/capture", { of: "view" }).then(loadScans);
+  const body = !status?.job
+    ? heldLine(product)
+    : inUse
+      ? h("p", "Capture good cards only. Cards from the line take the labels that the job expects.")
+      : notice("warn", `The line is running ${status.product_name}. Close ${status.job.name} first.`);
   const choices = [
-    ["One picture now", view, ""],
-    [`${CAPTURED_CARDS} cards from the line`, cards],
+    inUse && ["One picture now", () => bench.post("scans/capture", { of: "view" }), ""],
+    status?.job ? inUse && [`${CAPTURED_CARDS} cards from the line`, cards] : holdLine(product),
   ];
-  const dialog = openDialog("Capture from the camera", [h("p.quiet", help), progress], choices);
+  const dialog = openDialog("Capture from the camera", [body, progress], choices);
 }
 
 $("choose-scans").onclick = () => $("scan-files").click();
 $("scan-files").onchange = action(addFiles);
-$("capture").onclick = capture;
 $("remove-scans").onclick = () => confirmRemoval(scans, loadScans);

@@ -228,6 +228,8 @@ def test_a_plc_runs_a_shift_with_a_slip_a_void_and_a_reprint(tmp_path):
         assert plc.inspect(timeout_s=PATIENCE_S).passed
         account = line.ask("close_job")["reconciliation"]
         assert (account["ordered"], account["passed"]) == (9, 2)
+        with line.journal() as journal:
+            assert {event.by for event in journal.events(kind="void")} == {"PLC at 127.0.0.1"}
 
 
 def test_a_voided_pass_leaves_the_registers_and_repeating_the_void_spares_the_remake(tmp_path):

@@ -129,14 +129,20 @@ def load(
 
 
 @job.command()
-def close(control: Control = CONTROL, keys: Keys = None, json: Json = False) -> None:
+def close(
+    for_good: Annotated[bool, typer.Option("--for-good", help="Also destroy its secrets.")] = False,
+    job: Annotated[int | None, typer.Option(metavar="ID", help="With --for-good, a closed job.")] = None,
+    control: Control = CONTROL,
+    keys: Keys = None,
+    json: Json = False,
+) -> None:
     """Close the open job, and reconcile it."""
     from inspector.protocol.status import Reconciliation
 
-    reply = ask(control, keys, "close_job")
+    reply = ask(control, keys, "close_job", for_good=for_good, job=job)
     account = Reconciliation.model_validate(reply["reconciliation"])
     reprint = f"reprint list: {account.reprint_file or 'none'}"
-    show(reply, json, f"{account.job.name} is closed", str(account), reprint)
+    show(reply, json, f"{account.job.name} is closed{' for good' * for_good}", str(account), reprint)
 
 
 @app.command()

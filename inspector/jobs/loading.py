@@ -9,7 +9,7 @@ from inspector.jobs.counters import counted
 from inspector.jobs.lists import NumberList, read_list
 from inspector.protocol.job_columns import JobColumns
 from inspector.protocol.requests import Counter
-from inspector.protocol.status import Listing
+from inspector.protocol.status import CLEAR_KEY, Listing
 from inspector.vision.model import Field
 
 _ROWS_NAMED = 10
@@ -50,9 +50,9 @@ def notes_on(listed: NumberList) -> tuple[str, ...]:
 def check_fit(listing: Listing, name: str, fields: Sequence[Field]) -> None:
     """Refuse a list that a model of these fields could never pass."""
     key, *others = fields
-    if listing.length != key.length:
+    if (length := listing.fields.get(CLEAR_KEY, listing.length)) != key.length:
         raise InputError(
-            f"{name} has numbers of {listing.length} characters, and the model reads {key.length}. "
+            f"{name} has numbers of {length} characters, and the model reads {key.length}. "
             "Check that both are of one product, and a counter's check digits and suffix"
         )
     if unknown := sorted(set(listing.characters) - set(key.alphabet)):

@@ -1,6 +1,7 @@
 """What a job's list says besides its keys: the other fields' values, and which image is which record.
 
 Each is a file of sorted lines of one width, so that a look-up is a binary search with no index to build.
+The values are sealed, and their file is named by a keyed hash, which confirms no guess at them.
 """
 
 import hashlib
@@ -10,6 +11,8 @@ from pathlib import Path
 
 from inspector.errors import InputError
 from inspector.jobs.lists import NumberList, fold_name
+from inspector.secrecy.aliases import keyed_hash
+from inspector.secrecy.sealing import MAGIC, unsealed
 
 _RECORD_DIGITS = 7
 
@@ -31,8 +34,8 @@ def files_table(listed: NumberList) -> bytes:
     return _table((digest, f"{record:0{_RECORD_DIGITS}}") for digest, record in records.items())
 
 
-def table_name(table: bytes) -> str:
-    return hashlib.sha256(table).hexdigest()[:16]
+def table_name(table: bytes, secret: bool = False) -> str:
+    return keyed_hash(table, 8) if secret else hashlib.sha256(table).hexdigest()[:16]
 
 
 def table_file(data: Path, name: str) -> Path:
@@ -43,10 +46,11 @@ class StoredTable:
     def __init__(self, data: Path, name: str) -> None:
         path = table_file(data, name)
         try:
-            self._text = path.read_bytes()
+            stored = path.read_bytes()
         except OSError as error:
             raise InputError(f"the job's table {path} cannot be read: {error.strerror}") from error
-        if table_name(self._text) != name:
+        self._text = unsealed(stored, f"the job's table {path}")
+        if table_name(self._text, stored.startswith(MAGIC)) != name:
             raise InputError(f"the job's table {path} has been changed or damaged; restore it")
         self._width = self._text.index(b"\n") + 1
 

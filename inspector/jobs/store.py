@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -9,6 +10,7 @@ from typing import Self
 from inspector.errors import InputError
 from inspector.jobs.lookup import StoredTable
 from inspector.protocol.status import Listing
+from inspector.secrecy.sealing import OtherKey
 
 
 def list_file(data: Path, listing: Listing) -> Path:
@@ -56,7 +58,14 @@ class StoredList:
 
     @cached_property
     def _values(self) -> StoredTable | None:
-        return StoredTable(self._data, self.listing.values) if self.listing.values else None
+        with suppress(OtherKey):  # the station must still start, so that the list can be loaded again
+            return StoredTable(self._data, self.listing.values) if self.listing.values else None
+        return None
+
+    @property
+    def values_are_lost(self) -> bool:
+        """With the station key that sealed them."""
+        return bool(self.listing.values) and self._values is None
 
     def with_tables(self) -> Self:
         """Read them now, so that no card waits for it. Whoever needs only the keys never reads them."""

@@ -72,6 +72,6 @@ def judge(
 
 def public_key(inspector: Inspector | None, key: str) -> str:
     """A key as it may be stored and sent: itself, or its alias if the model's key is secret."""
-    if inspector and inspector.model.names[0] in (secrecy := inspector.model.secrecy).secrets:
+    if inspector and (secrecy := inspector.model.secrecy).key:
         return alias_of(key, secrecy.payment)
     return key

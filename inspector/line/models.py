@@ -28,6 +28,11 @@ class LoadedModel:
     def check_fit(self, listing: Listing | None, name: str) -> None:
         if listing:
             check_fit(listing, name, self.inspector.model.fields)
+            if listing.has_aliases != self.inspector.model.secrecy.key:
+                raise InputError(
+                    f"the numbers of {name} are {'' if listing.has_aliases else 'not '}kept secret, "
+                    "unlike this model's. With it in use and no job open, load the list again"
+                )
 
 
 def load_kept_model(data: Path, model_hash: str | None, file: str | None) -> LoadedModel | None:

@@ -147,6 +147,16 @@ class CloseJob(Change):
     """Close the open job. Reply: `reconciliation`."""
 
     op: Literal["close_job"] = "close_job"
+    for_good: bool = False
+    """Also destroy its secrets, after which a reprint list must bring its own."""
+    job: Record | None = None
+    """With `for_good`, the id of a job that may be closed already."""
+
+    @model_validator(mode="after")
+    def _named_for_good(self) -> Self:
+        if self.job and not self.for_good:
+            raise ValueError("a job is named only to close it for good")
+        return self
 
 
 class Move(Change):
@@ -265,13 +275,17 @@ class Picture(_Strict):
 
     op: Literal["picture"] = "picture"
     view: Literal["marked", "number", "raw"] = "marked"
-    """The frame with its faults marked (JPEG), the same cropped to the number (JPEG), or untouched (PNG)."""
+    """The frame with its faults marked (JPEG), the same cropped to the number (JPEG), or unmarked (PNG)."""
+    sealed: bool = False
+    """In place of any view, with its secrets covered: the untouched PNG, encrypted under the station key."""
 
 
 class Look(_Strict):
     """A frame that is no card and uses no record, for teaching. Reply: `image` (PNG in base64)."""
 
     op: Literal["look"] = "look"
+    sealed: bool = False
+    """Untouched and encrypted under the station key, rather than with its secrets covered."""
 
 
 Request = (

@@ -9,6 +9,8 @@ from inspector.protocol.product import FIRST
 from inspector.protocol.verdict import VERSION, Message, now
 from inspector.vision.reason import Reason
 
+CLEAR_KEY = "(key)"  # the field of a list that holds its keys, if they are secret
+
 
 class Counters(Message):
     """Verdicts, counted."""
@@ -38,11 +40,15 @@ class Listing(Message):
     first: str
     last: str
     fields: dict[str, int] = Field(default_factory=dict)
-    """The length of each field that it has besides the key."""
+    """The length of each field that it has besides the key. If the keys are aliases, `(key)` is their own."""
     values: str | None = None
     """The name of the station's table of those fields' values."""
     files: str | None = None
     """The name of its table of images, if cards are matched to records by their files' names."""
+
+    @property
+    def has_aliases(self) -> bool:
+        return CLEAR_KEY in self.fields
 
 
 class Job(Counters):
@@ -70,6 +76,8 @@ class Job(Counters):
     """How many of `passed` were voided afterwards."""
     opened: datetime = Field(default_factory=now)
     closed: datetime | None = None
+    for_good: bool = False
+    """It is closed, and its secrets are destroyed."""
 
     def is_for(self, listing: Listing | None) -> bool:
         """Whether this list is the job's order."""

@@ -21,6 +21,7 @@ from inspector.protocol.verdict import Verdict
 from inspector.records.journal_chain import Head
 from inspector.records.journal_file import read_only
 from inspector.records.journal_schema import FILE, HELD, LOST, MISREAD, TAIL, format_of
+from inspector.secrecy.aliases import aliases_of
 
 _NEWEST = 2**63 - 1
 _BY_TAIL = f"substr(expected, -{TAIL}) = ? AND +expected = ?"  # a + keeps SQLite from a worse index
@@ -104,7 +105,7 @@ class JournalReader:
 
     def search(self, number: str, limit: int = 50) -> list[Verdict]:
         """The cards expected or read as this number, or as one that ends with it."""
-        number = clean_number(number)
+        number = self.as_kept(clean_number(number))
         if len(number) < TAIL:
             raise InputError(f"give at least the last {TAIL} characters of the number")
         found: dict[int, Verdict] = {}
@@ -113,6 +114,14 @@ class JournalReader:
             cards = self._newest(where, number[-TAIL:], -len(number), number, limit=limit)
             found |= {card.seq: card for card in cards}
         return [found[seq] for seq in sorted(found, reverse=True)[:limit]]
+
+    def as_kept(self, number: str) -> str:
+        """The alias under which the journal knows a secret number, or else the number itself."""
+        query = f"""
+            SELECT 1 FROM verdicts WHERE {_BY_TAIL} UNION ALL
+            SELECT 1 FROM verdicts WHERE {MISREAD} AND substr(read, -{TAIL}) = ? AND read = ? LIMIT 1"""
+        known = (one for one in aliases_of(number) if self._column(query, *(one[-TAIL:], one) * 2))
+        return next(known, number)
 
     def is_voided(self, seq: int) -> bool:
         return any(self._column("SELECT voided FROM verdicts WHERE seq = ?", seq))

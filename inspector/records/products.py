@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from inspector.errors import InputError
 from inspector.protocol.product import FIRST, MAX_PRODUCTS, Product
-from inspector.records.files import write_atomically
+from inspector.records.files import write_atomically, write_sealed
 from inspector.records.images import encode_image
 
 RECORD = "product.json"
@@ -79,7 +79,7 @@ class Library:
 
     def add_scan(self, product_id: int, name: str, content: bytes) -> None:
         self.scans(product_id).mkdir(parents=True, exist_ok=True)
-        write_atomically(self.scans(product_id) / name, content)
+        write_sealed(self.scans(product_id) / name, content)
 
     def add_picture(self, product_id: int, image: NDArray[np.uint8]) -> None:
         if not self.picture(product_id).exists():

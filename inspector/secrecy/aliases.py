@@ -10,14 +10,14 @@ from collections.abc import Sequence
 
 from stdnum import luhn
 
-from inspector.secrecy.station_key import key_for
+from inspector.secrecy.station_key import key_file, key_for
 from inspector.vision.secrecy import is_payment_name
 
 SHOWN_DIGITS = 4
 
 _HASH_BYTES = 9  # among a hundred million cards, two share an alias once in a million such plants
 _LETTERS = str.maketrans("0123456789abcdef", "ABCDEFGHIJKLMNOP")
-_ALIAS = re.compile(r"[A-P]{18}XXXX\w{4}|X{8}[A-P]{18}")
+_ALIAS = re.compile(r"[A-P]{18}XXXX\w{4}|0X{7}[A-P]{18}")
 _PAYMENT_CARD = re.compile(r"[2-6]\d{15}|3[47]\d{13}|62\d{17}")
 _ENOUGH = 5  # numbers, all of which pass the Luhn check by chance once in 100,000 lists
 _SAMPLE = 100
@@ -28,7 +28,12 @@ def alias_of(key: str, payment: bool) -> str:
     if is_alias(key):
         return key
     letters = keyed_hash(key.encode(), _HASH_BYTES).translate(_LETTERS)
-    return f"{letters}XXXX{key[-SHOWN_DIGITS:]:X>4}" if payment else f"XXXXXXXX{letters}"
+    return f"{letters}XXXX{key[-SHOWN_DIGITS:]:X>4}" if payment else f"0XXXXXXX{letters}"
+
+
+def aliases_of(key: str) -> list[str]:
+    """Those under which this station could have kept it."""
+    return [alias_of(key, payment) for payment in (True, False)] if key_file().exists() else []
 
 
 def is_alias(text: str) -> bool:

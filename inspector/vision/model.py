@@ -73,7 +73,7 @@ class Model:
         }
         if self.unclaimed and self.lookalikes:
             confusable.add(self.prints[0].field)
-        return Secrecy(frozenset(secrets), frozenset(confusable), payment)
+        return Secrecy(frozenset(secrets), frozenset(confusable), key in secrets, payment)
 
     @cached_property
     def conceals(self) -> bool:

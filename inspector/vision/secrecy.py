@@ -53,6 +53,7 @@ class Secrecy(NamedTuple):
 
     secrets: frozenset[str] = frozenset()
     confusable: frozenset[str] = frozenset()  # fields as which a secret could be read, if it stood there
+    key: bool = False  # the key is among the secrets
     payment: bool = False  # the key is a payment card's number, whose last four digits may be shown
 
     def is_doubtful(self, seen: PrintReading, others: Sequence[PrintReading], expected: str | None) -> bool:

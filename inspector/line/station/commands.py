@@ -19,7 +19,7 @@ from inspector.line.process import start_worker
 from inspector.line.station.changeover import Changeover, Target
 from inspector.line.station.decider import Decided, Decider
 from inspector.line.station.ledger import Ledger
-from inspector.line.station.pictures import card_picture, lossless
+from inspector.line.station.pictures import card_picture, look
 from inspector.line.station.product_commands import ProductCommands
 from inspector.line.station.sockets import Requester
 from inspector.line.station.work_queue import WorkQueue
@@ -44,11 +44,12 @@ class Commands:
         self._pictured: set[int] = set()  # products
         self._config, self._ledger, self._link = config, ledger, link
         self._queue, self.changeover = queue, Changeover(config, ledger, decider, link)
+        self._decider = decider
         self._products = ProductCommands(ledger, self.changeover)
         self._threads = ThreadPoolExecutor(_THREADS)
         self._lists = ThreadPoolExecutor(1)  # a list takes much memory, so they are read one at a time
         self._under_way: dict[Future[Any], tuple[Requester, Callable[[Any], None]]] = {}
-        self._look_requests: deque[Requester] = deque()
+        self._look_requests: deque[tuple[Requester, ops.Look]] = deque()
 
     def handle(self, request: ops.Request, requester: Requester) -> None:
         match request:
@@ -56,11 +57,11 @@ class Commands:
                 page = self._ledger.journal.page(request.seq, min(request.limit, ops.MAX_PAGE))
                 requester.answer_with("verdicts", f"[{','.join(page)}]", last=self._ledger.progress.seq)
             case ops.Picture():
-                work = partial(card_picture, self._latest, request.view)
+                work = partial(card_picture, self._latest, request)
                 self._in_background(requester, work, lambda picture: requester.answer(**picture))
             case ops.Look():
                 self._check_room()
-                self._look_requests.append(requester)
+                self._look_requests.append((requester, request))
                 self._link.look()
             case ops.LoadJob():
                 self._load_job(request, requester)
@@ -85,12 +86,12 @@ class Commands:
     def step(self) -> None:
         """Go on with the requests whose slow part is over."""
         while self._link.pictures and self._look_requests:
-            self._answer_look(self._look_requests.popleft())
+            self._answer_look(*self._look_requests.popleft())
         self._link.pictures.clear()
         while self._ledger.unsettled:  # if this fails, the job has no reprint list rather than a wrong one
             self._lists.submit(self._settle, self._ledger.unsettled.pop())
         while self._look_requests and self._link.problem:
-            self._look_requests.popleft().refuse(self._link.problem)
+            self._look_requests.popleft()[0].refuse(self._link.problem)
         for future in [future for future in self._under_way if future.done()]:
             requester, then = self._under_way.pop(future)
             try:
@@ -104,9 +105,11 @@ class Commands:
     def show(self, card: Decided) -> None:
         """Its frame is the latest, and a product's first pass becomes its picture."""
         self._latest, product = card, self._ledger.progress.product
-        if card.verdict.passed and card.image is not None and product not in self._pictured:
+        if card.verdict.passed and (image := card.image) is not None and product not in self._pictured:
             self._pictured.add(product)
-            self._threads.submit(self.changeover.library.add_picture, product, card.image)
+            self._threads.submit(
+                lambda: self.changeover.library.add_picture(product, card.cover(image).image)
+            )
 
     def open_job(
         self,
@@ -177,7 +180,9 @@ class Commands:
 
     def _close_job(self, request: ops.CloseJob, requester: Requester) -> None:
         self._check_room()
-        settle = partial(self._settle, self._ledger.close_job(request.by).id)
+        ledger, by = self._ledger, request.by
+        job = ledger.close_for_good(request.job, by) if request.for_good else ledger.close_job(by)
+        settle = partial(self._settle, job.id)
         self._in_background(
             requester, settle, lambda found: requester.answer(reconciliation=found), self._lists
         )
@@ -225,12 +230,12 @@ class Commands:
         self.changeover.use_model(model, self.changeover.find(product_id), by)
         return {"model": model.hash}
 
-    def _answer_look(self, requester: Requester) -> None:
+    def _answer_look(self, requester: Requester, request: ops.Look) -> None:
         image = self._link.pictures.popleft()
         if image is None:
             requester.refuse(self._link.problem or "the camera has no picture")
         else:
-            future = self._threads.submit(lossless, image)
+            future = self._threads.submit(look, image, request, self._decider.inspector)
             self._under_way[future] = requester, lambda text: requester.answer(image=text)
 
     def _check_fit(self, request: ops.LoadJob, target: Target, listing: Listing) -> None:

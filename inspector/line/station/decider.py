@@ -6,13 +6,17 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from inspector.cameras.camera import Image
-from inspector.judging.judge import Judgement, judge
+from inspector.jobs.records import Given, record_for
+from inspector.jobs.slips import NEARBY
+from inspector.judging.judge import Judgement, judge, public_key
+from inspector.judging.pictures import cover_frame
 from inspector.line.config import LineConfig
 from inspector.line.frames import Card
 from inspector.line.models import LoadedModel
 from inspector.line.station.deadline import Deadline
 from inspector.line.station.ledger import Ledger
 from inspector.line.station.work_queue import PendingTrigger
+from inspector.protocol.status import CLEAR_KEY
 from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
 from inspector.records.images import encode_image
@@ -22,22 +26,30 @@ from inspector.vision.reason import Reason
 
 if TYPE_CHECKING:
     from inspector.api import Inspector
+    from inspector.secrecy.covering import Covered
     from inspector.vision.result import Result
 
 NO_FRAME = "No frame came before the deadline."
 NO_MODEL = "There is no model yet; teach one."
+KEY_LOST = "The job's secrets were encrypted under another station key. Load its file again."
 CAPTURING = "The station is capturing scans, so no card can pass."
 
 
 @dataclass(frozen=True)
 class Decided:
-    """A card whose verdict is in the journal."""
+    """A card whose verdict is in the journal. Its images are untouched: only what `cover` gives may leave."""
 
     verdict: Verdict
     text: str  # its JSON
     image: Image | None = None  # the one that decided
     result: "Result | None" = None
     views: Sequence[Image] = ()  # all of a free-running card's images
+    inspector: "Inspector | None" = None
+
+    def cover(self, image: Image) -> "Covered":
+        """Any of its images, fit to keep or show. It takes milliseconds, so the loop never calls it."""
+        record = self.result.record if self.result else None
+        return cover_frame(image, self.inspector, record, self.result if image is self.image else None)
 
 
 class Decider:
@@ -68,28 +80,45 @@ class Decider:
         """For judging or for capturing."""
         return not self.halted or self._ledger.progress.capturing > 0
 
+    def split(self, given: Given) -> tuple[str | None, dict[str, str]]:
+        """A trigger's record as the key that may be stored, and the values that may not."""
+        values = record_for(given, self.fields)
+        if (key := values.pop(self.fields[0], None)) is None:
+            return None, values
+        public = public_key(self.inspector, key)
+        return public, values if public == key else values | {CLEAR_KEY: key}
+
     def decide(
         self, card: Card | None, pending: PendingTrigger | None = None, free_running: bool = False
     ) -> Decided:
         """Judge and commit. `card` is None for a trigger whose frame never came."""
         progress, halted = self._ledger.progress, self.halted
-        expected, record = self._expectation(card, pending)
+        key, expected, record = self._expectation(card, pending)
         capturing, frames = progress.capturing, progress.frames + bool(pending and self.wants_frames)
         if capturing and card and card.middle_view is not None:
             capturing, halted = self._keep_scan(card.middle_view)
             card = replace(card, images=())  # no model knows yet where its secrets are
-            judgement = Judgement(expected.get(self.fields[0]), failure=(Reason.STOPPED, halted))
+            judgement = Judgement(key, failure=(Reason.STOPPED, halted))
         elif card:
             judgement = judge(self.inspector, card.images, expected, card.fault, free_running)
         else:
-            judgement = Judgement(expected.get(self.fields[0]), failure=(Reason.LATE, NO_FRAME))
+            judgement = Judgement(key, failure=(Reason.LATE, NO_FRAME))
 
         began = pending.began if pending else card.taken if card else None
         verdict = judgement.verdict(record=record, **self._circumstances(card, pending, began))
+        if judgement.result and (listed := self._listed_key(judgement.result)):
+            verdict = verdict.reading(listed)
         if began is None:
             verdict = verdict.failed(Reason.FAULT, "The station failed while it had this card.")
         elif halted:
             verdict = verdict.failed(Reason.STOPPED, halted)
+        elif (
+            record
+            and not verdict.passed
+            and (numbers := self._ledger.rules.numbers)
+            and numbers.values_are_lost
+        ):
+            verdict = verdict.failed(Reason.NO_EXPECTED, KEY_LOST)
         elif verdict.reason is Reason.NO_EXPECTED and (why := self._why_unexpected(verdict)):
             verdict = verdict.model_copy(update={"message": why})
         verdict, text = self._ledger.commit(
@@ -102,7 +131,15 @@ class Decider:
         )
         images = card.images if card else ()
         image = images[judgement.shown] if images else None
-        return Decided(verdict, text, image, judgement.result, images if free_running else ())
+        return Decided(verdict, text, image, judgement.result, images if free_running else (), self.inspector)
+
+    def _listed_key(self, result: "Result") -> str | None:
+        """A reading that was withheld is no secret if it is another key of the list, as after a slip."""
+        numbers, job = self._ledger.rules.numbers, self._ledger.progress.job
+        if not (numbers and job and result.withholds(result.key_name) and not result.passed):
+            return None
+        key = public_key(self.inspector, result.read)
+        return key if numbers.values_of(key) or numbers.record(key, job.position, NEARBY) else None
 
     def _keep_scan(self, image: Image) -> tuple[int, str]:
         """How many cards are then still to be captured, and this one's message."""
@@ -115,18 +152,17 @@ class Decider:
 
     def _expectation(
         self, card: Card | None, pending: PendingTrigger | None
-    ) -> tuple[dict[str, str], int | None]:
-        """The card's record, and its place in the list if it uses one. A trigger's own values come first."""
+    ) -> tuple[str | None, dict[str, str], int | None]:
+        """The key as it is kept, the record, and any place in the list. A trigger's values come first."""
         rules, key, record = self._ledger.rules, pending.trigger.expected if pending else None, None
         if not self.halted:
             image = card.frame if card and self._by_file else ""
             key, record = rules.expectation(self._ledger.progress, key, image)
         if key is None:
-            return {}, None
+            return None, {}, None
         values = (rules.numbers.values_of(key) if rules.numbers else {}) | (pending.values if pending else {})
-        return {self.fields[0]: key} | {
-            name: values[name] for name in self.fields[1:] if name in values
-        }, record
+        others = {name: values[name] for name in self.fields[1:] if name in values}
+        return key, {self.fields[0]: values.get(CLEAR_KEY, key)} | others, record
 
     def _why_unexpected(self, verdict: Verdict) -> str:
         numbers = self._ledger.rules.numbers

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from inspector.errors import InputError
+from inspector.jobs.lookup import table_file
 from inspector.jobs.numbers import clean_number
 from inspector.jobs.orders import amended, at_order, changed, reprint_is_used_up, reprinting
 from inspector.jobs.progress import Progress
@@ -106,6 +107,8 @@ class Ledger:
     ) -> Job:
         """A job is known by its content, so a list that was loaded before resumes with the passes it had."""
         current, listing = self.progress.job, numbers.listing if numbers else None
+        if listing and listing.values and not table_file(self.journal.data, listing.values).exists():
+            raise InputError("a job was closed for good while this list was being read; load it again")
         name = request.name or (Path(request.file).name if request.file else listing.first if listing else "")
         job = self.journal.job(prepared.continues) if prepared and prepared.continues else None
         if current and not (request.reprint or request.amend):
@@ -141,7 +144,7 @@ class Ledger:
         detail = f"{job.name} {action}" + (
             f": {listing.count:,} numbers, hash {listing.hash}" if listing else ""
         )
-        job = changed(job, closed=None, product=product)
+        job = changed(job, closed=None, for_good=False, product=product)
         if request.reuse:
             job = changed(job, reuses_up_to=self.progress.seq)
             passed = ", ".join(map(str, prepared.overlaps if prepared else ()))
@@ -164,6 +167,29 @@ class Ledger:
         self._change(after, "close_job", f"{job.name} is closed{going_on}", by, jobs=[job])
         self.rules, self._order = replace(self.rules, numbers=self._order if waiting else None), None
         return job
+
+    def close_for_good(self, job_id: int | None, by: str | None = None) -> Job:
+        """Close it if it is open, and destroy its secrets."""
+        if job_id in (None, self.progress.scope):
+            job_id = self.close_job(by).id
+        job = self.journal.job(job_id or 0)
+        if not job.closed:
+            raise InputError(f"the job {job.name} waits for a reprint list that is running; close that first")
+        if not job.for_good:
+            order = job.order and job.order.model_copy(update={"values": None})
+            job = changed(job, order=order, listing=order, for_good=True)
+            detail = f"{job.name} is closed for good, and its secrets are destroyed"
+            self._change(self.progress, "close_for_good", detail, by, jobs=[job])
+        self.destroy_spare_tables()
+        return job
+
+    def destroy_spare_tables(self) -> None:
+        """Those that no job needs: of jobs closed for good, and of lists that were amended or refused."""
+        data = self.journal.data
+        listings = [one for job in self.journal.jobs(-1) for one in (job.order, job.listing) if one]
+        needed = {table_file(data, name) for one in listings for name in (one.values, one.files) if name}
+        for path in set(data.glob(str(table_file(Path(), "*")))) - needed:
+            path.unlink(missing_ok=True)
 
     def move(self, record: int, by: str | None = None) -> Job:
         job = self.open_job()
@@ -208,6 +234,7 @@ class Ledger:
 
     def _seq_to_void(self, number: str) -> int:
         """A number alone cannot tell a repeated void from the void of a remake, so it names the first."""
+        number = self.journal.as_kept(number)
         job, held = self.progress.job, self.journal.pass_of(number, self.progress.job)
         voided = self.journal.void_of(number)
         if voided and held:
@@ -216,7 +243,7 @@ class Ledger:
             )
         verdict = self.journal.verdict(held or voided or 0)
         if verdict is None or (job and verdict.job_id != job.id):
-            raise InputError(f"{number} has no pass to void" + (" in this job" if job else ""))
+            raise InputError("that number has no pass to void" + (" in this job" if job else ""))
         return verdict.seq
 
     def _go_on(self, kind: str, by: str | None, record: int | None) -> None:

@@ -36,6 +36,7 @@ from inspector.protocol.status import State, Status
 from inspector.protocol.verdict import now
 from inspector.records.products import Library, kept_model
 from inspector.records.recorder import Recorder
+from inspector.secrecy.station_key import key_for
 from inspector.vision.drawing import Overlay
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,7 @@ def run_station(config: LineConfig, first: bool, close_job: bool) -> None:
             ledger = Ledger(config.data, config.station.stop_after_rejects)
             stack.enter_context(ledger.journal)
             ledger.resume(_source(config))
+            _make_station_key()
             model, configured = first_products_model(config, ledger.progress, first)
             use = ListUse.of(config, model.inspector if model else None)
             columns = (config.job.columns if config.job else None) or Library(config.data).get(FIRST).columns
@@ -205,7 +207,7 @@ class Station:
         self._sockets.publish(card.verdict.topic, card.text)
         content = self._decider.model.content if self._decider.model else b""
         overlay = partial(Overlay.of, card.result) if card.result else Overlay
-        self._recorder.record(card.verdict, content, card.image, overlay, card.views)
+        self._recorder.record(card.verdict, content, card.image, overlay, card.views, card.cover)
         self._drift.add(card.verdict)
         if card.image is not None:
             self.commands.show(card)
@@ -236,6 +238,14 @@ class Station:
 
     def _end(self, *_: object) -> None:
         self._end_by = self._end_by or time.monotonic() + _ENDING_S
+
+
+def _make_station_key() -> None:
+    """Now, so that it can be backed up. A line that has no secrets runs without one."""
+    try:
+        key_for("sealing")
+    except InputError as error:
+        log.warning("%s", error)
 
 
 def _source(config: LineConfig) -> str:

@@ -73,7 +73,12 @@ def renew_configured_job(request: LoadJob, listing: Listing, ledger: Ledger) -> 
         return
     if job.product != FIRST:
         return
-    if job.order.fields == listing.fields and job.order.values != listing.values and not request.amend:
+    lost = ledger.rules.numbers is not None and ledger.rules.numbers.values_are_lost
+    if (
+        job.order.fields == listing.fields
+        and job.order.values != listing.values
+        and not (request.amend or lost)
+    ):
         raise _changed(request)
     if job.order != listing and not job.order_position:
         ledger.load_job(
@@ -91,6 +96,8 @@ def open_configured_job(request: LoadJob, listing: Listing, ledger: Ledger, comm
             raise InputError(f"{request.file or 'the counter'}: {error}\n{hint}") from error
         target = commands.changeover.target(FIRST).loaded(data)
         commands.open_job(request, target, StoredList(data, listing).with_tables(), prepared)
+    elif (known := ledger.journal.job_with(listing.hash)) and known.for_good:
+        ledger.destroy_spare_tables()  # the config's file has just been copied again
 
 
 def _is_new_job(request: LoadJob, listing: Listing, ledger: Ledger) -> bool:

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from inspector.cameras.settings import Trigger as TriggerMode
 from inspector.errors import InputError
 from inspector.jobs.progress import Triggered
-from inspector.jobs.records import record_for
 from inspector.jobs.rules import is_retry
 from inspector.line.frames import CameraLink, Card
 from inspector.line.station.decider import Decided, Decider
@@ -115,12 +114,12 @@ class SoftwareTrigger(Pairing):
 
     def trigger(self, request: Trigger, requester: Requester, arrived: float) -> None:
         self.queue.check_room()
-        values = record_for(request.expected, self._decider.fields)
+        key, values = self._decider.split(request.expected)
         answered = self._ledger.progress.seq
         trigger = Triggered(
             seq=max(answered, self._previous.seq if self._previous else 0) + 1,
             tag=request.tag,
-            expected=values.pop(self._decider.fields[0], None),
+            expected=key,
             monotonic_s=time.monotonic(),
             boot=system.boot_id(),
         )

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from inspector.jobs.progress import Progress
 from inspector.protocol.status import Stop
+from inspector.secrecy.station_key import state_folder
 
 log = logging.getLogger(__name__)
 
@@ -106,9 +107,7 @@ def after_loss(progress: Progress, last: Evidence | None, blank: bool) -> Progre
 
 
 def _outside(data: Path) -> Path:
-    """`Path.expanduser` would raise for a user with no home, as in a container."""
-    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
-    return Path(state, "inspector", "witnesses", hashlib.sha256(os.fsencode(data.resolve())).hexdigest()[:32])
+    return state_folder() / "witnesses" / hashlib.sha256(os.fsencode(data.resolve())).hexdigest()[:32]
 
 
 def _read(path: Path) -> Evidence | None:

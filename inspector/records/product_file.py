@@ -12,12 +12,14 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from inspector.errors import InputError
+from inspector.jobs.tables import read_bytes
 from inspector.protocol.product import Product
 from inspector.records.files import open_atomically, write_atomically
-from inspector.records.images import MAX_IMAGE_BYTES, decode_image, image_names, is_image_name
+from inspector.records.images import MAX_IMAGE_BYTES, decode_image, image_names, is_image_name, read_image_file
 from inspector.records.model_file import MAX_MODEL_BYTES, parse_model, read_model
 from inspector.records.products import PICTURE, RECORD, SCANS, Library, kept_model
 from inspector.records.scans import LABELS, labels_bytes
+from inspector.secrecy.sealing import opened
 from inspector.vision.model import Model
 
 MAX_MEMBERS = 5_000
@@ -46,9 +48,9 @@ def export_product(data: Path, product_id: int, out: Path) -> int:
         if library.picture(product_id).exists():
             archive.writestr(PICTURE, library.picture(product_id).read_bytes())
         for name in names:
-            archive.writestr(f"{SCANS}/{name}", (scans / name).read_bytes())
+            archive.writestr(f"{SCANS}/{name}", read_image_file(scans / name))
         if names and product.model and (scans / LABELS).exists():
-            labels = _labels((scans / LABELS).read_bytes(), names, models[product.model])
+            labels = _labels(read_bytes(scans / LABELS), names, models[product.model])
             archive.writestr(f"{SCANS}/{LABELS}", labels)
     return len(names)
 
@@ -56,7 +58,7 @@ def export_product(data: Path, product_id: int, out: Path) -> int:
 def unpack_product(file: Path, data: Path, product_id: int) -> Product:
     """Check every part and store it, in a reserved folder. The record is left for the station to write."""
     try:
-        with zipfile.ZipFile(file) as archive:
+        with zipfile.ZipFile(opened(file)) as archive:
             return _unpack(archive, file.name, Library(data), product_id)
     except (*_UNREADABLE, ValidationError) as error:
         raise InputError(
@@ -90,7 +92,7 @@ def _unpack(archive: zipfile.ZipFile, name: str, library: Library, product_id: i
 
 
 def _shows_no_secret(models: dict[str, Model]) -> bool:
-    return bool(models) and not any(getattr(model, "secrets", ()) for model in models.values())
+    return bool(models) and not any(model.conceals for model in models.values())
 
 
 def _labels(content: bytes, scans: list[str], model: Model) -> bytes:

@@ -15,7 +15,13 @@ from inspector.errors import InputError
 from inspector.jobs.tables import read_bytes
 from inspector.protocol.product import Product
 from inspector.records.files import open_atomically, write_atomically
-from inspector.records.images import MAX_IMAGE_BYTES, decode_image, image_names, is_image_name, read_image_file
+from inspector.records.images import (
+    MAX_IMAGE_BYTES,
+    decode_image,
+    image_names,
+    is_image_name,
+    read_image_file,
+)
 from inspector.records.model_file import MAX_MODEL_BYTES, parse_model, read_model
 from inspector.records.products import PICTURE, RECORD, SCANS, Library, kept_model
 from inspector.records.scans import LABELS, labels_bytes

@@ -3,7 +3,9 @@
 A sealed file is MAGIC, 8 bytes that tell the key, a random nonce of 12 bytes, and the content in AES-256-GCM.
 """
 
+import io
 import secrets
+from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -35,6 +37,14 @@ def unsealed(data: bytes, name: object) -> bytes:
         return AESGCM(key_for("sealing")).decrypt(body[:_NONCE_BYTES], body[_NONCE_BYTES:], head)
     except (InvalidTag, ValueError):
         raise InputError(f"{name} has been changed or damaged; restore it") from None
+
+
+def opened(path: Path) -> Path | io.BytesIO:
+    """For a reader that takes a path or a stream. Only a sealed file is brought into memory."""
+    with path.open("rb") as file:
+        if file.read(len(MAGIC)) != MAGIC:
+            return path
+    return io.BytesIO(unsealed(path.read_bytes(), path.name))
 
 
 def _head() -> bytes:

@@ -14,7 +14,7 @@ comma := ,
 RUNS := .venv/installed-$(EXTRAS)
 DEVELOPS := .venv/installed-test,lint$(if $(EXTRAS),$(comma)$(EXTRAS))
 
-.PHONY: demo test lint style formatting types imports setup kernels figures model constraints floors floors-setup
+.PHONY: demo test windows lint style formatting types imports setup kernels figures model constraints floors floors-setup
 
 demo: $(RUNS)
 	$(BIN)/inspector demo
@@ -22,6 +22,10 @@ demo: $(RUNS)
 # The tests of running lines often wait, so three workers fill two cores.
 test: kernels
 	$(BIN)/pytest --numprocesses 3 --dist worksteal --quiet -rfEs $(TESTS)
+
+# Needs uv and micromamba, and root on Debian if Wine is not installed yet.
+windows: setup
+	bash tests/windows/run.sh $(TESTS)
 
 lint: style formatting types imports
 

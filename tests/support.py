@@ -1,6 +1,7 @@
 """Places and helpers that tests and benchmarks share."""
 
 import random
+import signal
 import socket
 import subprocess
 import sys
@@ -12,11 +13,32 @@ ROOT = Path(__file__).parents[1]
 SHARED_DATA = ROOT.parent / "shared" / "data"
 DEMO_MODEL = ROOT / "models" / "demo.model"
 INSPECTOR = [sys.executable, "-m", "inspector"]
+WINDOWS = sys.platform == "win32"
+# Options for `Popen`. Windows sends Ctrl-C to a whole console, so such a process gets one to itself.
+INTERRUPTIBLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
+_PRESS_CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+if kernel.AttachConsole(int(sys.argv[1])):
+    kernel.SetConsoleCtrlHandler(None, True)
+    kernel.GenerateConsoleCtrlEvent(0, 0)
+"""
+
+
+def end(process, how=signal.SIGTERM):
+    """Ask a process to end. On Windows that is always Ctrl-C, and it must be `INTERRUPTIBLE`."""
+    if not WINDOWS:
+        process.send_signal(how)
+    elif process.poll() is None:
+        subprocess.run([sys.executable, "-S", "-c", _PRESS_CTRL_C, str(process.pid)], check=True)
 
 
 def inspector(*arguments, **options):
     """Run the real command to its end."""
-    return subprocess.run([*INSPECTOR, *map(str, arguments)], capture_output=True, text=True, **options)
+    return subprocess.run(
+        [*INSPECTOR, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
+    )
 
 
 def free_port():

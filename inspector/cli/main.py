@@ -37,6 +37,9 @@ def main() -> None:
     """Run a command; bad input ends it with one message and status 2."""
     os.umask(0o077)  # whatever a command or its children make is closed to other users
     try:
+        from inspector.system import system  # which may refuse this Python
+
+        system.prepare_output()
         app()
     except InputError as error:
         _refuse(str(error))

@@ -1,5 +1,6 @@
 """Running a line, and watching one."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,16 @@ def run(
 
     start_logging()
     run_line(read_config(config), close_job)
+
+
+if sys.platform == "win32":
+
+    @app.command()
+    def service(config: Annotated[Path, typer.Argument(metavar="CONFIG.toml")]) -> None:
+        """Run a line as a service. This is the command to give to sc.exe."""
+        from inspector.line.windows_service import serve
+
+        serve(config)
 
 
 @app.command()

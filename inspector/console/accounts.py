@@ -1,6 +1,5 @@
 """The console's named accounts: one small file, read anew for each question so that a change acts at once."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -11,6 +10,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from inspector.errors import InputError
 from inspector.records.files import open_atomically
+from inspector.system import system
 
 Role = Literal["operator", "supervisor"]
 
@@ -78,7 +78,7 @@ class Accounts:
         if accounts and not any(account.role == "supervisor" for account in accounts.values()):
             raise InputError("the first account, and the last, must be a supervisor's")
         with open_atomically(self._path) as file:
-            os.fchmod(file.fileno(), 0o600)
+            system.close_to_others(Path(file.name))
             file.write(_FILE.dump_json([accounts[name] for name in sorted(accounts)], indent=2))
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-import tempfile
+import sys
 import tomllib
 from pathlib import Path
 from typing import Annotated, Self
@@ -21,6 +21,7 @@ from inspector.protocol.requests import Counter, LoadJob, Name
 from inspector.protocol.settings import BACKSLASH_HINT, ConfigPath, Port, Section, is_loopback
 from inspector.protocol.text import printable
 from inspector.records.recording_settings import RecordingSettings
+from inspector.system.folders import temporary_folder
 
 MAX_CONFIG_BYTES = 1_000_000
 DEADLINE_MS = 150.0
@@ -42,7 +43,8 @@ def tcp_address(endpoint: str) -> tuple[str, int] | None:
 
 
 def _bindable(endpoint: str) -> str:
-    tcp_address(endpoint)
+    if tcp_address(endpoint) is None and sys.platform == "win32":
+        raise ValueError(f'Windows has no ipc://; give an endpoint such as "{PUBLISH}"')
     return endpoint.replace("tcp://localhost:", "tcp://127.0.0.1:")  # ZeroMQ binds no host name
 
 
@@ -149,7 +151,7 @@ class LineConfig(Section):
     def private(self) -> Path:
         """The folder of the line's own sockets. It is outside `data` because their paths must be short."""
         digest = hashlib.sha256(os.fsencode(self.data.resolve())).hexdigest()[:12]
-        return Path(tempfile.gettempdir(), f"inspector-{os.getuid()}-{digest}")
+        return temporary_folder(f"inspector-{digest}")
 
     def local(self, socket: str) -> str:
         """The endpoint of `publish`, `control` or `frames` for the line's own processes; it needs no keys."""

@@ -31,6 +31,7 @@ import zmq
 from inspector.cameras.camera import Frame, Image
 from inspector.cameras.settings import CameraSettings
 from inspector.errors import InputError
+from inspector.protocol.endpoints import bind_to
 from inspector.protocol.product import Exposure
 
 HEARTBEAT_S = 0.25
@@ -96,7 +97,7 @@ class CameraLink:
         self.socket.set(zmq.LINGER, 0)
         self.socket.set(zmq.RCVHWM, QUEUED_MESSAGES)
         self.socket.set(zmq.SNDHWM, 0)  # a ROUTER drops what does not fit, and an order is a few bytes
-        self.socket.bind(endpoint)
+        bind_to(self.socket, endpoint)
         self._live = settings.live
         self._cursor = cursor
         self._grabber = b""

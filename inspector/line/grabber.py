@@ -16,6 +16,7 @@ from inspector.cameras.sources import open_camera
 from inspector.errors import InputError
 from inspector.line.frames import ADJUSTING, HEARTBEAT_S, QUEUED_MESSAGES, Card, pack
 from inspector.line.free_running.tracker import Tracker
+from inspector.protocol.endpoints import connect_to
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def run_grabber(settings: CameraSettings, endpoint: str) -> None:
         socket.routing_id = f"{time.monotonic_ns():020}".encode()  # the station obeys the newest
         socket.linger = 0
         socket.sndhwm = QUEUED_MESSAGES
-        socket.connect(endpoint)
+        connect_to(socket, endpoint)
         grabber = Grabber(settings, socket)
         try:
             while True:

@@ -21,7 +21,7 @@ def claim(config: LineConfig) -> Iterator[None]:
 
     The second lock also keeps systemd-tmpfiles from ageing the live sockets out of /tmp.
     """
-    config.data.mkdir(parents=True, exist_ok=True)
+    config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     with _locked(config.data, config):
         make_private_folder(config)
         with _locked(config.private, config):

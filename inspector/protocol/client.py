@@ -10,6 +10,7 @@ from typing import Any, Self
 import zmq
 
 from inspector.errors import InputError
+from inspector.protocol.endpoints import connect_to
 from inspector.protocol.keys import secure_client
 from inspector.protocol.requests import GetStatus, Request, Since, Trigger
 from inspector.protocol.status import Status
@@ -40,7 +41,7 @@ def connect(kind: int, endpoint: str, keys: Path | None = None) -> zmq.Socket[by
     try:
         if keys is not None:
             secure_client(socket, keys)
-        socket.connect(endpoint)
+        connect_to(socket, endpoint)
     except zmq.ZMQError as error:
         socket.close()
         raise InputError(f"{endpoint} is not an endpoint such as {CONTROL}") from error

@@ -1,7 +1,6 @@
 """The station's side of recording: it hands over a card and goes on, and a thread does the saving."""
 
 import logging
-import os
 import queue
 import threading
 import time
@@ -18,6 +17,7 @@ from inspector.records.recording import FOLDER
 from inspector.records.recording_settings import RecordingSettings
 from inspector.records.recording_writer import MB, Evidence, RecordingWriter
 from inspector.records.sampling import Sampler
+from inspector.system import system
 from inspector.vision.drawing import Overlay
 
 if TYPE_CHECKING:
@@ -99,8 +99,7 @@ class Recorder:
     def _run(self) -> None:
         # A batch thread does not take the core of the one that wakes it, which has a verdict to send.
         # A lower priority would be worse: starved while holding the GIL, it would stall the station.
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        system.become_batch_thread()
         tidy_at = 0.0
         while True:
             if time.monotonic() >= tidy_at:

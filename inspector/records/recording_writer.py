@@ -103,7 +103,7 @@ class RecordingWriter:
         with (part / MANIFEST).open("ab") as manifest:
             manifest.write(text)
             manifest.flush()
-            os.fdatasync(manifest.fileno())
+            os.fsync(manifest.fileno())
         self._part = part
 
     def begin_at(self, seq: int) -> None:

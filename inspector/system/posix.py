@@ -40,6 +40,15 @@ def is_private(folder: Path) -> bool:
     return is_own(folder) and folder.lstat().st_mode == stat.S_IFDIR | 0o700
 
 
+def close_to_others(file: Path) -> None:
+    file.chmod(0o600)
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a name without slashes means something other than a file in its folder."""
+    return False
+
+
 def tcp_peer(ours: socket.socket) -> tuple[str | None, int | None]:
     """The user and the process, as far as they show, at the other end of a connection within this machine."""
     if ours.family == socket.AF_UNIX:  # the descriptor has gone to another connection

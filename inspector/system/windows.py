@@ -8,6 +8,7 @@ assert sys.platform == "win32"
 import ctypes
 import io
 import msvcrt
+import ntpath
 import os
 import signal
 import socket
@@ -30,6 +31,7 @@ import win32security
 from inspector.errors import InputError
 
 _ADMINISTRATORS = "S-1-5-32-544"  # who own what a user makes in an elevated prompt
+_SYSTEM = "S-1-5-18"
 _ACCESS_DENIED, _SHARING_VIOLATION = 5, 32  # replacing an open file gives the first, moving one the second
 
 if sys.version_info < (3, 13):  # before it, the clock steps by 16 ms, and a folder's mode may be ignored
@@ -55,6 +57,19 @@ def is_own(folder: Path) -> bool:
 
 
 is_private = is_own  # a folder that is made with the mode 0o700 admits only its owner and administrators
+
+
+def close_to_others(file: Path) -> None:
+    grants = "".join(f"(A;;FA;;;{who})" for who in (user_id(), _ADMINISTRATORS, _SYSTEM))
+    security = win32security.ConvertStringSecurityDescriptorToSecurityDescriptor(f"D:P{grants}", 1)
+    try:
+        win32security.SetFileSecurity(str(file), win32security.DACL_SECURITY_INFORMATION, security)
+    except pywintypes.error as error:
+        raise OSError(None, error.strerror, str(file), error.winerror) from error
+
+
+def is_reserved(name: str) -> bool:
+    return bool(ntpath.splitdrive(name)[0]) or ntpath.isreserved(name)
 
 
 def tcp_peer(ours: socket.socket) -> tuple[str | None, int | None]:

@@ -16,7 +16,7 @@ from inspector.records.model_file import read_model, write_model
 from inspector.simulator.cards import line_cards
 from inspector.simulator.setup import Setup
 from inspector.vision.model import Model
-from tests.support import DEMO_MODEL, INSPECTOR, free_port, wait_for
+from tests.support import DEMO_MODEL, INSPECTOR, INTERRUPTIBLE, WINDOWS, end, free_port, wait_for
 
 SLOW_START_S = 200  # the first start on a loaded machine compiles the kernels
 
@@ -83,14 +83,14 @@ class Line:
         """Replace tables of the config file, for the next start."""
         self.tables |= tables
         lines = [f"{key} = {toml(value)}\n" for key, value in self.tables.items() if value is not None]
-        self.path.write_text("".join(lines))
+        self.path.write_text("".join(lines), "utf-8")
         self.config = read_config(self.path)
         self.publish, self.control = self.config.zmq.publish, self.config.zmq.control
 
     def launch(self, *options, **popen):
         with (self.folder / "run.log").open("a") as log:
             command = [*INSPECTOR, "run", str(self.path), *options]
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, **popen)
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, **INTERRUPTIBLE, **popen)
         return self
 
     def start(self, *options, until=lambda status: status.state != "no_camera"):
@@ -105,11 +105,15 @@ class Line:
 
     def stop(self, how=signal.SIGTERM):
         """Returns the exit status."""
-        self.process.send_signal(how)
+        end(self.process, how)
         try:
             return self.process.wait(60)
         finally:
             self.process.kill()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
 
     def __enter__(self):
         return self.start()
@@ -119,7 +123,7 @@ class Line:
 
     @property
     def log(self):
-        return (self.folder / "run.log").read_text()
+        return (self.folder / "run.log").read_text("utf-8")
 
     def client(self, timeout_s=30):
         return Client(self.config.local("control"), timeout_s=timeout_s)
@@ -160,5 +164,19 @@ class Line:
         found = {"supervisor": psutil.Process(self.process.pid)}
         for child in found["supervisor"].children():
             with suppress(psutil.Error, IndexError):
-                found[" ".join(child.cmdline()).split()[1]] = child
+                found[title(child).split()[1]] = child
         return found
+
+
+def title(process):
+    """As `setproctitle` gave it. On Windows that is only the name of an event, so it has to be guessed."""
+    if not WINDOWS:
+        return " ".join(process.cmdline())
+    import pywintypes
+    import win32event
+
+    for name in "station", "grabber", "gateway", "console", "worker", "sleeper":
+        with suppress(pywintypes.error):
+            win32event.OpenEvent(win32event.SYNCHRONIZE, False, f"python({process.pid}): inspector {name}")
+            return f"inspector {name}"
+    return ""

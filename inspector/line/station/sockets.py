@@ -13,6 +13,7 @@ from zmq.auth.thread import ThreadAuthenticator
 from inspector.errors import InputError
 from inspector.line.config import LineConfig
 from inspector.line.station.identity import sender
+from inspector.protocol.endpoints import bind_to, own_keys
 from inspector.protocol.keys import admitted_clients, secure_station
 from inspector.protocol.requests import Change, Premise, Request, parse_request
 
@@ -45,9 +46,9 @@ class Requester:
 
 
 class _Admitted:
-    """Tells the authenticator whether a client's key is one of those in the folder."""
+    """Tells the authenticator whether a client's key is one of those admitted."""
 
-    def __init__(self, keys: dict[bytes, str]) -> None:
+    def __init__(self, keys: set[bytes]) -> None:
         self._keys = keys
 
     def callback(self, _domain: str, key: bytes) -> bool:
@@ -70,7 +71,8 @@ class Sockets:
         if keys:
             self._authenticator = ThreadAuthenticator(self._context)
             self._authenticator.start()
-            self._authenticator.configure_curve_callback("*", _Admitted(self._key_names))
+            own = own_keys(config.local("publish"), config.local("control"))
+            self._authenticator.configure_curve_callback("*", _Admitted({*self._key_names, *own}))
         self._config = config
         self._listen(self._publish, "publish")
         self._quiet_at = time.monotonic()  # no unread request is older than this
@@ -144,6 +146,6 @@ class Sockets:
 def _bind(socket: zmq.Socket[bytes], endpoint: str) -> None:
     try:
         socket.ipv6 = "[" in endpoint
-        socket.bind(endpoint)
+        bind_to(socket, endpoint)
     except zmq.ZMQError as error:
         raise InputError(f"cannot listen on {endpoint}: {zmq.strerror(error.errno or 0)}") from error

@@ -3,6 +3,7 @@
 `python -m tests.cameras.moving_cards FOLDER KIND TRIGGER` runs it, in a namespace with nothing but loopback.
 """
 
+import itertools
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,14 @@ from tests.support import DEMO_MODEL
 CARDS = 14
 
 
+def filmed(frame):
+    """A speck flickers in the corner, since a stream's repeated frames are ignored."""
+    for count in itertools.count():
+        image = frame.copy()
+        image[:8, :8] = 7 * count % 256
+        yield image
+
+
 def run(folder, kind, trigger):
     cards, scene = good_cards(CARDS), Scene(folder)
     scene.show(cards[0].frame)
@@ -31,7 +40,7 @@ def run(folder, kind, trigger):
             stack.enter_context(
                 patch("tests.cameras.stream.RATE", 10)
             )  # which a loaded machine keeps up with
-            stream = stack.enter_context(mjpeg_stream(cards[0].frame))
+            stream = stack.enter_context(mjpeg_stream(filmed(cards[0].frame)))
             table = {"kind": kind, "source": stream.url, "latency_ms": 200}
         elif kind == "basler":
             table = basler_table(scene) | genicam
@@ -46,7 +55,7 @@ def run(folder, kind, trigger):
 
         def feed(card):
             seq = line.status().seq + 1
-            setattr(stream, "image", card.frame) if kind == "opencv" else scene.show(card.frame)
+            setattr(stream, "image", filmed(card.frame)) if kind == "opencv" else scene.show(card.frame)
             line.trigger() if trigger == "software" else scene.pulse()
             return line.verdicts(seq)[-1]
 

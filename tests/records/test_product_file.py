@@ -17,7 +17,7 @@ from inspector.records.images import encode_image, image_names, load_image
 from inspector.records.product_file import export_product, unpack_product
 from inspector.records.products import Library, kept_model
 from tests.support import DEMO_MODEL
-from tests.two_fields import KI
+from tests.two_fields import KI, two_field_model
 
 SCAN = np.arange(64 * 48, dtype=np.uint8).reshape(48, 64)
 
@@ -58,9 +58,11 @@ def test_a_product_arrives_whole_without_paths_or_columns_that_are_not_printed(e
     assert KI.encode() not in exported.read_bytes()
 
 
-def test_scans_stay_behind_while_no_model_says_what_they_show(exported):
+@pytest.mark.parametrize("taught", [False, True])
+def test_scans_stay_behind_with_no_model_or_with_any_that_reads_a_pin(exported, taught):
     library = Library(exported.parent)
-    library.save(library.get(2).but(model=None, models=()))
+    product, pin = library.get(2), load_model(two_field_model(library.data), library.data).hash
+    library.save(product.with_model(pin, "") if taught else product.but(model=None, models=()))
     assert export_product(library.data, 2, exported) == 0
     assert not any(name.startswith("scans") for name in zipfile.ZipFile(exported).namelist())
 

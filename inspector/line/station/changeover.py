@@ -118,8 +118,9 @@ class Changeover:
 
     @contextmanager
     def _exposed(self, exposure: Exposure) -> Iterator[None]:
-        if self._camera.live and exposure != self.in_use.exposure:
+        if exposure != self.in_use.exposure:
             self._require_configured(exposure)
+            self._require_configured(self.in_use.exposure)  # the config may have changed since
         self._link.adjust(exposure)
         try:
             yield

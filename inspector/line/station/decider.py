@@ -18,7 +18,7 @@ from inspector.line.station.ledger import Ledger
 from inspector.line.station.work_queue import PendingTrigger
 from inspector.protocol.status import CLEAR_KEY
 from inspector.protocol.text import printable
-from inspector.protocol.verdict import Verdict
+from inspector.protocol.verdict import Verdict, now
 from inspector.records.images import encode_image
 from inspector.records.products import Library
 from inspector.vision.model import NUMBER
@@ -99,6 +99,9 @@ class Decider:
             capturing, halted = self._keep_scan(card.middle_view)
             card = replace(card, images=())  # no model knows yet where its secrets are
             judgement = Judgement(key, failure=(Reason.STOPPED, halted))
+        elif capturing and card and card.fault:
+            halted = f"The card could not be kept as a scan: {card.fault}"
+            judgement = Judgement(key, failure=(Reason.STOPPED, halted))
         elif card:
             judgement = judge(self.inspector, card.images, expected, card.fault, free_running)
         else:
@@ -144,8 +147,11 @@ class Decider:
     def _keep_scan(self, image: Image) -> tuple[int, str]:
         """How many cards are then still to be captured, and this one's message."""
         progress = self._ledger.progress
+        name = f"card-{progress.seq + 1}.png"
+        if (self._library.scans(progress.product) / name).exists():  # another station's, from an import
+            name = f"card-{progress.seq + 1}-{now():%y%m%d-%H%M%S}.png"
         try:
-            self._library.add_scan(progress.product, f"card-{progress.seq + 1}.png", encode_image(image))
+            self._library.add_scan(progress.product, name, encode_image(image))
         except OSError as error:
             return progress.capturing, f"The card could not be kept as a scan: {error.strerror}."
         return progress.capturing - 1, "The card was kept as a scan."

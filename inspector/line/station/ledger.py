@@ -119,9 +119,8 @@ class Ledger:
         if self.progress.interrupted and not request.reprint:
             raise InputError(f"a reprint list of {self.open_job().name} is running; close it first")
         product = product or self.progress.product
-        if job and job.product != product and (request.reprint or request.amend or not request.product):
-            owner = Library(self.journal.data).get(job.product).name
-            raise InputError(f"the job {job.name} belongs to {owner}; load the list with that product")
+        if job and job.product != product:
+            self._require_movable(job, request)
         order = None
         if job is None:
             job_id = max((job.id for job in self.journal.jobs(1)), default=0) + 1
@@ -231,6 +230,14 @@ class Ledger:
         self._change(after, "void", f"card {seq}, {verdict.expected}", request.by, jobs=jobs, voids=seq)
         self.voided.append(seq)
         return verdict
+
+    def _require_movable(self, job: Job, request: LoadJob) -> None:
+        """Only a job that has made no card may go to another product, and only to one that is named."""
+        continues = request.reprint or request.amend
+        if continues or not request.product or job.passed > job.voided:
+            owner = Library(self.journal.data).get(job.product).name
+            other_way = "" if continues else ", or with `reuse` as a new job"
+            raise InputError(f"the job {job.name} belongs to {owner}; load it with that product{other_way}")
 
     def _seq_to_void(self, number: str) -> int:
         """A number alone cannot tell a repeated void from the void of a remake, so it names the first."""

@@ -204,7 +204,8 @@ class Station(RuleBasedStateMachine):
         else:
             job = known if known and not reuse else Order(len(self.jobs) + 1, chosen)
             allowed = reuse or not self.taken(chosen, job)
-        allowed &= self.may_start(product, job if job in self.jobs and not product else None)
+        bound = job in self.jobs and (not product or self.missing(job)[0])
+        allowed &= self.may_start(product, job if bound else None)
         assert bool(self.load_list(chosen, reuse=reuse, product=product)) == allowed
         if allowed:
             self.open(job, reuse, product)

@@ -13,6 +13,7 @@ from inspector.vision.print_model import (
     CELL_WIDTH,
     GLYPH,
     GLYPH_WIDTH,
+    MODES,
     PATCH,
     SPILL,
     STRIP_HEIGHT,
@@ -24,6 +25,9 @@ from inspector.vision.reading.levels import fit_levels
 OWN = slice(SPILL, SPILL + CELL_WIDTH)  # a glyph's own columns
 _MATCHED_ROWS = MATCHED[:STRIP_HEIGHT]
 _BARE_ROWS = [1, 2, -3, -2]  # a cell's palest pixels will not do: those of embossed print are its shadows
+_STIFFNESS = (
+    0.25  # over the square of the length: focus and weight must not explain away a short print's defect
+)
 _SPILL_PRIOR = 2.0  # as many cells with no spill as are added to the evidence
 _MAX_ARTWORK = 0.3  # of ink, inside a cell: more would let a label that is always wrong hide its character
 _QUIET = 0.04  # of ink; surroundings that vary less are trusted fully
@@ -130,7 +134,7 @@ def _surroundings(residual: NDArray[Any], in_cell: NDArray[Any]) -> tuple[NDArra
     spread = np.hypot(np.sqrt((detail**2).mean(axis=0)), _TEXT_VARIES * text)
     quiet = max(1.5 * float(np.median(spread[core])), _QUIET)
     trust = np.minimum(quiet / np.maximum(ndimage.maximum_filter(spread, (3, 1)), 1e-6), 1) ** 2
-    trust[:, [0, -1]] = 0
+    trust[:, [0, 1, -2, -1]] *= (0, 0.5, 0.5, 0)  # the rows above and below may reach in
     return artwork, np.where(core, np.maximum(trust, _LEAST_CELL_TRUST), trust)
 
 
@@ -164,6 +168,7 @@ def _derive(
     modes = np.stack(modes_of(shapes), axis=1)
     own = np.concatenate([modes[:, :, OWN], np.ones((len(shapes), 1, CELL_WIDTH, STRIP_HEIGHT))], axis=1)
     products = np.einsum("kaxy,kbxy,y->kab", own, own, row_trust)
+    products[:, range(1, MODES), range(1, MODES)] *= 1 + _STIFFNESS / len(unusual) ** 2
 
     # Alignment sees the neighbours' spill too, so an average one is added on each side.
     seen = shapes.copy()

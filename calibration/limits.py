@@ -71,13 +71,19 @@ def _limit(figures: NDArray[Any], rule: Rule) -> float:
     return float(max(rule.usual, min(middle + _ROOM * (worst - middle), rule.roomy), rule.margin * worst))
 
 
+def _for_length(name: str, length: int) -> Rule:
+    """Two or three characters give noisy signs of a second impression."""
+    rule, wider = _RULES[name], 1 + (name in ("smear", "ghost")) * 2 / length**2
+    return rule._replace(usual=wider * rule.usual, roomy=wider * rule.roomy)
+
+
 def fit_limits(trials: Sequence[Trial]) -> Limits:
     """From scans that `faults_in` has passed."""
-    usual = _usual(trials)
+    usual, length = _usual(trials), len(trials[0].labels)
     sizes = _sizes(trials, usual)
     limit = {
-        name: sizes[name].zero + sizes[name].worse * _limit(sizes[name].worst, rule)
-        for name, rule in _RULES.items()
+        name: sizes[name].zero + sizes[name].worse * _limit(sizes[name].worst, _for_length(name, length))
+        for name in _RULES
     }
     return usual._replace(
         clearance=float(

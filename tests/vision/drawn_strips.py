@@ -13,7 +13,7 @@ GLYPHS = PRINT.glyphs._replace(
 )
 CLASSES = np.random.default_rng(0).integers(0, 10, PRINT.length)
 BACKGROUND, GAIN = -200, 120  # dark ink makes a strip's levels negative
-LIMITS = PRINT.limits._replace(usual_depth=float(GAIN), usual_contrast=GAIN / -BACKGROUND)
+LIMITS = PRINT.limits._replace(misshapen=0.21, usual_depth=float(GAIN), usual_contrast=GAIN / -BACKGROUND)
 
 
 def drawing(classes=CLASSES, shapes=GLYPHS.shapes[:, 0]):

@@ -55,6 +55,7 @@ DEFECTS = {
     "paler": lambda: changed(slice(None), lambda ink: 0.55 * ink),
     "doubt": another_character,
     "untaught": lambda: changed(slice(6, 9), np.ones_like),
+    "misshapen": lambda: changed(slice(5, 10), lambda ink: ink + 0.25 * (-1) ** np.arange(5)),
     "stray": lambda: changed(slice(4, 12), np.ones_like, slice(4, 6)),
 }
 

@@ -32,6 +32,12 @@ class Density(NamedTuple):
 
 
 @loop
+def middling(values: Floats) -> float:
+    """The median. Of two characters the one with more may be at fault, and must not be the standard."""
+    return float(min(values[0], values[1])) if len(values) == 2 else median(values)
+
+
+@loop
 def _smudge(levels: Levels, first: int) -> float:
     """How much darker the background is in a character than on both sides. An edge has only one."""
     background, last, darker = levels.background, len(levels.background) - 1, reals(0)
@@ -58,7 +64,7 @@ def _light(levels: Levels, first: int) -> tuple[float, float, float, float]:
 def _measure_unevenness(depths: Floats, contrasts: Floats, glare: Floats, values: Floats2) -> None:
     """How much paler each character is than the card's well-printed ones, and darker than its median."""
     full_depth, full_contrast = quantile(depths, _WELL_PRINTED), quantile(contrasts, _WELL_PRINTED)
-    middling_depth, middling_contrast = median(depths), median(contrasts)
+    middling_depth, middling_contrast = middling(depths), middling(contrasts)
     for i in range(len(depths)):
         paler = 1 / max(depths[i] / full_depth, contrasts[i] / full_contrast, 1e-3) - 1
         values[ROW.paler, i] = paler - _PALED_BY_GLARE * glare[i]

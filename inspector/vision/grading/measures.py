@@ -81,7 +81,7 @@ class Limits(NamedTuple):
     # The size of a spot of ink, against the character's.
     added: Annotated[float, Measure(_SPOT, _MORE, Rule("has extra ink", 0.095, 0.13, 1.1, 0.18))] = 0.095
     # How much more ink a character has than the rest of the card, as a share.
-    darker: Annotated[float, Measure(_DENSITY, _MORE, Rule("is too heavy", 0.22, 0.22, 1.8))] = 0.22
+    darker: Annotated[float, Measure(_DENSITY, _MORE, Rule("is too heavy", 0.28, 0.28, 1.8))] = 0.22
     # The darkness of the background in a character, against both sides.
     smudge: Annotated[float, Measure(_DENSITY, _MORE, Rule("is smudged", 0.18, 0.18, 1.7, 0.4))] = 0.18
     lost: Annotated[float, Measure(_SPOT, _LESS, Rule("lacks ink", 0.125, 0.17, 1.1, 0.18))] = 0.125
@@ -90,6 +90,11 @@ class Limits(NamedTuple):
     doubt: Annotated[float, Measure(CONFIDENCE, "A character is missing or in doubt.")] = 0.4
     # How far it has gone towards a character that the scans lack, by `Glyphs.rivals`.
     untaught: Annotated[float, Measure(CONFIDENCE, "A character is like one that was never taught.")] = 1.0
+    # Its whole difference from its shape, beyond the card's usual. Unlike a spot, it is not smoothed, so it
+    # shows fine changes too, and those of embossed print, in which light and shadow cancel.
+    misshapen: Annotated[
+        float, Measure(_SPOT, "A character is misshapen.", Rule("is misshapen", 0.21, 0.21, 1.9, 0.5))
+    ] = 1e6
     # The darkness of a stroke beside the characters.
     stray: Annotated[
         float,

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.grading.density import CELL_ROWS, Density, measure_density
+from inspector.vision.finding.align import MATCHED
+from inspector.vision.grading.density import CELL_ROWS, Density, measure_density, middling
 from inspector.vision.grading.measures import MEASURE_COUNT, ROW, Limits
 from inspector.vision.grading.shapes import PATCH_START, adapt_shapes, distances, weigh_shapes
 from inspector.vision.grading.whole_print import USUAL_INK, Signs, measure_ghost, measure_streaks, misfit
@@ -14,7 +15,7 @@ from inspector.vision.kernels.aligned import zero_columns
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import Lanes, load, reals, store
-from inspector.vision.kernels.maths import TINY, dot, median
+from inspector.vision.kernels.maths import TINY, ZERO, dot, median
 from inspector.vision.print_model import (
     CELL_WIDTH,
     CORE,
@@ -32,6 +33,7 @@ from inspector.vision.reading.levels import Levels, draw
 # A defect is dark and local, and what artwork and noise leave is pale and wide. So only a difference beyond
 # this much ink counts, and beyond so many times the card's own roughness on top.
 _ADDED_FLOOR, _LOST_FLOOR, _FLOOR_PER_ROUGHNESS = 0.1, 0.06, 2.0
+_FLOOR_PER_DIFFERENCE = 1.5  # times the middling character's squared difference
 _BACKGROUND_PULL = 0.07  # of ink: a blot or a void must not pass for background
 _LEAST_VISIBLE = 0.6  # of the ink's depth: what glare leaves of it is scaled up only so far
 # A stroke, or a whole blurred character, stands out from one of these columns on each side.
@@ -135,11 +137,28 @@ def _measure_spots(
     added, lost = _soften(differences[0], columns), _soften(differences[1], columns)
     for i in range(len(columns)):
         values[ROW.roughness, i] = math.sqrt(dot(added[i], added[i], PATCH) / PATCH)
-    roughness = median(values[ROW.roughness])
+    roughness = middling(values[ROW.roughness])
     values[ROW.roughness], allowance = roughness, _FLOOR_PER_ROUGHNESS * min(roughness, roughest)
     for i in range(len(columns)):
         values[ROW.added, i] = _spot(added[i], _ADDED_FLOOR + allowance, masses[i])
         values[ROW.lost, i] = _spot(lost[i], _LOST_FLOOR + allowance, masses[i])
+
+
+@step
+def _measure_misshapen(
+    difference: Floats2, classes: Ints, columns: Ints, apart: Floats2, sizes: Floats
+) -> None:
+    usual = ZERO
+    for k in range(len(apart)):
+        usual += apart[k, k] / np.float32(len(apart))
+    for i, first in enumerate(columns):
+        squares = reals(0)
+        for c in range(first, first + CELL_WIDTH):
+            squares += load(difference, c) * load(difference, c)
+        sizes[i] = sum(squares * load(MATCHED, 0))
+    floor = _FLOOR_PER_DIFFERENCE * middling(sizes)
+    for i, k in enumerate(classes):
+        sizes[i] = math.sqrt(max(sizes[i] - floor, 0.0) / math.sqrt(apart[k, k] * usual))
 
 
 @compiled
@@ -162,6 +181,7 @@ def measure_print(levels: Levels, classes: Ints, layout: Layout, glyphs: Glyphs,
             values[ROW.untaught, i] = max(values[ROW.untaught, i], dot(glyphs.rivals[k, rival], patch, PATCH))
         inked[i] *= 1 + dot(shapes[k, 0, PATCH_START:], patch, PATCH) / (apart[k, k] + TINY)
         squares += apart[k, k]
+    _measure_misshapen(difference, classes, columns, apart, values[ROW.misshapen])
     density, focus = measure_density(levels, inked, columns, limits, values), median(sharpness)
 
     signs = Signs(

@@ -1,0 +1,125 @@
+"""What teaching makes of drawn strips: untaught characters, borrowed ones, and artwork that shifts."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from calibration.borrowing import borrow
+from calibration.fitting import Design
+from calibration.glyphs import OWN, fit_glyphs, mean_shapes
+from calibration.held_out import METHODS, Located, hold_out, teach
+from calibration.limits import fit_limits
+from calibration.scans import Scan, alphabet_of, classes_of
+from calibration.typefaces import common_typefaces, fit_typeface
+from inspector.vision.finding.detection import Detection
+from inspector.vision.grading.grade import examine
+from inspector.vision.print_model import PATCH
+from inspector.vision.reading.surface import without_backdrop
+from tests.vision.drawn_strips import GLYPHS, LAYOUT, PRINT, columns_of, drawing, strip_of
+
+pytestmark = pytest.mark.usefixtures("quickly")
+
+LENGTH = PRINT.length
+DEMO_SHAPES = mean_shapes(GLYPHS)
+SOFTER_SHAPES = ndimage.gaussian_filter(DEMO_SHAPES, (0, 0.5, 0.5))
+ARTWORK = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 1.5, (600, 32)), 1.5)
+
+
+def strip(number, rng, shapes=DEMO_SHAPES, artwork=0):
+    ink, (x, y) = drawing([int(digit) for digit in number], shapes), rng.uniform(-2.5, 2.5, 2)
+    along = LAYOUT.centres[LAYOUT.owners, 0] + LAYOUT.offsets
+    behind = ndimage.map_coordinates(
+        ARTWORK, np.broadcast_arrays(300 + x + along[:, None], 8 + y + np.arange(16))
+    )
+    return strip_of(ink + artwork * behind * (1 - 0.8 * ink) + rng.normal(0, 0.02, ink.shape), -180, 100)
+
+
+def detection(pixels, glyphs):
+    patches = np.array([pixels[columns_of(i)] for i in range(LENGTH)]).reshape(-1, PATCH)
+    shapes, own = (patches @ glyphs.matchers.T).argmax(axis=1), np.zeros((LENGTH, 2), np.float32)
+    poses = np.tile(np.float32([300, 200, 1, 0, 0, 1]), (LENGTH, 1))
+    return Detection(poses, own, pixels, shapes, np.ones(LENGTH, np.float32), 1.0)
+
+
+def taught(numbers, lenders=(), **look):
+    """A model for each method."""
+    rng, scans = np.random.default_rng(1), [Scan(str(i), number, None) for i, number in enumerate(numbers)]
+    strips, alphabet = np.array([strip(number, rng, **look) for number in numbers]), alphabet_of(scans)
+    design = Design(
+        alphabet, PRINT.search, LAYOUT, fit_glyphs(strips, classes_of(scans, alphabet), LAYOUT, alphabet)
+    )
+    located = [
+        Located(*one, (480, 640))
+        for one in zip(scans, (detection(s, design.glyphs) for s in strips), strict=True)
+    ]
+    design = borrow(design, hold_out(located, design), lenders) if lenders else design
+    trials = hold_out(located, design)
+    lesson = teach(trials, design, 0.95)
+    return [lesson.using(method, fit_limits(trials)) for method in METHODS]
+
+
+def read(model, pixels):
+    """The text, with ? for each character that fails."""
+    found = detection(pixels, model.glyphs)
+    if len(model.backdrop.picture):
+        found = found._replace(strip=without_backdrop(found, model.layout, model.glyphs, model.backdrop))
+    grades = examine(found, model.layout, model.glyphs, model.classifiers, model.limits)
+    return "".join(
+        np.where(grades.scores.min(axis=0) < 0.5, "?", np.array([*model.alphabet])[grades.classes])
+    )
+
+
+def numbers_of(digits, count=8):
+    return ["".join(row) for row in np.random.default_rng(2).choice([*digits], (count, LENGTH))]
+
+
+def with_character(number, character, at=9):
+    return number[:at] + character + number[at + 1 :]
+
+
+@pytest.mark.parametrize("digits", ["012345679", "012346789", "0139", "68", "8"])
+def test_a_digit_that_was_never_taught_fails_where_it_stands(digits):
+    rng, number = np.random.default_rng(3), numbers_of(digits, 9)[-1]
+    for model in taught(numbers_of(digits)):
+        assert read(model, strip(number, rng)) == number
+        for other in sorted(set("0123456789") - set(digits)):
+            assert read(model, strip(with_character(number, other), rng)) == with_character(number, "?")
+
+
+def test_a_rival_fails_even_where_any_blot_and_void_would_pass():
+    model, rng = taught(numbers_of("012345679"))[0], np.random.default_rng(3)
+    lax = model.limits._replace(added=9.0, lost=9.0, doubt=9.0, darker=9.0, paler=9.0, misshapen=9.0)
+    number = numbers_of("012345679")[0]
+    assert read(replace(model, limits=lax), strip(with_character(number, "8"), rng)) == with_character(
+        number, "?"
+    )
+
+
+def test_a_constant_field_borrows_the_other_digits_from_a_sharper_print_of_its_typeface():
+    rng, number = np.random.default_rng(3), "0931" * (LENGTH // 4)
+    for model in taught([number] * 8, [PRINT], shapes=SOFTER_SHAPES):
+        for wrong in (with_character(number, digit) for digit in "245678"):
+            assert read(model, strip(wrong, rng, SOFTER_SHAPES)) == wrong
+
+
+def test_nothing_is_borrowed_from_another_typeface():
+    dots = fit_typeface(common_typefaces()[-1], "0123456789", DEMO_SHAPES).shapes()[2, :10]
+    assert taught(["0931" * (LENGTH // 4)] * 8, [PRINT], shapes=dots)[0].alphabet == "0139"
+
+
+def test_only_a_print_on_shifting_artwork_pays_for_taking_it_out():
+    assert not len(taught(numbers_of("0123456789"))[0].backdrop.picture)
+
+
+def test_shifting_artwork_is_taken_out_and_a_constant_number_does_not_sink_into_it():
+    rng, number = np.random.default_rng(3), numbers_of("0123456789")[0]
+    model = taught([number] * 15, artwork=1)[0]
+    assert model.backdrop.opacity == pytest.approx(0.8, abs=0.15)
+    assert model.limits.added < 0.11
+    erased = np.concatenate([DEMO_SHAPES, 0 * DEMO_SHAPES[:1]])
+    for at in range(LENGTH):
+        assert read(model, strip(number, rng, artwork=1)) == number
+        assert read(model, strip([*number[:at], 10, *number[at + 1 :]], rng, erased, artwork=1))[at] == "?"
+    assert np.allclose(mean_shapes(model.glyphs)[:, OWN], DEMO_SHAPES[:, OWN], atol=0.25)

@@ -1,0 +1,63 @@
+"""Shifting artwork and dust, whose true place and size are known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
+
+from inspector.simulator.cards import card
+from inspector.simulator.setup import Setup
+from inspector.vision.finding.detection import Detection
+from inspector.vision.print_model import BACKDROP_HEIGHT, Backdrop
+from inspector.vision.reader import Reader
+from inspector.vision.reading.backdrop import place_backdrop, unshifted
+from inspector.vision.reading.surface import without_backdrop
+from tests.vision.drawn_strips import CLASSES, GAIN, GLYPHS, LAYOUT, PRINT, drawing, strip_of
+
+NOISE = np.random.default_rng(0).normal(0, 1.2, (400, BACKDROP_HEIGHT))
+BACKDROP = Backdrop(np.float32(ndimage.gaussian_filter(NOISE, 1.5)), 0.8)
+OWN = np.zeros((len(CLASSES), 2), np.float32)
+HOME, ALONG = unshifted(OWN, LAYOUT, len(BACKDROP.picture))
+
+
+def on_artwork(ink, places):
+    points = np.broadcast_arrays(places[:, :1], places[:, 1:] + np.arange(16))
+    behind = ndimage.map_coordinates(BACKDROP.picture, points, order=1)
+    return strip_of(ink + behind * (1 - BACKDROP.opacity * ink), -160)
+
+
+@given(st.floats(-4.5, 4.5), st.floats(-4.5, 4.5), st.floats(-0.6, 0.6))
+def test_artwork_is_found_where_it_lies_and_taken_out(x, y, turn):
+    places = HOME + np.column_stack([x + 0 * ALONG, y + turn * ALONG])
+    strip = on_artwork(drawing(), places)
+    assert np.allclose(place_backdrop(strip, drawing(), OWN, LAYOUT, BACKDROP)[1], places, atol=0.15)
+    found = Detection(OWN, OWN, strip, CLASSES, OWN[:, 0].copy(), 1.0)
+    left = without_backdrop(found, LAYOUT, GLYPHS, BACKDROP) - strip_of(drawing(), -160)
+    assert abs(left).mean() < 0.02 * GAIN
+
+
+@pytest.mark.parametrize("shift", [np.nan, np.inf, -1e9, 300])
+def test_a_character_that_is_nowhere_reads_nothing_outside_the_picture(shift):
+    artwork, _ = place_backdrop(strip_of(drawing()), drawing(), OWN + np.float32(shift), LAYOUT, BACKDROP)
+    assert abs(artwork).max() <= 2 * abs(BACKDROP.picture).max()
+
+
+def faint_card(index, defect="", specks=0):
+    """With a quarter of the usual contrast, and black specks of one pixel on a character."""
+    made = card(Setup(artwork="plain"), 3, index, defect, share=0.255 if defect else None)
+    frame, (x, y) = np.uint8(130 + made.frame / 4), made.boxes[9].mean(axis=0).astype(int)
+    frame[y - 2 : y - 2 + 4 * specks : 4, x] = 0
+    return frame, made.expected
+
+
+def test_dust_that_outshines_the_ink_counts_by_its_area_and_hides_no_defect():
+    limits = PRINT.limits._replace(faintest=0.05)
+    plain, dusty = (Reader(replace(PRINT, glyphs=GLYPHS, limits=limits, dusty=one)) for one in (False, True))
+    for index in range(10):
+        frame, expected = faint_card(index, specks=1)
+        assert plain.read(frame).reason != "ok"
+        assert dusty.read(frame)[:2] == ("ok", expected)
+        assert all(dusty.read(faint_card(index, defect)[0]).reason != "ok" for defect in ("blot", "void"))

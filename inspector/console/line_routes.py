@@ -39,6 +39,8 @@ def line_routes(feed: Feed, config: LineConfig, worded: Wording) -> APIRouter:
         """Only requests that name no file are passed on as they come."""
         if isinstance(asked, AcceptJournal):
             require_supervisor(request, "accept the journal")
+        if isinstance(asked, CloseJob) and asked.for_good:
+            require_supervisor(request, "close a job for good")
         return feed.ask(asked.model_copy(update={"by": request.state.by}))
 
     @routes.get("/cards")

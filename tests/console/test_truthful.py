@@ -22,6 +22,7 @@ from tests.console.rig import (
 )
 from tests.line.rig import good_cards, write_numbers
 from tests.support import wait_for
+from tests.two_fields import altered, two_field_model
 
 CARDS = 12
 
@@ -218,3 +219,21 @@ def test_a_change_needs_a_name_and_reusing_numbers_a_supervisor(line, page):
     assert line.events()[-1].by == "supervisor Sam at 127.0.0.1"
     accounts.set_password("Sam", "another one")
     expect(page.locator("#account")).to_have_text("Sign in")
+
+
+def test_a_job_with_secrets_shows_none_and_is_closed_for_good(line, page, tmp_path):
+    before = line.status().model_file
+    line.ask("model", file=str(two_field_model(tmp_path)))
+    [number] = coming(line, 1)
+    (job := tmp_path / "pins.csv").write_text(f"iccid,pin\n{number},{altered(number)}\n")
+    line.ask("load_job", file=str(job), reuse=True)
+    assert line.trigger().field == "pin"
+    expect(page.locator("#last-reject")).to_contain_text("Secret, so never shown")
+    line.ask("close_job")
+    line.ask("model", file=before)
+
+    go(page, "Job")
+    tap(page, "pins.csv")
+    confirm(page, "Close for good")
+    confirm(page, "Destroy its secrets")
+    assert line.get("jobs")["jobs"][0]["for_good"]

@@ -30,10 +30,15 @@ const WITHHELD = "Secret, so never shown";
 const GROUP = 4;
 const SAVING_MS = 600; // a reject's frame is saved just after its verdict is published
 
+/** A secret key comes as an alias, whose letters mean nothing to a person. */
+const withoutAlias = (text) => text.replace(/^[A-P]{18}XXXX(?=\w{4}$)|^X{8}[A-P]{18}$/, "********");
+
 /** In groups of four, with the characters at `positions` (from 1) marked. */
 export function number(text, positions = []) {
   if (!text) return h(".number.quiet", "–");
-  const characters = [...text].map((each, index) => h(positions.includes(index + 1) ? "mark" : "i", each));
+  const characters = [...withoutAlias(text)].map((each, index) =>
+    h(positions.includes(index + 1) ? "mark" : "i", each),
+  );
   const groups = [];
   while (characters.length) groups.push(h("span", characters.splice(0, GROUP)));
   return h(".number", groups);

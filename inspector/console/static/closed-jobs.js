@@ -1,14 +1,21 @@
 // The closed jobs, and their documents.
 
-import { get } from "./api.js";
-import { button, keypad, openDialog, showReport, wordField } from "./dialogs.js";
+import { change, get } from "./api.js";
+import { button, keypad, openDialog, showReport, toast, wordField } from "./dialogs.js";
 import { $, counts, dateOf, fill, h, icon, notice, several } from "./dom.js";
 
 export let listedJobs = []; // newest first
 
+function confirmForGood({ id, name }) {
+  const body = h("p", "Its secrets, such as PINs, are destroyed. A later reprint list must bring its own.");
+  const work = () =>
+    change("close_job", { for_good: true, job: id }).then(() => toast(`${name} is closed for good.`));
+  openDialog(`Close ${name} for good?`, body, [["Destroy its secrets", work, ".danger"]]);
+}
+
 export function showAccount(account) {
   const { ordered, passed, rejected, never_seen: unseen, unlisted, elsewhere } = account;
-  const { id, name } = account.job;
+  const { id, name, order, for_good: forGood } = account.job;
   const link = (name, kind, label) =>
     h(
       "a.button",
@@ -31,11 +38,13 @@ export function showAccount(account) {
     unlisted > 0 &&
       notice("warn", `${several(unlisted, "card")} passed with a number that is not in the order.`),
     elsewhere > 0 && notice("warn", `${several(elsewhere, "missing number")} passed in another job.`),
+    forGood && h("p.quiet", "It is closed for good, and its secrets are destroyed."),
     downloads("reprint", "Reprint list", several(rejected + unseen - elsewhere, "number")),
     downloads("reconciliation", "Reconciliation", "The counts above"),
   ];
   const report = ["Read the report", () => showReport(name, "report", { job: id }), ""];
-  openDialog(name, body, [report], { dismiss: "Done" });
+  const end = order?.values && !forGood && ["Close for good", () => confirmForGood(account.job), ".danger"];
+  openDialog(name, body, [end, report], { dismiss: "Done" });
 }
 
 function tile({ id, name, closed, cards }) {

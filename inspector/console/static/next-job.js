@@ -12,6 +12,8 @@ const CHECKS = {
   mod97: "Add two mod-97 digits (EID)",
 };
 
+const SECRET_KEY = "(key)"; // the field that holds a list's keys, if the list itself has their aliases
+
 let waiting;
 let open; // the open job, as the view shows it
 
@@ -78,7 +80,10 @@ function confirmReuse(start, passed) {
 
 /** What a list has besides its keys. */
 function also({ fields, files }) {
-  const names = [...Object.keys(fields), ...(files ? ["its image"] : [])];
+  const names = [
+    ...Object.keys(fields).filter((name) => name !== SECRET_KEY),
+    ...(files ? ["its image"] : []),
+  ];
   return names.length ? `, each with ${new Intl.ListFormat("en-GB").format(names)}` : "";
 }
 
@@ -102,7 +107,7 @@ async function check(title, list) {
     $("checked"),
     notice(
       "good",
-      `${title}: ${several(listing.count, "number")} of ${listing.length} characters, with no repeat${also(listing)}.`,
+      `${title}: ${several(listing.count, "number")} of ${listing.fields[SECRET_KEY] ?? listing.length} characters, with no repeat${also(listing)}.`,
     ),
     passed && notice("warn", passed),
     h(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from inspector.protocol.status import Reconciliation
 from inspector.qa.changes import Period
-from inspector.qa.exports import reprint_bytes, table_bytes
+from inspector.qa.exports import table_bytes
 from inspector.records.journal_reader import JournalReader
 
 _COUNTS = ("ordered", "passed", "rejected", "never_seen", "unlisted")
@@ -30,5 +30,6 @@ def report(data: Path, job_id: int | None, period: Period) -> str:
 
 
 def reprint(data: Path, job_id: int, suffix: str) -> bytes:
-    with JournalReader(data) as journal:
-        return reprint_bytes(journal.reconcile(job_id)[1], suffix)
+    from inspector.qa.history import reprint_list
+
+    return reprint_list(data, job_id, suffix)

@@ -22,10 +22,10 @@ from inspector.jobs.numbers import clean_number, clean_value
 from inspector.protocol.requests import Look, Note, Number, Picture, Seq
 from inspector.protocol.verdict import Verdict, now
 from inspector.qa.retraining import add_scans
-from inspector.records.files import write_sealed
 from inspector.records.images import encode_image
 from inspector.records.journal_reader import JournalReader
 from inspector.records.products import Library
+from inspector.secrecy.aliases import is_alias
 from inspector.vision.model import NUMBER
 
 Text = Annotated[str, Body(embed=True)]
@@ -108,15 +108,16 @@ def scan_routes(feed: Feed, uploads: Uploads, benches: Benches) -> APIRouter:
         request: Request,
     ) -> dict[str, Any]:
         """What the camera sees now, with no label, or the latest card, with what was expected of it."""
-        reply = feed.ask(Look() if of == "view" else Picture(view="raw"), _CAMERA_TIMEOUT_S)
+        wanted = Look(sealed=True) if of == "view" else Picture(view="raw", sealed=True)
+        reply = feed.ask(wanted, _CAMERA_TIMEOUT_S)
         if not reply["image"]:
             raise InputError("The camera has given no frame yet.")
         card = Verdict.model_validate(reply["verdict"]) if of == "card" else None
         name = f"card-{card.seq}.png" if card else f"capture-{now():%y%m%d-%H%M%S}.png"
-        expected = card.expected_record if card else None
+        expected = card.expected_record if card and not is_alias(card.expected or "") else None
         label = {NUMBER: expected} if isinstance(expected, str) else expected
         with uploads.used_up() as incoming:
-            write_sealed(incoming / name, b64decode(reply["image"]))
+            (incoming / name).write_bytes(b64decode(reply["image"]))  # sealed by the station
             return take(bench, request, incoming, {name: label} if label else {})
 
     @routes.post("/label")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from inspector.errors import InputError
+from inspector.jobs.store import StoredList
 from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict
 from inspector.records.recording import MANIFEST, MARKER
@@ -75,8 +76,11 @@ def verdicts_bytes(verdicts: Iterable[Verdict], suffix: str) -> bytes:
     return file.getvalue()
 
 
-def reprint_bytes(numbers: Iterable[str], suffix: str) -> bytes:
-    """A list that loads as a job."""
+def reprint_bytes(numbers: Iterable[str], suffix: str, order: StoredList | None = None) -> bytes:
+    """A list that loads as a job. For an `order` of aliases, which no printer knows, it adds the records."""
+    if order is not None:
+        records = {alias: record for record, alias in enumerate(order, 1)}
+        return table_bytes(["number", "record"], ([alias, records[alias]] for alias in numbers), suffix)
     return table_bytes(["number"], ([number] for number in numbers), suffix)
 
 

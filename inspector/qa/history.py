@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from inspector.errors import InputError
+from inspector.jobs.store import StoredList
 from inspector.line.models import kept_model
 from inspector.protocol.status import Job
 from inspector.protocol.verdict import Verdict
@@ -111,9 +112,16 @@ def export_verdicts(data: Path, out: Path, job: int | str | None = None) -> None
 def export_reprints(data: Path, out: Path, job: int | str | None = None) -> None:
     """The numbers that a job, by default the last, ordered and has not passed."""
     with JournalReader(data) as journal:
-        _, numbers = journal.reconcile(choose_job(journal, job or "last").id)
+        job_id = choose_job(journal, job or "last").id
         check_output(out, TABLE_SUFFIXES, _job_files(journal))
-    write_atomically(out, reprint_bytes(numbers, out.suffix))
+    write_atomically(out, reprint_list(data, job_id, out.suffix))
+
+
+def reprint_list(data: Path, job_id: int, suffix: str) -> bytes:
+    with JournalReader(data) as journal:
+        account, numbers = journal.reconcile(job_id)
+    order = account.job.order
+    return reprint_bytes(numbers, suffix, StoredList(data, order) if order and order.has_aliases else None)
 
 
 def _job_files(journal: JournalReader) -> list[Path]:

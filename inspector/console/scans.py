@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from inspector.console.uploads import plain_name
 from inspector.errors import InputError
 from inspector.jobs.tables import read_bytes
-from inspector.records.files import write_sealed
+from inspector.records.files import replace_file, write_sealed
 from inspector.records.images import image_names, is_image_name, load_image, read_image_file
 from inspector.records.scans import LABELS, labels_bytes
 from inspector.vision.lengths import MIN_LENGTH
@@ -101,7 +101,7 @@ class Scans:
         """Move sealed files in under these names, and give these scans, new or not, their labels."""
         with self._lock:
             for name, source in files.items():
-                source.replace(self.folder / name)
+                replace_file(source, self.folder / name)
             key, merged = self._key_with(labels), self._labels() | dict(labels)
             self._write({name: _keyed(label, key) for name, label in merged.items()})
             for name in files.keys() | labels.keys():

@@ -18,7 +18,7 @@ from inspector.console.wording import Wording
 from inspector.errors import InputError
 from inspector.line.process import IDLE, Child, report
 from inspector.protocol.job_columns import JobColumns
-from inspector.records.files import write_atomically
+from inspector.records.files import replace_file, write_atomically
 from inspector.records.model_file import read_model
 from inspector.records.scans import LABELS
 
@@ -150,8 +150,8 @@ class Training:
         """The record goes first and comes last, so that it never describes another model."""
         self.candidate = None
         self._record.unlink(missing_ok=True)
-        self._draft.replace(self.model)
-        self._draft.with_suffix(".model.html").replace(self.report)
+        replace_file(self._draft, self.model)
+        replace_file(self._draft.with_suffix(".model.html"), self.report)
         write_atomically(self._record, candidate.model_dump_json().encode())
         self.candidate = candidate
 

@@ -15,6 +15,7 @@ from inspector.errors import InputError
 from inspector.jobs.tables import MAX_LIST_BYTES
 from inspector.records.files import write_sealed
 from inspector.records.images import MAX_IMAGE_BYTES
+from inspector.system import system
 
 MAX_FILE_BYTES = max(MAX_IMAGE_BYTES, MAX_LIST_BYTES)
 MAX_FILES = 2_000
@@ -92,7 +93,8 @@ def upload_routes(uploads: Uploads) -> APIRouter:
 
 def plain_name(name: str) -> str:
     """`name`, if it can mean nothing but a visible file directly in a folder."""
-    if not re.fullmatch(r"[^./\\][^/\\]*", name) or re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", name):
+    unprintable = re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", name)
+    if not re.fullmatch(r"[^./\\][^/\\]*", name) or unprintable or system.is_reserved(name):
         raise InputError(f"{name[:80]!r} is not a plain file name. Rename the file.")
     if len(name.encode()) > _MAX_NAME_BYTES:
         raise InputError(f"The file name that begins {name[:40]!r} is too long. Rename the file.")

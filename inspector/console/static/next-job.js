@@ -66,7 +66,7 @@ function chooseJob(start, overlaps) {
     ["Reprint", load("reprint"), ""],
     ["Amend the order", load("amend")],
   ];
-  openDialog("Continue a job", [help, jobs], choices);
+  openDialog("Continue a job", [help, open?.order_position && interruption(), jobs], choices);
 }
 
 function confirmReuse(start, passed) {

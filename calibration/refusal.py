@@ -1,7 +1,6 @@
 """Why teaching stops, with a picture of what it saw."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping
 
 import cv2
 import numpy as np
@@ -11,9 +10,9 @@ from calibration.held_out import Located
 from calibration.scans import Scan
 from calibration.second_reader import SecondReader
 from inspector.errors import InputError
+from inspector.secrecy.illegible import illegible
 from inspector.vision.card.field_result import cell_boxes, outline_around
 from inspector.vision.drawing import annotate
-from inspector.vision.kernels.arrays import GreyImage
 from inspector.vision.print_model import Layout
 
 _MOST_NAMED = 12
@@ -32,27 +31,19 @@ def listing(faults: Mapping[str, str]) -> str:
     return "".join(f"\n  {line}" for line in lines)
 
 
-def covered(frame: GreyImage, outlines: Sequence[NDArray[Any]]) -> GreyImage:
-    """With these places painted over, as they may show a secret."""
-    picture = frame.copy()
-    for outline in outlines:
-        cv2.fillConvexPoly(picture, np.rint(outline).astype(np.int32), (128,))
-    return picture
-
-
 def text_picture(scan: Scan, reader: SecondReader, secretive: bool) -> NDArray[np.uint8]:
-    """A scan with each line of text outlined, and also covered if any could be a secret."""
+    """A scan with each line of text outlined. None is legible, as any could be a secret."""
     outlines = [line.box.corners for line in reader.lines(scan)]
-    return annotate(covered(scan.load(), outlines if secretive else []), outlines, (), outline=True)
+    tallest = max((min(cv2.minAreaRect(np.asarray(one, np.float32))[1]) for one in outlines), default=0)
+    return annotate(illegible(scan.load(), tallest), outlines, (), outline=True)
 
 
 def cells_picture(located: Located, layout: Layout, positions: Collection[int] = ()) -> NDArray[np.uint8]:
-    """One print with its cells. All else is covered if it could be a secret."""
+    """One print with its cells. It is legible only if it is a key that is no secret, and nothing else is."""
     scan, boxes = located.scan, cell_boxes(located.detection.poses, layout.widths)
     frame = scan.load()
-    if len(scan.labels) > 1:
-        around = cv2.fillConvexPoly(
-            np.zeros_like(frame), np.rint(outline_around(boxes)).astype(np.int32), (1,)
-        )
-        frame = np.where((around > 0) & scan.is_key, frame, np.uint8(128))
-    return annotate(frame, boxes, positions, crop=True, outline=True)
+    picture = illegible(frame, float(np.hypot(*(boxes[0, 3] - boxes[0, 0]))))
+    if scan.is_key:
+        around = np.rint(outline_around(boxes)).astype(np.int32)
+        picture = np.where(cv2.fillConvexPoly(np.zeros_like(frame), around, (1,)) > 0, frame, picture)
+    return annotate(picture, boxes, positions, crop=True, outline=True)

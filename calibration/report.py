@@ -35,7 +35,10 @@ def render_report(training: Training, name: str) -> str:
         model=model,
         defects=DEFECTS,
         design=pages.picture(_shrunk(training.picture), ".jpg"),
-        prints=[_print_part(lesson, training.threshold) for lesson in training.lessons],
+        prints=[
+            _print_part(lesson, training.threshold, lesson.field in model.secrecy.secrets)
+            for lesson in training.lessons
+        ],
     )
 
 
@@ -43,25 +46,26 @@ def _boxes(lesson: Lesson, index: int = 0) -> NDArray[Any]:
     return cell_boxes(lesson.located[index].detection.poses, lesson.taught.model.layout.widths)
 
 
-def _is_key(lesson: Lesson) -> bool:
-    return lesson.located[0].scan.is_key
-
-
 def _shrunk(picture: NDArray[np.uint8]) -> NDArray[Any]:
     shrink = min(_SCAN_WIDTH_PX / max(picture.shape), 1)
     return cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
 
 
-def _print_part(lesson: Lesson, threshold: float) -> dict[str, Any]:
+def _print_part(lesson: Lesson, threshold: float, secret: bool) -> dict[str, Any]:
     model, selector = lesson.taught.model, lesson.taught.classifiers.selector
     cells = mean_shapes(model.glyphs)[:, OWN, CELL_TOP:-CELL_TOP].swapaxes(1, 2)
-    counts = scan_counts([one.scan for one in lesson.located])
+    first = lesson.located[0].scan
+    counts = dict[str, int]() if secret else scan_counts([one.scan for one in lesson.located])
     return {
         "lesson": lesson,
-        "number": pages.picture(_close_up(lesson)),
-        "caption": lesson.located[0].scan.number if _is_key(lesson) else "The mean of the scans",
+        "number": pages.picture(_close_up(lesson, secret)),
+        "caption": "It is secret" if secret else first.number if first.is_key else "The mean of the scans",
         "cells": [
-            (character, counts[character], pages.picture((255 * (1 - np.clip(cell, 0, 1))).astype(np.uint8)))
+            (
+                character,
+                counts.get(character),
+                pages.picture((255 * (1 - np.clip(cell, 0, 1))).astype(np.uint8)),
+            )
             for character, cell in zip(model.alphabet, cells, strict=True)
         ],
         "information": _pixel_map(selector.information_, "bits"),
@@ -72,9 +76,9 @@ def _print_part(lesson: Lesson, threshold: float) -> dict[str, Any]:
     }
 
 
-def _close_up(lesson: Lesson) -> NDArray[np.uint8]:
-    """The cells on the first scan if they are the key's, and otherwise on the mean of the scans."""
-    if _is_key(lesson):
+def _close_up(lesson: Lesson, secret: bool) -> NDArray[np.uint8]:
+    """The cells on the first scan if they are the key's or a secret's, and otherwise on the scans' mean."""
+    if secret or lesson.located[0].scan.is_key:
         return cells_picture(lesson.located[0], lesson.taught.model.layout)
     boxes, (height, width) = _boxes(lesson), lesson.located[0].frame_shape
     total = np.zeros((height, width), np.float32)

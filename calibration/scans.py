@@ -27,6 +27,7 @@ class Scan:
     record: Mapping[str, str] = field(default_factory=dict, repr=False)  # all its labels, if they are named
     colour: Callable[[], NDArray[np.uint8]] | None = None  # the frame as it is stored, which may be BGR
     is_key: bool = True  # whether `number` may be quoted; any other field may be a secret
+    secret_key: bool = False  # then no label may be quoted
 
     @property
     def labels(self) -> Mapping[str, str]:
@@ -35,9 +36,8 @@ class Scan:
 
     def of(self, name: str) -> "Scan":
         """The same scan, with this field as its number."""
-        return replace(
-            self, number=self.labels[name], record=self.labels, is_key=name == next(iter(self.labels))
-        )
+        is_key = name == next(iter(self.labels)) and not self.secret_key
+        return replace(self, number=self.labels[name], record=self.labels, is_key=is_key)
 
     def labelled(self, record: Mapping[str, str]) -> "Scan":
         return replace(self, number=next(iter(record.values()), ""), record=record)

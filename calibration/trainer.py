@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from calibration.borrowing import borrow
+from calibration.concealing import Columns, concealed, has_secret_key
 from calibration.design.assembly import DesignOptions, TaughtPrint, assemble
 from calibration.held_out import METHODS, Located, Taught, Trial, hold_out, teach
 from calibration.limits import fit_limits
@@ -100,19 +101,24 @@ def train(
     progress: OnProgress = lambda stage, done, total: None,
     *,
     fields: Sequence[str] = (),
+    secret: Sequence[str] = (),
     job: Job | None = None,
     design: DesignOptions = _CHECKED,
 ) -> Training:
     """The same scans always give the same model. Raises InputError if they cannot give a safe one.
 
     `fields` must all be found, and the first is the key; by default, every column that is printed is a field.
-    With a `job`, which is each column's values, the scans need no labels.
+    With a `job`, which is each column's values, the scans need no labels. `secret` adds to the fields whose
+    names say that they are.
     """
     if method not in ("auto", *METHODS):
         raise InputError(f"the method must be auto, pixels or qr, not {method!r}")
     if not 0 < threshold <= 1:
         raise InputError(f"the threshold must be above 0 and at most 1, not {threshold}")
     check_enough(scans)
+    columns = job or _columns(scans)
+    if has_secret_key({name: columns.get(name, ()) for name in fields or columns}, secret):
+        scans = [replace(scan, is_key=False, secret_key=True) for scan in scans]
     reader = SecondReader(region)
     with threadpool_limits(1):  # threads would add up in an order of their own
         left_out: dict[str, str] = {}
@@ -128,7 +134,10 @@ def train(
         progress("Teaching the design", 0, 1)
         prints = [TaughtPrint(one.field, one.using(method), one.poses) for one in lessons]
         model, remarks, picture = assemble(used, prints, list(used[0].labels), reader.outlines(used), design)
+        model = concealed(model, _columns(used), secret)
         notes = [why, *_found_nowhere(used, model, required=bool(fields)), *remarks]
+        if secrets := [name for name in model.names if name in model.secrecy.secrets]:
+            notes.append(f"Secret, and so never stored or shown: {', '.join(secrets)}.")
         progress("Proving the model", 0, 1)
         for one in lessons:
             check_cells(one.field, one.title, one.using(method), one.located, reader)
@@ -140,6 +149,10 @@ def train(
         prefix = f"{one.title}: " if len(lessons) > 1 else ""
         notes += [prefix + note for note in notes_on(one.using(method), one.trials, one.scores[method])]
     return Training(model, lessons, threshold, used, vetted.left_out, notes, picture)
+
+
+def _columns(scans: Sequence[Scan]) -> Columns:
+    return {name: [scan.labels.get(name, "") for scan in scans] for name in scans[0].labels}
 
 
 def _teach(vetted: Vetted, threshold: float, progress: OnProgress) -> list[Lesson]:

@@ -37,6 +37,10 @@ def train(
         str | None,
         typer.Option(metavar="KEY,NAME,…", help="The columns to check; by default, all that are printed."),
     ] = None,
+    secret: Annotated[
+        str | None,
+        typer.Option(metavar="NAME,…", help="Fields to keep secret, besides those named like one."),
+    ] = None,
     job: Annotated[
         Path | None, typer.Option(help="In place of labels: the job whose cards the scans are, in any order.")
     ] = None,
@@ -65,6 +69,7 @@ def train(
     from inspector.jobs.lists import read_list, read_records
 
     names = _parse_fields(fields) if fields is not None else []
+    secrets = _parse_fields(secret, "--secret") if secret is not None else []
     labelled = unlabelled_scans_in(scans) if job else scans_in(scans, labels, names)
     listed = (read_list(job, names, layout) if names else read_records(job, layout)) if job else None
     values = {listed.key: listed.numbers} | listed.others if listed else None
@@ -79,7 +84,15 @@ def train(
         design = DesignOptions(not no_design, tolerance, px_per_mm)
         with _picture_of_refusal(out.with_name(f"{out.name}.refused.png")):
             training = trainer.train(
-                labelled, method, threshold, hint, progress, fields=names, job=values, design=design
+                labelled,
+                method,
+                threshold,
+                hint,
+                progress,
+                fields=names,
+                secret=secrets,
+                job=values,
+                design=design,
             )
         progress("Writing the report", 0, 1)
         page, report = render_report(training, out.name), out.with_name(f"{out.name}.html")
@@ -136,12 +149,12 @@ def _picture_of_refusal(path: Path) -> Iterator[None]:
         raise InputError(f"{refusal}\n{path} shows what teaching saw") from refusal
 
 
-def _parse_fields(text: str) -> list[str]:
+def _parse_fields(text: str, option: str = "--fields") -> list[str]:
     from inspector.jobs.tables import column_name
 
     names = [column_name(name) for name in text.split(",")]
     if not all(names) or len(set(names)) < len(names):
-        raise InputError(f"--fields takes each column's name once, such as iccid,pin,puk, not {text!r}")
+        raise InputError(f"{option} takes each column's name once, such as iccid,pin,puk, not {text!r}")
     return names
 
 

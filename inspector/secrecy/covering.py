@@ -105,12 +105,11 @@ def _face(result: Result, model: Model) -> Floats2 | None:
 
 def _places(result: Result, model: Model, pose: CardPose) -> tuple[list[Floats2], list[Floats2]]:
     """In the frame: where the secret prints belong, and where print that is no field's may be."""
-    holds = [{one.field} for one in model.prints if len(one.poses)]
-    holds += [{part.field for part in code.parts} for code in model.codes]
-    secret = (one for one, own in zip(model.outlines, holds, strict=True) if own & model.secrecy.secrets)
     margin_mm = _AROUND_STRAYING_MM if result.reading.fault else _AROUND_UNCLAIMED_MM
     unclaimed = (_grown(one, margin_mm) for one in (*model.unclaimed, *model.varying))
-    return [transform(one, pose) for one in secret], [transform(one, pose) for one in unclaimed]
+    return [transform(one, pose) for one in model.secret_outlines], [
+        transform(one, pose) for one in unclaimed
+    ]
 
 
 def _last_digits(result: Result, model: Model) -> list[Floats2]:

@@ -109,6 +109,13 @@ class Model:
         cells = (cell_boxes(one.poses, one.model.layout.widths) for one in self.prints if len(one.poses))
         return *map(outline_around, cells), *(code.corners for code in self.codes)
 
+    @cached_property
+    def secret_outlines(self) -> tuple[Floats2, ...]:
+        """Of the text prints of secret fields, and of the codes that hold one."""
+        holds = [{one.field} for one in self.prints if len(one.poses)]
+        holds += [{part.field for part in code.parts} for code in self.codes]
+        return tuple(one for one, own in zip(self.outlines, holds, strict=True) if own & self.secrecy.secrets)
+
     @property
     def tolerance(self) -> tuple[float, float] | None:
         """In millimetres and degrees, of the print that has least; None if places are not checked."""

@@ -1,0 +1,75 @@
+"""Marking a model's secret fields, and taking out of it what the scans' own secrets have left there."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from inspector.errors import InputError
+from inspector.secrecy.aliases import are_payment_cards
+from inspector.vision.card.design import Artwork
+from inspector.vision.card.places import inverse, transform
+from inspector.vision.kernels.arrays import Floats2
+from inspector.vision.model import Model
+from inspector.vision.print_model import CELL_TOP, GLYPH_WIDTH, PrintModel
+from inspector.vision.secrecy import is_secret_name
+
+Columns = Mapping[str, Sequence[str]]  # each one's values, the likeliest key first
+
+_MARGIN = 2  # points of the grid around a print
+_GHOST_PX = 3.0  # of blur, in cell pixels; nothing of a character's shape outlasts it
+_CELL_ROWS = slice(CELL_TOP - 1, 1 - CELL_TOP)
+
+
+def has_secret_key(columns: Columns, secret: Sequence[str]) -> bool:
+    """Raises InputError if a `secret` name is no column, since a misspelt one would hide nothing."""
+    if unknown := [name for name in secret if name not in columns]:
+        raise InputError(f"--secret names {', '.join(unknown)}, and the columns are {', '.join(columns)}")
+    key = next(iter(columns), "")
+    return key in secret or is_secret_name(key) or are_payment_cards(key, columns.get(key, ()))
+
+
+def concealed(model: Model, columns: Columns, secret: Sequence[str]) -> Model:
+    key, *others = model.names
+    paying = {name for name in model.names if are_payment_cards(name, columns[name])}
+    named = [name for name in model.names if name in secret or (name in others and name in paying)]
+    model = replace(model, secret=tuple(named), payment=key in paying)
+    prints = (
+        one._replace(model=_without_ghosts(one.model, columns[one.field]))
+        if one.field in model.secrecy.secrets
+        else one
+        for one in model.prints
+    )
+    model = replace(model, prints=tuple(prints))
+    if model.artwork and (outlines := [*model.secret_outlines, *model.unclaimed]):
+        model = replace(model, artwork=_without(model.artwork, outlines))
+    return model
+
+
+def _without_ghosts(model: PrintModel, values: Sequence[str]) -> PrintModel:
+    """A character that most scans share leaves its outline in the background that was learned behind it."""
+    layout, glyphs, backdrop = model.layout, model.glyphs, model.backdrop
+    shared = np.array([2 * max(Counter(each).values()) > len(values) for each in zip(*values, strict=True)])
+    if not shared.any():
+        return model
+    behind = shared[layout.owners] & (abs(layout.offsets) <= GLYPH_WIDTH / 2 * layout.widths[layout.owners])
+    artwork = glyphs.artwork.copy()
+    artwork[behind, _CELL_ROWS] = ndimage.gaussian_filter(artwork, _GHOST_PX)[behind, _CELL_ROWS]
+    backdrop = backdrop._replace(picture=ndimage.gaussian_filter(backdrop.picture, _GHOST_PX))
+    return replace(model, glyphs=glyphs._replace(artwork=artwork), backdrop=backdrop)
+
+
+def _without(artwork: Artwork, outlines: Sequence[Floats2]) -> Artwork:
+    """The median of the scans shows the characters that they share. Nothing is checked there."""
+    appearance = artwork.appearance
+    brightness, to_grid = appearance.brightness.copy(), inverse(artwork.grid)
+    for outline in outlines:
+        inside = np.zeros(brightness.shape, np.uint8)
+        cv2.fillConvexPoly(inside, np.rint(transform(outline, to_grid)).astype(np.int32), (1,))
+        blank = ndimage.binary_dilation(inside, iterations=_MARGIN) & (appearance.weights == 0)
+        if blank.any():
+            brightness[blank] = np.median(brightness[ndimage.binary_dilation(blank) & ~blank])
+    return artwork._replace(appearance=appearance._replace(brightness=brightness))

@@ -164,7 +164,7 @@ def _printed_column(scans: Sequence[Scan], job: Job, reader: SecondReader) -> Co
     raise Refusal(
         "the scans show no record of the job. Check that it is their job and that the characters are at least"
         " 7 pixels tall, or teach from labels",
-        text_picture(scans[0], reader, secretive=len(job) > 1),
+        text_picture(scans[0], reader),
     )
 
 

@@ -31,7 +31,7 @@ def listing(faults: Mapping[str, str]) -> str:
     return "".join(f"\n  {line}" for line in lines)
 
 
-def text_picture(scan: Scan, reader: SecondReader, secretive: bool) -> NDArray[np.uint8]:
+def text_picture(scan: Scan, reader: SecondReader) -> NDArray[np.uint8]:
     """A scan with each line of text outlined. None is legible, as any could be a secret."""
     outlines = [line.box.corners for line in reader.lines(scan)]
     tallest = max((min(cv2.minAreaRect(np.asarray(one, np.float32))[1]) for one in outlines), default=0)

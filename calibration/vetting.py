@@ -133,7 +133,7 @@ def _discover(scans: Sequence[Scan], reader: SecondReader, progress: OnProgress)
     if prints := discover(scans, reader, partial(progress, "Finding the number")):
         return prints
     read = list(filter(reader.has_read, scans))
-    picture = text_picture(read[0], reader, secretive=len(read[0].labels) > 1)
+    picture = text_picture(read[0], reader)
     swapped = {
         scan.name: f"it shows the label of {other.name}"
         for scan in read[:MIN_SCANS]

@@ -19,6 +19,7 @@ from inspector.vision.model import Model
 from tests.support import DEMO_MODEL, INSPECTOR, INTERRUPTIBLE, WINDOWS, end, free_port, wait_for
 
 SLOW_START_S = 200  # the first start on a loaded machine compiles the kernels
+USER = psutil.Process().username()
 
 
 def good_cards(count, seed=0):

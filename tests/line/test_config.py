@@ -12,10 +12,11 @@ from tests.support import ROOT
 
 PLAIN = 'model = "línea.model"\n[camera]\nkind = "folder"\npath = "frames"\n'
 EXAMPLES = sorted((ROOT / "configs").glob("*.toml"))
+PLANT = Path("/plant").absolute()
 
 
 def parse(text):
-    return parse_config(text, Path("/plant/line.toml"))
+    return parse_config(text, PLANT / "line.toml")
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)
@@ -27,14 +28,14 @@ def test_the_manual_names_every_key():
     schema = LineConfig.model_json_schema()
     tables = [table for table in (schema, *schema["$defs"].values()) if "properties" in table]
     named = set(
-        re.findall(r"\w+", "".join(re.findall("`.+?`", (ROOT / "docs/configuration.md").read_text())))
+        re.findall(r"\w+", "".join(re.findall("`.+?`", (ROOT / "docs/configuration.md").read_text("utf-8"))))
     )
     assert {key for table in tables for key in table["properties"]} <= named
 
 
 def test_paths_are_relative_to_the_file():
     config = parse(PLAIN + "[job]\nfile = 'jobs\\today.csv'")
-    assert (config.data, config.job.file) == (Path("/plant/var"), Path("/plant/jobs/today.csv"))
+    assert (config.data, config.job.file) == (PLANT / "var", PLANT / "jobs/today.csv")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

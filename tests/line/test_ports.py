@@ -7,6 +7,7 @@ import pytest
 from inspector.errors import InputError
 from inspector.line import ports
 from tests.line.rig import Line
+from tests.support import WINDOWS
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def config(tmp_path, monkeypatch):
 @pytest.mark.parametrize("deleted", ["data", "private"])
 def test_deleting_a_lines_files_admits_no_second_line(config, deleted):
     with ports.claim(config):
-        shutil.rmtree(getattr(config, deleted))
+        shutil.rmtree(getattr(config, deleted), ignore_errors=WINDOWS)
         with pytest.raises(InputError, match="already running"), ports.claim(config):
             pass
 

@@ -7,6 +7,7 @@ import pytest
 
 from inspector.errors import InputError
 from inspector.line.process import Child, report, start_worker
+from tests.line.rig import title
 from tests.support import wait_for
 
 
@@ -23,24 +24,23 @@ def test_a_worker_takes_keyword_arguments_and_ignores_modules_in_the_working_fol
 
 
 def test_a_refusal_and_a_death_reach_the_parent(tmp_path):
-    with pytest.raises(InputError, match="absent: No such file"):
+    with pytest.raises(InputError, match=r"absent: \w"):
         start_worker(os.stat, tmp_path / "absent").result()
     with pytest.raises(ChildProcessError, match="ended with status 7"):
         start_worker(os._exit, 7).result()
 
 
 @pytest.mark.parametrize("fork", [False, True])
-def test_children_end_with_a_parent_that_is_killed(fork):
+def test_children_end_with_a_parent_that_is_killed_even_if_they_hang(fork):
     parent = Child("parent", partial(family, fork))
     next(parent.reports())
 
     def sleepers():
-        found = [
-            each for each in psutil.Process().children(recursive=True) if "sleeper" in str(each.cmdline())
-        ]
+        found = [each for each in psutil.Process().children(recursive=True) if "sleeper" in title(each)]
         return len(found) == 2 and found
 
     children = wait_for(sleepers)
+    children[0].suspend()
     parent.kill()
     _, alive = psutil.wait_procs(children, 20)
     assert not alive

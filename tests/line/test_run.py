@@ -1,7 +1,6 @@
 """`inspector run` with a folder camera, as a whole."""
 
 import json
-import os
 import signal
 import socket
 import time
@@ -75,8 +74,8 @@ def test_a_folder_is_played_once_and_its_job_is_known_by_its_content(tmp_path):
 def test_after_a_slip_the_folder_waits_through_a_restart_until_it_is_cleared(tmp_path):
     line = Line(tmp_path, good_cards(20))
     (tmp_path / "frames/card_4.bmp").unlink()
-    (tmp_path / "frames/card_20.bmp").rename(tmp_path / os.fsdecode(b"frames/card_20_not_utf8_\xf6.bmp"))
-    line.start(until=lambda status: status.stop).stop(signal.SIGKILL)
+    (tmp_path / "frames/card_20.bmp").rename(tmp_path / "frames/card_20_not_utf8_\udcf6.bmp")
+    line.start(until=lambda status: status.stop).kill()
     with line:
         line.wait(lambda status: not status.camera)
         time.sleep(0.3)

@@ -18,6 +18,7 @@ from inspector.line.modbus.server import MAX_CONNECTIONS, main
 from inspector.line.modbus.settings import ModbusSettings
 from inspector.line.plc.writer import IDLE_S
 from inspector.line.process import Child
+from inspector.protocol.endpoints import bind_to
 from inspector.protocol.registers import Control, Orders, Signal, ToPlc
 from inspector.protocol.status import Status
 from tests.line.rig import Line
@@ -186,10 +187,10 @@ def test_a_heartbeat_alone_does_not_make_the_gateway_ready_for_triggers(tmp_path
             return client.read_holding_registers(ToPlc.START).registers[0] & Signal.TRIGGER_READY
 
         client.write_register(0, 0)
-        publish.bind(config.local("publish"))
+        bind_to(publish, config.local("publish"))
         assert publish.poll(60_000)  # the gateway has subscribed
         assert not any(ready() for _ in range(20))
-        control.bind(config.local("control"))
+        bind_to(control, config.local("control"))
         assert wait_for(ready)
 
 

@@ -1,20 +1,19 @@
 """The control socket of one triggered line, whose tests run in any order."""
 
 import base64
-import getpass
 import json
-import resource
 import threading
 import time
 
+import psutil
 import pytest
 import zmq
 
 from inspector.protocol.client import Client, Refused, connect
 from inspector.protocol.requests import Trigger
 from inspector.records.images import decode_image
-from tests.line.rig import Line, good_cards, other_model, write_numbers
-from tests.support import DEMO_MODEL, inspector
+from tests.line.rig import USER, Line, good_cards, other_model, write_numbers
+from tests.support import DEMO_MODEL, WINDOWS, inspector
 
 DEADLINE_MS = 1500  # that no loaded machine misses
 
@@ -43,7 +42,7 @@ def test_a_change_is_journalled_under_the_local_user_whatever_it_claims(line):
     for endpoint in line.control, line.config.local("control"):
         with Client(endpoint) as client, line.journal() as journal:
             client.ask({"op": "note", "what": "checked", "by": "QA manager"})
-            assert journal.events(1)[0].by == f'local user {getpass.getuser()}, who says "QA manager"'
+            assert journal.events(1)[0].by == f'local user {USER}, who says "QA manager"'
 
 
 def test_a_change_whose_premise_no_longer_holds_is_refused(line):
@@ -107,10 +106,11 @@ def test_malformed_and_oversized_requests_get_an_error_and_use_no_card(line):
     assert line.trigger(None, line.number).seq == before + 1
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows cannot limit the size of a process's files")
 def test_nothing_is_published_while_the_journal_cannot_be_written(line):
     station, before = line.processes()["station"], line.status().seq
-    usual = station.rlimit(resource.RLIMIT_FSIZE)
-    station.rlimit(resource.RLIMIT_FSIZE, (0, usual[1]))
+    usual = station.rlimit(psutil.RLIMIT_FSIZE)
+    station.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
     try:
         for _ in range(2):
             with pytest.raises(Refused, match="journal cannot be written"):
@@ -118,7 +118,7 @@ def test_nothing_is_published_while_the_journal_cannot_be_written(line):
         status = line.status()
         assert (status.ready, status.state, status.seq) == (False, "no_journal", before)
     finally:
-        station.rlimit(resource.RLIMIT_FSIZE, usual)
+        station.rlimit(psutil.RLIMIT_FSIZE, usual)
     line.wait(lambda status: status.ready)
     verdict = line.trigger(None, line.number)
     assert (verdict.seq, verdict.reason) == (before + 1, "ok")

@@ -15,7 +15,7 @@ from inspector.records.journal_audit import audit
 from inspector.records.journal_reader import JournalReader
 from tests.line.rig import Line, good_cards
 from tests.line.station.test_ledger import Bench
-from tests.support import inspector, wait_for
+from tests.support import WINDOWS, inspector, wait_for
 
 JOURNAL = "journal.sqlite"
 
@@ -66,6 +66,10 @@ def restore_folder(bench):
 @pytest.mark.parametrize("running", [False, True])
 @pytest.mark.parametrize("mishap", [delete, empty, overwrite, rename, restore_by_sqlite, restore_folder])
 def test_a_loss_stops_the_station_until_it_is_accepted_and_no_seq_is_given_twice(bench, mishap, running):
+    if WINDOWS and running and mishap in (delete, rename, restore_folder):
+        with pytest.raises(PermissionError):  # because it is open
+            mishap(bench)
+        return
     identity = bench.ledger.journal.identity()
     if running:
         bench.ledger.journal.tidy(rows=0)
@@ -187,7 +191,10 @@ def test_a_line_is_backed_up_loses_its_journal_and_is_restored_and_a_subscriber_
             card()
             assert "already running" in inspector("restore", tmp_path / "backup", line.path).stderr
             assert inspector("audit", line.config.data, "--head", line.status().head).returncode == 0
-            (line.config.data / JOURNAL).unlink()
+            if WINDOWS:  # where an open file cannot be deleted
+                (line.config.data / JOURNAL).write_bytes(b"")
+            else:
+                (line.config.data / JOURNAL).unlink()
             assert line.wait(lambda status: status.stop).model
             assert card() == (3, "", "stopped")
         assert "replaced-" in inspector("restore", tmp_path / "backup", line.path).stdout

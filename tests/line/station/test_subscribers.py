@@ -1,6 +1,5 @@
 """Subscribers, and the keys that admit them."""
 
-import getpass
 import re
 import shutil
 import signal
@@ -11,8 +10,8 @@ import zmq
 
 from inspector.protocol.client import Client, NoAnswer, Subscriber, connect
 from inspector.protocol.keys import make_keys
-from tests.line.rig import Line, good_cards
-from tests.support import inspector, wait_for
+from tests.line.rig import USER, Line, good_cards
+from tests.support import WINDOWS, inspector, wait_for
 
 BURST = 6000  # more than the queues between a station and a subscriber hold
 
@@ -79,7 +78,7 @@ def test_with_keys_only_their_holders_are_heard_or_told(tmp_path):
     keys, stranger = tmp_path / "keys/client", tmp_path / "other/client"
     make_keys(stranger.parent)
     (stranger / "station.key").write_bytes((keys / "station.key").read_bytes())
-    assert (keys / "client.key_secret").stat().st_mode & 0o077 == 0
+    assert WINDOWS or (keys / "client.key_secret").stat().st_mode & 0o077 == 0
 
     with Line(tmp_path, good_cards(3), zmq={"keys": "keys/station"}) as line:
         with Subscriber(line.publish, keys=keys, seq=0) as admitted:
@@ -88,7 +87,7 @@ def test_with_keys_only_their_holders_are_heard_or_told(tmp_path):
             client.ask({"op": "note", "what": "checked", "by": "QA manager"})
             assert re.fullmatch(r'key client \(.{8}\), who says "QA manager"', journal.events(1)[0].by)
             line.ask("note", what="checked")
-            assert journal.events(1)[0].by == f"local user {getpass.getuser()}"
+            assert journal.events(1)[0].by == f"local user {USER}"
         for wrong in None, stranger:
             with Subscriber(line.publish, keys=wrong) as refused, Client(line.control, wrong, 0.7) as client:
                 with pytest.raises(NoAnswer):

@@ -22,13 +22,15 @@ from inspector.vision.card.difference import difference
 
 _UNCHECKED = 9.0  # a tolerance that no brightness exceeds
 _PRINT_MARGIN_MM = 1.3  # a print may stand this far off before it is misplaced
-_STRAY_MM = 5.0  # one that is misplaced may reach this far
+_STRAY_MM = 3.0  # the marks of one that is misplaced begin within this distance
 _AGREEING = 0.02  # the spread of brightness at which a point has half its weight
-_LEAST_TOLERANCE = 0.045  # of brightness; a stain or a word differs by several times as much
-_SPREADS = 4.0
-_OF_CONTRAST = 0.2  # of the range of brightness around a point, for focus and for what registration leaves
+# A tolerance is a floor, so many spreads, and a share of the contrast around the point. What is fixed differs
+# only by how the camera's pixels fall on it. What wanders, like the die cut, has a long tail.
+_FIXED, _WANDERING = (0.025, 3.0, 0.0), (0.045, 4.0, 0.2)
+_SAMPLING = 0.006, 0.1  # the most spread that a fixed point has: a floor, and a share of the contrast
+_EDGE = 7  # points across the card's outline
 _MIRRORING = 0.06  # an area whose spread is larger has a brightness of its own on each card
-_MOST_EXCESS = 0.08  # brightness times square millimetres; another denomination has twice as much
+_MOST_EXCESS = 0.09  # brightness times square millimetres; another denomination has twice as much
 _CHANGING = 0.02  # an area whose spread is larger could hide the loss of fine lines in its tolerance
 _MIRROR_EDGE = 3  # points, in which its edge shows: dark on one card and light on the next
 _MOST_ASKED = 0.45  # correlation; other artwork stays under it, and a dusty chip above
@@ -109,7 +111,12 @@ def _appearance(stack: Array, checked: Array, face: Array) -> tuple[Appearance, 
         ndimage.binary_opening(spread > _MIRRORING, np.ones((5, 5))), np.ones((5, 5))
     )
     contrast = ndimage.morphological_gradient(brightness, 3)
-    tolerance = _LEAST_TOLERANCE + _SPREADS * ndimage.maximum_filter(spread, 3) + _OF_CONTRAST * contrast
+    wanders = ndimage.uniform_filter(spread - _SAMPLING[1] * contrast, 3) > _SAMPLING[0]
+    wanders = ndimage.maximum_filter(wanders, 5) | (
+        ndimage.morphological_gradient(face.view(np.uint8), _EDGE) > 0
+    )
+    terms = np.dstack([np.ones(spread.shape), ndimage.maximum_filter(spread, 3), contrast])
+    tolerance = np.where(wanders, terms @ _WANDERING, terms @ _FIXED)
     tolerance = np.where(checked & ~mirrors, tolerance, _UNCHECKED).astype(np.float32)
     return Appearance(brightness, np.where(mirrors, 0, usual.weights), tolerance), spread
 
@@ -139,7 +146,9 @@ def _mirrors(stack: Array, spread: Array, checked: Array) -> Iterator[Mirror]:
 def _colours(shares: Array, checked: Array) -> Colours:
     usual = np.median(shares, axis=0)
     spread = spread_of(np.array([tint(one, usual) for one in shares]))
-    return Colours(usual, np.where(checked, _LEAST_TINT + _SPREADS * spread, _UNCHECKED).astype(np.float32))
+    return Colours(
+        usual, np.where(checked, _LEAST_TINT + _WANDERING[1] * spread, _UNCHECKED).astype(np.float32)
+    )
 
 
 def _block_means(points: Array) -> Array:

@@ -3,7 +3,7 @@
 from itertools import product
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from scipy.signal import find_peaks
 
 from calibration.design.overlay import Array, Box, Overlay, median_of
@@ -11,15 +11,19 @@ from calibration.design.overlay import Array, Box, Overlay, median_of
 CARD_MM = 85.6, 53.98
 _SHAPE_ERROR = 0.04  # of the ratio of the sides
 _EDGES_TRIED = 6  # on each side
+_SEEN_BY = 0.3  # of the scans
+_MOST = 25  # the percentile of the steps along a side that is its clarity
+_STRETCH = 9  # points
 _CORNER = 0.08  # of a side, at each end, where the edge is rounded
 _FAINTEST_EDGE = 0.01  # the step in brightness, between neighbouring points, along most of each side
 
 
 def find_outline(overlay: Overlay, inside: Box) -> Box | None:
     """The clearest upright rectangle of a card's shape around a box; None if the scans show none."""
-    usual = median_of(overlay.stack())
-    steps = [abs(np.nan_to_num(np.gradient(usual, axis=axis))) for axis in (1, 0)]
-    steps = [steps[0], steps[1].T]  # each with its edges in columns
+    usual = median_of(overlay.stack(), _SEEN_BY)
+    # Each with its edges in columns. Texture cancels along a stretch, and a straight edge does not.
+    slopes = [np.nan_to_num(np.gradient(view, axis=1)) for view in (usual, usual.T)]
+    steps = [abs(uniform_filter1d(slope, _STRETCH, axis=0)) for slope in slopes]
     within = (np.reshape(inside, (2, 2)) - overlay.grid[:2, 2]) / overlay.pitch_mm
     (lefts, rights), (tops, bottoms) = (_edges(step, *within[:, axis]) for axis, step in enumerate(steps))
     steps = [maximum_filter1d(step, 3, axis=1) for step in steps]
@@ -48,4 +52,4 @@ def _edges(steps: Array, first: float, last: float) -> tuple[list[float], list[f
 
 def _clarity(steps: Array, column: float, start: float, end: float) -> float:
     corner = _CORNER * (end - start)
-    return float(np.median(steps[round(start + corner) : round(end - corner) + 1, round(column)]))
+    return float(np.percentile(steps[round(start + corner) : round(end - corner) + 1, round(column)], _MOST))

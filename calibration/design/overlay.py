@@ -16,7 +16,7 @@ Array = NDArray[Any]
 Box = tuple[float, float, float, float]  # left, top, right and bottom, in design millimetres
 
 GRID_MM = 0.7  # as near as halving the frame comes
-_MAX_POINTS = 400  # along a side of the grid
+_POINTS = 280, 130  # along the grid, at most and at least, before the frame's halving is rounded
 _SEEN_BY = 0.7  # of the scans, for a point to be part of the design
 _ROUNDS = 3
 _EDGE = 6  # points of the grid, over which the finest band still feels an edge
@@ -91,7 +91,8 @@ def lay_over(
     """
     px_per_mm = scale_of(poses)
     size_mm = np.subtract(box[2:], box[:2])
-    wanted_px = px_per_mm * max(GRID_MM, 2**0.5 * size_mm.max() / _MAX_POINTS)
+    # The scale may be a guess, and far out for large characters.
+    wanted_px = px_per_mm * np.clip(GRID_MM, *(size_mm.max() / points for points in _POINTS))
     halvings = max(round(np.log2(wanted_px)), 1)
     pitch_mm = 2**halvings / px_per_mm
     columns, rows = (BLOCK * np.maximum(np.ceil(size_mm / pitch_mm / BLOCK), 1)).astype(int).tolist()
@@ -116,13 +117,13 @@ def lay_over(
     return overlay
 
 
-def median_of(stack: Array) -> Array:
+def median_of(stack: Array, seen_by: float = _SEEN_BY) -> Array:
     """Over the scans; NaN where too few reach."""
     ordered, count = np.sort(stack, axis=0), np.isfinite(stack).sum(axis=0, keepdims=True)
     middle = [
         np.take_along_axis(ordered, index, 0)[0] for index in (np.maximum(count - 1, 0) // 2, count // 2)
     ]
-    return np.where(count[0] >= _SEEN_BY * len(stack), (middle[0] + middle[1]) / 2, np.nan)
+    return np.where(count[0] >= seen_by * len(stack), (middle[0] + middle[1]) / 2, np.nan)
 
 
 def spread_of(differences: Array) -> Array:

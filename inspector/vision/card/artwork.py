@@ -17,6 +17,7 @@ from inspector.vision.reason import Reason
 SPOT = 5  # points of the grid, each way, over which an excess is summed
 MOST_TINT = 0.006  # of a colour's share beyond its tolerance, on average over 3×3 blocks
 _PALEST = 0.6  # of a colour's saturation, under glare
+_WIDESPREAD = 0.05  # of the card: more than a print off its place can cover
 _MOST_MARKED = 8
 CUT_OFF = CardFault(Reason.UNREADABLE, "Too much of the card is outside the frame.", overall=False)
 
@@ -103,17 +104,21 @@ def check_artwork(
         spots, message = _on_grid(tinted), grey if frame.ndim == 2 else "The colours differ from the design."
     else:
         return None
-    return CardFault(Reason.WRONG_DESIGN, message, _outlines(spots, grid), bool(artwork.aloof[spots].any()))
+    return _fault_at(spots, message, grid, artwork)
 
 
 def _on_grid(blocks: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return blocks.repeat(BLOCK, axis=0).repeat(BLOCK, axis=1)
 
 
-def _outlines(spots: NDArray[np.bool_], grid: CardPose) -> Floats3:
-    """In the frame, around the largest groups of spots."""
+def _fault_at(spots: NDArray[np.bool_], message: str, grid: CardPose, artwork: Artwork) -> CardFault:
+    """With the largest groups of spots outlined. A group that reaches a print may be that print's doing."""
     grouped = cv2.dilate(spots.astype(np.uint8), np.ones((3, 3), np.uint8))
-    stats = cv2.connectedComponentsWithStats(grouped)[2][1:]
+    count, groups, stats, _ = cv2.connectedComponentsWithStats(grouped)
+    by_prints = np.count_nonzero(np.bincount(groups[artwork.aloof == 0], minlength=1)[1:])
+    overall = by_prints < count - 1 or artwork.aloof[spots].sum() > _WIDESPREAD * artwork.face.sum()
+    stats = stats[1:]
     largest = stats[np.argsort(-stats[:, cv2.CC_STAT_AREA], kind="stable")[:_MOST_MARKED]]
     corners = largest[:, None, :2] - 0.5 + largest[:, None, 2:4] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-    return transform(corners.reshape(-1, 2).astype(np.float32), grid).reshape(-1, 4, 2)
+    outlines = transform(corners.reshape(-1, 2).astype(np.float32), grid).reshape(-1, 4, 2)
+    return CardFault(Reason.WRONG_DESIGN, message, outlines, bool(overall))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 import zxingcpp
+from numpy.typing import NDArray
 from stdnum import ean
 
 from inspector.vision.card.card_reading import PrintReading
@@ -18,6 +19,8 @@ from inspector.vision.reason import Reason
 
 MARGIN_MM = 3.5  # around a code, for its quiet zone and for finding one that is off its place
 _LINE_MM = 0.5  # between a bar code's scan lines
+_FINER = 1.5  # samples to a pixel along a bar code, as a narrow bar has few
+_NEARBY = 1 / 12  # this share of its length holds both a bar and a space
 _MOST_LINES = 16  # within its height
 _TURNS = 0.0, math.radians(4), math.radians(-4)  # tried in turn, as few lines cross all of a slanted code
 _SPARE_CORRECTION = 0.37  # of a 2D code's error correction; with less unused, it is barely readable
@@ -29,6 +32,8 @@ _PLAIN: dict[str, Any] = {
     "try_invert": False,
     "text_mode": zxingcpp.TextMode.Plain,
 }
+_BINARY = _PLAIN | {"binarizer": zxingcpp.Binarizer.BoolCast}
+_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 
 
 class Decoded(NamedTuple):
@@ -55,7 +60,7 @@ class CodeReader:
         along, down = code.corners[1] - code.corners[0], code.corners[3] - code.corners[0]
         self._size_mm = np.array([np.hypot(*along), np.hypot(*down)], float)
         line_mm = max(_LINE_MM, self._size_mm[1] / _MOST_LINES)
-        self._steps_mm = np.array([code.pixel_mm, line_mm if self._linear else code.pixel_mm])
+        self._steps_mm = np.array([code.pixel_mm / _FINER, line_mm] if self._linear else [code.pixel_mm] * 2)
         # A bar code's quiet zone is up to a tenth of its length.
         extent_mm = self._size_mm * (1 + 0.2 * self._linear, 1) + 2 * MARGIN_MM
         self._shape = np.ceil(extent_mm / self._steps_mm).astype(int).tolist()
@@ -100,7 +105,7 @@ class CodeReader:
             # Along its bars, a bar code has only noise to lose.
             cv2.blur(picture, (self._code.smoothing, 3 if self._linear else self._code.smoothing), picture)
             picture = ~picture if self._code.light else picture
-            decoded = self._scan(picture, view) if self._linear else self._decode_2d(picture, view)
+            decoded = self._scan(picture, view, depth) if self._linear else self._decode_2d(picture, view)
             if best is None or decoded.lines > best.lines:
                 best = decoded._replace(depth=depth, contrast=depth / max(mean, 1))
             if best.lines >= _MOSTLY * self._code.usual_lines:
@@ -122,25 +127,21 @@ class CodeReader:
         extra: Any = found.extra or {}
         return Decoded(found.text, transform(corners_of(found), view), spare=extra.get("UEC", 1.0))
 
-    def _scan(self, picture: GreyImage, view: CardPose) -> Decoded:
-        """Each line is decoded alone. Those that agree give the code's ends, its slant and its middle."""
-        lines = []
-        for y in range(len(picture)):
-            if found := zxingcpp.read_barcode(picture[y : y + 1], formats=self._format, **_PLAIN):
+    def _scan(self, picture: GreyImage, view: CardPose, depth: float) -> Decoded:
+        """Each line is decoded alone. Those that agree give the code's ends and its middle."""
+        bars, lines = _binarised(picture, int(_NEARBY * self._size_mm[0] / self._steps_mm[0]) | 1, depth), []
+        for y in range(len(bars)):
+            if found := zxingcpp.read_barcode(bars[y : y + 1], formats=self._format, **_BINARY):
                 position = found.position
                 lines.append((found.text, y, position.top_left.x, position.top_right.x))
         if not lines:
             return Decoded(None, self._code.corners, lines=0.0)
         text = Counter(line[0] for line in lines).most_common(1)[0][0]
-        rows, starts, ends = np.array([line[1:] for line in lines if line[0] == text], float).T
-        (pixel_mm, line_mm), height_mm = self._steps_mm.tolist(), self._size_mm[1]
-        middles, middle_row, length = (
-            (starts + ends) / 2,
-            rows.sum() / len(rows),
-            (ends - starts).sum() / len(rows),
-        )
-        arms = (rows - middle_row) * line_mm
-        slope = -float(arms @ middles) * pixel_mm / (float(arms @ arms) + 1)  # few lines tell no slant
+        rows = [line[1:] for line in lines if line[0] == text]
+        middle_row, start, end = (sum(column) / len(rows) for column in zip(*rows, strict=True))
+        (pixel_mm, line_mm), height_mm, length = self._steps_mm.tolist(), self._size_mm[1], end - start
+        left, right = sorted([round(start), round(end)])
+        slope = _lean(picture[rows[0][0] : rows[-1][0] + 1, left:right]) * pixel_mm / line_mm
         share = (len(rows) * line_mm + abs(length * pixel_mm * slope)) / height_mm
         # Damage at the top or the bottom leaves lines off the middle, of a code that may be in its place.
         off, hidden = middle_row - (len(picture) - 1) / 2, max(_MOSTLY - share, 0) * height_mm / line_mm
@@ -149,7 +150,7 @@ class CodeReader:
             np.array([length, length * slope * pixel_mm / line_mm]),
             np.array([-slope / pixel_mm, 1 / line_mm]),
         )
-        corners = (middles.sum() / len(rows), middle_row) + _CORNERS @ [along, down * height_mm]
+        corners = ((start + end) / 2, middle_row) + _CORNERS @ [along, down * height_mm]
         return Decoded(text, transform(corners.astype(np.float32), view), lines=share)
 
     def _judge(self, decoded: Decoded) -> tuple[Reason, str, float]:
@@ -179,7 +180,20 @@ class CodeReader:
         return Reason.OK, "", min(quality, 1)
 
 
-_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
+def _binarised(picture: GreyImage, window: int, depth: float) -> NDArray[Any]:
+    """Midway between the nearest bars and spaces. zxing-cpp takes one threshold for a line, which glare defeats."""
+    across = np.ones((1, window), np.uint8)
+    lightest, darkest = cv2.dilate(picture, across), cv2.erode(picture, across)
+    threshold = cv2.min(
+        cv2.addWeighted(lightest, 0.5, darkest, 0.5, 0), cv2.addWeighted(lightest, 1, darkest, 0, -depth / 2)
+    )
+    return cv2.compare(picture, threshold, cv2.CMP_GT)
+
+
+def _lean(bars: GreyImage) -> float:
+    """By how many pixels the bars move to the left from each line to the next."""
+    along, down = (cv2.Sobel(bars, cv2.CV_32F, *order)[1:-1] for order in ((1, 0), (0, 1)))
+    return float(np.vdot(along, down) / (np.vdot(along, along) + 1))
 
 
 def has_check_digit(text: str) -> bool:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import zxingcpp
 
+from calibration.design.placing import usual_rows
 from calibration.design.straightened import Straightened
 from inspector.vision.card.codes import CodeReader, Decoded, corners_of, has_check_digit, is_linear
 from inspector.vision.card.design import CardPose, Code, Part
@@ -93,7 +94,7 @@ def _fitted(code: Code, frames: Sequence[GreyImage], poses: Sequence[CardPose]) 
         found = [one for one in decode_all(code, frames, poses) if one.text]
         if len(found) < len(frames) / 2:
             return None
-        corners = np.median([one.corners for one in found], axis=0)
+        corners = usual_rows(np.array([one.corners for one in found]))
         height_mm = np.hypot(*(corners[3] - corners[0])) * np.median([one.lines for one in found])
         code = code._replace(corners=_rectangle(corners, float(height_mm)))
     found = [one for one in decode_all(code, frames, poses) if one.text] or found

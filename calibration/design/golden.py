@@ -24,13 +24,13 @@ _UNCHECKED = 9.0  # a tolerance that no brightness exceeds
 _PRINT_MARGIN_MM = 1.3  # a print may stand this far off before it is misplaced
 _STRAY_MM = 3.0  # the marks of one that is misplaced begin within this distance
 _AGREEING = 0.02  # the spread of brightness at which a point has half its weight
-# A tolerance is a floor, so many spreads, and a share of the contrast around the point. What is fixed differs
-# only by how the camera's pixels fall on it. What wanders, like the die cut, has a long tail.
-_FIXED, _WANDERING = (0.025, 3.0, 0.0), (0.045, 4.0, 0.2)
+_LEAST_TOLERANCE, _SPREADS = 0.025, 3.0
+# What wanders, like the die cut, may also take on this share of the difference to the next point of the grid.
+_WANDER = 0.8
 _SAMPLING = 0.006, 0.1  # the most spread that a fixed point has: a floor, and a share of the contrast
 _EDGE = 7  # points across the card's outline
 _MIRRORING = 0.06  # an area whose spread is larger has a brightness of its own on each card
-_MOST_EXCESS = 0.09  # brightness times square millimetres; another denomination has twice as much
+_MOST_EXCESS = 0.18  # brightness times square millimetres; another denomination has twice as much
 _CHANGING = 0.02  # an area whose spread is larger could hide the loss of fine lines in its tolerance
 _MIRROR_EDGE = 3  # points, in which its edge shows: dark on one card and light on the next
 _MOST_ASKED = 0.45  # correlation; other artwork stays under it, and a dusty chip above
@@ -88,7 +88,7 @@ def fit_artwork(
     if any(frame.ndim == 3 for frame in frames):
         pairs = zip(frames, overlay.poses, strict=True)
         shares = np.array([colour_shares(frame, pose @ overlay.grid, overlay.shape) for frame, pose in pairs])
-        colours = _colours(shares, _block_means(face & (appearance.tolerance < _UNCHECKED)) == 1)
+        colours = _colours(shares, _block_means(face & (appearance.lightest < _UNCHECKED)) == 1)
         artwork = artwork._replace(colours=colours)
         odd |= [tint_excess(one, colours).max() > MOST_TINT for one in shares]
     checked_mm2 = float((appearance.weights * face).sum()) * overlay.pitch_mm**2
@@ -99,26 +99,32 @@ def fit_artwork(
 def _appearance(stack: Array, checked: Array, face: Array) -> tuple[Appearance, Array]:
     """And the spread of each point."""
     levels = np.array([np.nanmedian(seen[face]) for seen in stack])
-    brightness = np.nan_to_num(median_of(stack - (levels - np.median(levels))[:, None, None]))
-    usual = Appearance(brightness, checked.astype(np.float32), brightness)
+    brightness = median_of(stack - (levels - np.median(levels))[:, None, None])
+    # Beyond what the scans show, it stays as it is at their edge.
+    nearest = ndimage.distance_transform_edt(
+        np.isnan(brightness), return_distances=False, return_indices=True
+    )
+    brightness = brightness[tuple(nearest)]
+    usual = Appearance(brightness, checked.astype(np.float32), brightness, brightness)
     for _ in range(3):  # what mirrors must lose its weight before the light around it can be told
         rests = np.array([difference(seen, usual) for seen in stack])
         rests[np.isnan(stack)] = np.nan
         spread = spread_of(rests) * checked
         weights = checked * _AGREEING**2 / (_AGREEING**2 + ndimage.maximum_filter(spread, 3) ** 2)
         usual = usual._replace(weights=weights.astype(np.float32))
-    mirrors = ndimage.binary_dilation(
-        ndimage.binary_opening(spread > _MIRRORING, np.ones((5, 5))), np.ones((5, 5))
-    )
+    rim = ndimage.morphological_gradient(face.view(np.uint8), _EDGE) > 0
+    mirrors = ndimage.binary_closing((spread > _MIRRORING) & ~rim, np.ones((3, 3)))
+    mirrors = ndimage.maximum_filter(ndimage.binary_opening(mirrors, np.ones((5, 5))), 5)
     contrast = ndimage.morphological_gradient(brightness, 3)
     wanders = ndimage.uniform_filter(spread - _SAMPLING[1] * contrast, 3) > _SAMPLING[0]
-    wanders = ndimage.maximum_filter(wanders, 5) | (
-        ndimage.morphological_gradient(face.view(np.uint8), _EDGE) > 0
+    wanders = ndimage.maximum_filter(wanders, 5) | rim
+    tolerance = _LEAST_TOLERANCE + _SPREADS * np.where(wanders, spread, ndimage.maximum_filter(spread, 3))
+    tolerance = np.where(checked & ~mirrors, tolerance, _UNCHECKED)
+    darkest, lightest = (
+        np.asarray(side * tolerance + _WANDER * wanders * (extreme(brightness, 3) - brightness), np.float32)
+        for side, extreme in ((-1, ndimage.minimum_filter), (1, ndimage.maximum_filter))
     )
-    terms = np.dstack([np.ones(spread.shape), ndimage.maximum_filter(spread, 3), contrast])
-    tolerance = np.where(wanders, terms @ _WANDERING, terms @ _FIXED)
-    tolerance = np.where(checked & ~mirrors, tolerance, _UNCHECKED).astype(np.float32)
-    return Appearance(brightness, np.where(mirrors, 0, usual.weights), tolerance), spread
+    return Appearance(brightness, np.where(mirrors, 0, usual.weights), darkest, lightest), spread
 
 
 def _mirrors(stack: Array, spread: Array, checked: Array) -> Iterator[Mirror]:
@@ -146,9 +152,7 @@ def _mirrors(stack: Array, spread: Array, checked: Array) -> Iterator[Mirror]:
 def _colours(shares: Array, checked: Array) -> Colours:
     usual = np.median(shares, axis=0)
     spread = spread_of(np.array([tint(one, usual) for one in shares]))
-    return Colours(
-        usual, np.where(checked, _LEAST_TINT + _WANDERING[1] * spread, _UNCHECKED).astype(np.float32)
-    )
+    return Colours(usual, np.where(checked, _LEAST_TINT + _SPREADS * spread, _UNCHECKED).astype(np.float32))
 
 
 def _block_means(points: Array) -> Array:

@@ -15,11 +15,16 @@ from inspector.vision.kernels.arrays import GreyImage
 Array = NDArray[Any]
 Box = tuple[float, float, float, float]  # left, top, right and bottom, in design millimetres
 
-GRID_MM = 0.7  # as near as halving the frame comes
+GRID_MM = 0.62  # as near as halving the frame comes
 _POINTS = 280, 130  # along the grid, at most and at least, before the frame's halving is rounded
 _SEEN_BY = 0.7  # of the scans, for a point to be part of the design
 _ROUNDS = 3
-_EDGE = 6  # points of the grid, over which the finest band still feels an edge
+_SLOPE = (
+    np.array([1, -8, 0, 8, -1]) / 12
+)  # a plain difference is too small on thin strokes, and steps overshoot
+_RIM = 0.04  # the strength of ordinary artwork, which is all that the edge counts for
+_DIE_CUT = 0.1  # mm; what the artwork leaves open, the edge decides
+_EDGE = 5  # points of the grid, over which the finest band still feels an edge
 _LANDMARKS = {2: 200, 1: 300, 0: 600}
 _OF_STRENGTH = {2: 0.5, 1: 0.3, 0: 0.1}  # for each band: the share of a feature by which scans may differ
 _NOISE = 0.012  # of brightness, between scans that agree
@@ -87,7 +92,7 @@ def lay_over(
 ) -> Overlay:
     """Register the scans, from rough poses, by what they show in the box apart from the prints' outlines.
 
-    The finest band keeps away from the `card`'s outline, as the die cut wanders against the artwork.
+    The `card`'s outline gives its shape but hardly its place, as the die cut wanders against the artwork.
     """
     px_per_mm = scale_of(poses)
     size_mm = np.subtract(box[2:], box[:2])
@@ -101,11 +106,11 @@ def lay_over(
         halvings, grid, (rows, columns), [Pyramid(one, halvings) for one in frames], list(poses)
     )
     fixed = ~overlay.mask(prints, 1.0)
-    inner = (
-        fixed if card is None else fixed & ndimage.binary_erosion(overlay.mask([card], 0), iterations=_EDGE)
-    )
+    rim = np.zeros_like(fixed)
+    if card is not None:
+        rim = ndimage.morphological_gradient(overlay.mask([card], 0).view(np.uint8), 2 * _EDGE + 1) > 0
     for _ in range(_ROUNDS):
-        landmarks = tuple(_landmarks(overlay, level, fixed if level else inner) for level in BANDS)
+        landmarks = tuple(_landmarks(overlay, level, fixed, rim) for level in BANDS)
         found = [
             one.register(pose, landmarks) for one, pose in zip(overlay.pyramids, overlay.poses, strict=True)
         ]
@@ -133,25 +138,31 @@ def spread_of(differences: Array) -> Array:
     return np.asarray(np.sqrt(np.maximum(squares.sum(axis=0) - squares.max(axis=0), 0) / count), np.float32)
 
 
-def _landmarks(overlay: Overlay, level: int, fixed: NDArray[np.bool_]) -> Landmarks:
+def _landmarks(overlay: Overlay, level: int, fixed: NDArray[np.bool_], rim: NDArray[np.bool_]) -> Landmarks:
     bands = overlay.bands(level)
     usual = median_of(bands)
-    down, across = np.gradient(usual, overlay.pitch_mm)
+    down, across = (ndimage.correlate1d(usual, _SLOPE, axis) / overlay.pitch_mm for axis in (0, 1))
     strength = (down**2 + across**2) * (overlay.pitch_mm * 2**level) ** 2 + usual**2
     # An edge differs between scans that are not yet in register, and is what will bring them there.
     allowed = _NOISE**2 + _OF_STRENGTH[level] ** 2 * strength
     variance = cv2.blur(spread_of(bands - usual) ** 2, (3, 3))
     weights = np.nan_to_num(allowed / (variance + allowed)) * fixed
     usual, down, across, strength = map(np.nan_to_num, (usual, down, across, strength))
+    if level == BANDS[-1]:  # the edge is far stronger than the artwork, and must not outvote it
+        weights = np.where(
+            rim, fixed * _RIM**2 / np.maximum(ndimage.maximum_filter(strength, 5), _RIM**2), weights
+        )
     chosen = _strongest_in_tiles(weights * strength, _LANDMARKS[level])
     x, y = (np.column_stack(chosen[::-1]) * overlay.pitch_mm + overlay.grid[:2, 2]).T
     gx, gy, weights = across[chosen], down[chosen], weights[chosen]
     outward = gx * x + gy * y
     slopes = np.column_stack([gx * x, gx * y, gx, gy * x, gy * y, gy, -outward * x, -outward * y])
     terms = _SIMILARITY if level == BANDS[0] else np.diag(_USUAL_STEP)
-    # An error in the gain or in the mean must not look like a move, so they are fitted too, and dropped.
-    slopes, count = np.column_stack([slopes @ terms, usual[chosen], np.ones(len(x))]), terms.shape[1]
-    normal = slopes.T @ (slopes * weights[:, None]) + np.eye(count + 2) * (_NOISE * 2**level) ** 2
+    # The gain, the mean and the die cut must not look like a move, so they are fitted too, and dropped.
+    die_cut = np.column_stack([gx, gy]) * rim[chosen][:, None] * _DIE_CUT * (level == BANDS[-1])
+    slopes = np.column_stack([slopes @ terms, usual[chosen], np.ones(len(x)), die_cut])
+    count = terms.shape[1]
+    normal = slopes.T @ (slopes * weights[:, None]) + np.eye(slopes.shape[1]) * (_NOISE * 2**level) ** 2
     steering = (terms @ np.linalg.solve(normal, slopes.T * weights)[:count]).T.reshape(-1, POSE_TERMS)
     parts = np.column_stack([x, y]), usual[chosen], weights, steering
     return Landmarks(*(np.ascontiguousarray(part, np.float32) for part in parts))

@@ -13,7 +13,7 @@ from inspector.vision.model import TextPrint
 from inspector.vision.reader import Reader
 
 # A print that is 1.4 mm or 3° off must fail, though its place and its own pose are each known only so well.
-TOLERANCE_MM, TOLERANCE_DEG = 1.15, 2.0
+TOLERANCE_MM, TOLERANCE_DEG = 1.2, 2.0
 _WITHIN, _HEADROOM = 0.8, 3.0  # scans beyond this share of a default widen it by so many times their excess
 _ODD = 2.5  # times as far as most scans, which is a misplaced card among them and widens nothing
 _MOST = 80  # per cent of the scans
@@ -27,9 +27,15 @@ def in_design(rows: Sequence[Floats2], poses: Sequence[CardPose]) -> Array:
 
 
 def usual_rows(seen: Array) -> Floats2:
-    """The mean over the scans, but for those far from the rest."""
+    """Over the scans, but for those far from the rest: midway between their mean and the middle of their range.
+
+    A printer's place wanders between hard limits, which the extremes tell better than the mean.
+    """
     apart = np.hypot(*(seen - np.median(seen, axis=0))[..., :2].T).mean(axis=0)
-    return np.asarray(seen[apart <= _ODD * np.percentile(apart, _MOST)].mean(axis=0), np.float32)
+    near = seen[apart <= _ODD * np.percentile(apart, _MOST)]
+    usual, middles = near.mean(axis=0), near[..., :2].mean(axis=1)
+    usual[:, :2] += ((middles.min(axis=0) + middles.max(axis=0)) / 2 - middles.mean(axis=0)) / 2
+    return np.asarray(usual, np.float32)
 
 
 def pivot_of(seen: Array, row_length: int) -> int:

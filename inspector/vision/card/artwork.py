@@ -31,7 +31,8 @@ class Measures(NamedTuple):
 def measure(seen: Floats2, artwork: Artwork) -> Measures:
     """`seen` is the card's brightness on the grid."""
     usual = artwork.appearance
-    beyond = np.maximum(abs(difference(seen, usual)) - usual.tolerance, 0)
+    rest = difference(seen, usual)
+    beyond = abs(rest - np.minimum(np.maximum(rest, usual.darkest), usual.lightest))
     excess = cv2.boxFilter(beyond, -1, (SPOT, SPOT), normalize=False) * np.float32(artwork.grid[0, 0] ** 2)
     unseen = float(artwork.face[np.isnan(seen)].sum() / artwork.face.sum()) if np.isnan(seen.sum()) else 0.0
     return Measures(excess, [mirror_likeness(seen, mirror) for mirror in artwork.mirrors], unseen)

@@ -24,6 +24,7 @@ _NEARBY = 1 / 12  # this share of its length holds both a bar and a space
 _MOST_LINES = 16  # within its height
 _TURNS = 0.0, math.radians(4), math.radians(-4)  # tried in turn, as few lines cross all of a slanted code
 _SPARE_CORRECTION = 0.37  # of a 2D code's error correction; with less unused, it is barely readable
+_CORE = 0.6  # of its place, in the middle, which a code fills wherever it has strayed
 _BLANK = 0.25  # of the usual contrast
 _MOSTLY = 0.75  # with less of its height decoded, a bar code's lines do not tell its middle
 _PLAIN: dict[str, Any] = {
@@ -66,9 +67,9 @@ class CodeReader:
         self._shape = np.ceil(extent_mm / self._steps_mm).astype(int).tolist()
         heading = math.atan2(along[1], along[0])
         self._views = [self._view(heading + turn) for turn in _TURNS[: 3 if self._linear else 1]]
-        first, last = np.rint((self._shape + np.outer([-1, 1], self._size_mm / self._steps_mm)) / 2).astype(
-            int
-        )
+        first, last = np.rint(
+            (self._shape + np.outer([-_CORE, _CORE], self._size_mm / self._steps_mm)) / 2
+        ).astype(int)
         self._inside = np.s_[first[1] : last[1], first[0] : last[0]]
         coded = {place for part in code.parts for place in part.places.tolist()}
         self._fixed = [(i, character) for i, character in enumerate(code.template) if i not in coded]
@@ -122,10 +123,20 @@ class CodeReader:
 
     def _decode_2d(self, picture: GreyImage, view: CardPose) -> Decoded:
         found = zxingcpp.read_barcode(picture, formats=self._format, **_PLAIN)
+        # A Data Matrix that is off the middle is found only by looking from each side.
+        found = found or zxingcpp.read_barcode(picture, formats=self._format, **_PLAIN | {"try_rotate": True})
         if found is None:
             return Decoded(None, self._code.corners)
         extra: Any = found.extra or {}
-        return Decoded(found.text, transform(corners_of(found), view), spare=extra.get("UEC", 1.0))
+        corners = corners_of(found)
+        if "PDF417" in self._code.format:  # its corners are rough, but it is made of upright bars
+            left, top, across, down = cv2.boundingRect(corners.clip(0))
+            lean, (width, height) = (
+                _lean(picture[top : top + down, left : left + across]),
+                self._size_mm / self._steps_mm,
+            )
+            corners = corners.mean(axis=0) + _CORNERS @ [[width, width * lean], [-height * lean, height]]
+        return Decoded(found.text, transform(corners.astype(np.float32), view), spare=extra.get("UEC", 1.0))
 
     def _scan(self, picture: GreyImage, view: CardPose, depth: float) -> Decoded:
         """Each line is decoded alone. Those that agree give the code's ends and its middle."""
@@ -192,6 +203,8 @@ def _binarised(picture: GreyImage, window: int, depth: float) -> NDArray[Any]:
 
 def _lean(bars: GreyImage) -> float:
     """By how many pixels the bars move to the left from each line to the next."""
+    if min(bars.shape) < 3:
+        return 0.0
     along, down = (cv2.Sobel(bars, cv2.CV_32F, *order)[1:-1] for order in ((1, 0), (0, 1)))
     return float(np.vdot(along, down) / (np.vdot(along, along) + 1))
 

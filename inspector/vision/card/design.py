@@ -34,7 +34,8 @@ class Appearance(NamedTuple):
 
     brightness: Floats2
     weights: Floats2  # 1 where the scans agree, down to 0 where each has its own
-    tolerance: Floats2
+    darkest: Floats2  # the least difference from the brightness that is allowed
+    lightest: Floats2  # and the most
 
 
 class Mirror(NamedTuple):

@@ -15,8 +15,10 @@ from inspector.vision.kernels.compiled import compiled
 
 DARK = 24  # grey levels, added so that the noise of a black belt does not grow without bound
 BRIGHTNESS = np.log(np.arange(256) + DARK).astype(np.float32)
-_MAX_STEPS = 12
+_DOUBLE = np.diag([2.0, 2.0, 1.0])
+_MAX_STEPS = 20
 _SETTLED = 0.03  # of a level's pixel
+_REACH = 40.0, 25.0, 1.0, 40.0, 25.0, 1.0, 1600.0, 1000.0  # mm that a corner moves for a unit of each term
 _OUTLIER = 1.5  # of the band's root mean square: no point pulls harder than an error of this size does
 
 
@@ -30,6 +32,8 @@ class Pyramid:
             small = cv2.resize(
                 small[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
             )
+        # Twice as fine as the grid, so that it matters little how the camera's pixels fall on the card.
+        self._fine = cv2.LUT(cv2.GaussianBlur(small, (3, 3), 0), BRIGHTNESS)
         self.levels: list[NDArray[Any]] = [cv2.LUT(cv2.pyrDown(small), BRIGHTNESS)]
         for _ in range(BANDS[0] + BAND_SPAN):
             self.levels.append(cv2.pyrDown(self.levels[-1], borderType=cv2.BORDER_REPLICATE))
@@ -48,8 +52,8 @@ class Pyramid:
 
     def sample(self, grid: CardPose, shape: tuple[int, ...]) -> Floats2:
         """The brightness at the points that `grid` puts in the frame; NaN outside it."""
-        matrix, flags = self._from_frame @ grid, cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-        seen = cv2.warpPerspective(self.levels[0], matrix, shape[::-1], flags=flags, borderValue=math.nan)
+        matrix, flags = _DOUBLE @ self._from_frame @ grid, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        seen = cv2.warpPerspective(self._fine, matrix, shape[::-1], flags=flags, borderValue=math.nan)
         return np.asarray(seen, np.float32)
 
     def band(self, level: int, pose: CardPose, points: Floats2) -> Floats:
@@ -116,26 +120,37 @@ def _move(pose: CardPose, change: Floats) -> None:
         pose[row, 2] -= a * change[2] + b * change[5]
 
 
+@loop
+def _step(seen: Floats, marks: Landmarks, change: Floats) -> float:
+    """The change of pose that the errors call for. Returns the correlation."""
+    likeness, gain, strength = _compare(seen, marks)
+    for term in range(POSE_TERMS):
+        change[term] = 0
+    for i in range(len(seen)):
+        if not np.isnan(seen[i]):
+            most = _OUTLIER * strength / math.sqrt(marks.weights[i] + 1e-9)
+            error = np.float32(min(max(gain * seen[i] - marks.values[i], -most), most))
+            for term in range(POSE_TERMS):
+                change[term] += error * marks.steering[i, term]
+    return likeness
+
+
 @compiled
 def _register(fine: Floats2, coarse: Floats2, scale: float, pose: CardPose, marks: Landmarks) -> float:
     """Refine a pose in place. `scale` takes its pixels to those of `fine`."""
     seen, change = np.empty(len(marks.values), np.float32), np.empty(POSE_TERMS, np.float32)
-    reach_mm, likeness = 0.0, 0.0
-    for i in range(len(seen)):
-        reach_mm = max(reach_mm, abs(marks.points[i, 0]), abs(marks.points[i, 1]))
+    moves_mm, pace, likeness = np.zeros(POSE_TERMS), 1.0, 0.0
     for _ in range(_MAX_STEPS):
         _sample_band(fine, coarse, scale, pose, marks.points, seen)
-        likeness, gain, strength = _compare(seen, marks)
+        likeness, onward, farthest_mm = _step(seen, marks, change), 0.0, 0.0
         for term in range(POSE_TERMS):
-            change[term] = 0
-        for i in range(len(seen)):
-            if not np.isnan(seen[i]):
-                error = min(max(gain * seen[i] - marks.values[i], -_OUTLIER * strength), _OUTLIER * strength)
-                for term in range(POSE_TERMS):
-                    change[term] += np.float32(error) * marks.steering[i, term]
+            onward += change[term] * _REACH[term] * moves_mm[term]
+            moves_mm[term] = change[term] * _REACH[term]
+            farthest_mm = max(farthest_mm, abs(moves_mm[term]))
+        pace = pace / 2 if onward < 0 else pace  # it went too far
+        for term in range(POSE_TERMS):
+            change[term] *= pace
         _move(pose, change)
-        turned = max(abs(change[0]), abs(change[1]), abs(change[3]), abs(change[4]))
-        moved_mm = max(abs(change[2]), abs(change[5])) + reach_mm * turned / 2
-        if moved_mm * scale * math.hypot(pose[0, 0], pose[1, 0]) < _SETTLED:
+        if pace * farthest_mm * scale * math.hypot(pose[0, 0], pose[1, 0]) < _SETTLED:
             break
     return likeness

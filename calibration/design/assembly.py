@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from calibration.design.codes import decode_all, find_codes, with_fields, with_quiet_zone
 from calibration.design.coordinates import CHARACTER_MM, Coordinates, on_the_card
-from calibration.design.golden import fit_artwork
+from calibration.design.golden import Prints, fit_artwork
 from calibration.design.overlay import Array
 from calibration.design.picture import draw_design
 from calibration.design.placing import (
@@ -96,7 +96,7 @@ def assemble(
     lookalikes = find_lookalikes(texts[0], frames, card.poses)
     model = replace(model, lookalikes=lookalikes, unclaimed=(*loose, *unclaimed), varying=varying)
     if options.check:
-        model, notes = _with_design(model, scans, card, [*outlines, *unclaimed], options)
+        model, notes = _with_design(model, scans, card, outlines[len(texts) :], options)
     else:
         model, notes = _prints_alone(model), []
     if count := len(model.unclaimed):
@@ -147,12 +147,15 @@ def _checked_codes(
 
 
 def _with_design(
-    model: Model, scans: Sequence[CardScan], card: Coordinates, free: Sequence[Array], options: DesignOptions
+    model: Model, scans: Sequence[CardScan], card: Coordinates, zones: Sequence[Array], options: DesignOptions
 ) -> tuple[Model, list[str]]:
     golden = None
     if card.registered:
         frames = [scan.load_colour() for scan in scans]
-        golden = fit_artwork(card.overlay, frames, card.face, free)
+        prints = Prints(
+            [*model.outlines, *model.unclaimed], zones, max(options.tolerance_mm or 0, TOLERANCE_MM)
+        )
+        golden = fit_artwork(card.overlay, frames, card.face, prints)
     if golden is None or not golden.is_usable:
         if options.tolerance_mm:
             raise InputError("the scans have no design in common, so no place can be held to --tolerance")

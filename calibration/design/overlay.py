@@ -18,15 +18,14 @@ Box = tuple[float, float, float, float]  # left, top, right and bottom, in desig
 GRID_MM = 0.62  # as near as halving the frame comes
 _POINTS = 280, 130  # along the grid, at most and at least, before the frame's halving is rounded
 _SEEN_BY = 0.7  # of the scans, for a point to be part of the design
-_ROUNDS = 3
+_ODD = 0.1  # of the scans may be unlike the others without widening a limit
 _SLOPE = (
     np.array([1, -8, 0, 8, -1]) / 12
 )  # a plain difference is too small on thin strokes, and steps overshoot
-_RIM = 0.04  # the strength of ordinary artwork, which is all that the edge counts for
+_RIM_ALLOWED = 0.3  # of its strength, by which the die cut makes scans differ
 _DIE_CUT = 0.1  # mm; what the artwork leaves open, the edge decides
-_EDGE = 5  # points of the grid, over which the finest band still feels an edge
-_LANDMARKS = {2: 200, 1: 300, 0: 600}
-_OF_STRENGTH = {2: 0.5, 1: 0.3, 0: 0.1}  # for each band: the share of a feature by which scans may differ
+_EDGE = 4  # points of the grid, over which the finest band still feels an edge
+_ROUNDS = 3
 _NOISE = 0.012  # of brightness, between scans that agree
 # How far a step may be expected to go in each term of the pose. A term that the artwork leaves open stays.
 _USUAL_STEP = np.array([0.03, 0.03, 3, 0.03, 0.03, 3, 1e-4, 1e-4])
@@ -41,6 +40,22 @@ _SIMILARITY = (
             [0, 0, 0, 0, 0, 1, 0, 0],
         ]
     ).T
+)
+
+
+class _Stage(NamedTuple):
+    band: tuple[int, int]
+    count: int  # of its landmarks
+    terms: Array  # of the pose, that it may change
+    # The share of a feature by which scans may differ: an edge that is out of register is what brings it in.
+    allowed: float
+    rim: float = 0  # if given, the most strength that the card's edge counts for, and its place is left open
+
+
+_STAGES = (
+    _Stage(BANDS[0], 200, _SIMILARITY, 0.5),
+    _Stage(BANDS[1], 300, np.diag(_USUAL_STEP), 0.3),
+    _Stage(BANDS[2], 800, np.diag(_USUAL_STEP), 0.1, 0.03),
 )
 
 
@@ -62,11 +77,11 @@ class Overlay(NamedTuple):
         pairs = zip(self.pyramids, self.poses, strict=True)
         return np.array([pyramid.sample(pose @ self.grid, self.shape) for pyramid, pose in pairs])
 
-    def bands(self, level: int) -> Array:
+    def bands(self, band: tuple[int, int]) -> Array:
         points = np.ascontiguousarray(np.indices(self.shape, np.float32)[::-1].reshape(2, -1).T)
         pairs = zip(self.pyramids, self.poses, strict=True)
         return np.reshape(
-            [one.band(level, pose @ self.grid, points) for one, pose in pairs], (-1, *self.shape)
+            [one.sample_band(band, pose @ self.grid, points) for one, pose in pairs], (-1, *self.shape)
         )
 
     def mask(self, outlines: Sequence[Array], margin_mm: float) -> NDArray[np.bool_]:
@@ -110,7 +125,7 @@ def lay_over(
     if card is not None:
         rim = ndimage.morphological_gradient(overlay.mask([card], 0).view(np.uint8), 2 * _EDGE + 1) > 0
     for _ in range(_ROUNDS):
-        landmarks = tuple(_landmarks(overlay, level, fixed, rim) for level in BANDS)
+        landmarks = tuple(_landmarks(overlay, stage, fixed, rim) for stage in _STAGES)
         found = [
             one.register(pose, landmarks) for one, pose in zip(overlay.pyramids, overlay.poses, strict=True)
         ]
@@ -138,32 +153,36 @@ def spread_of(differences: Array) -> Array:
     return np.asarray(np.sqrt(np.maximum(squares.sum(axis=0) - squares.max(axis=0), 0) / count), np.float32)
 
 
-def _landmarks(overlay: Overlay, level: int, fixed: NDArray[np.bool_], rim: NDArray[np.bool_]) -> Landmarks:
-    bands = overlay.bands(level)
+def all_but_odd(values: Array, low: bool = False) -> float:
+    """The highest over the scans, or the lowest, once the few odd ones are set aside."""
+    odd = int(_ODD * len(values))
+    return float(np.sort(values)[odd if low else -1 - odd])
+
+
+def _landmarks(
+    overlay: Overlay, stage: _Stage, fixed: NDArray[np.bool_], rim: NDArray[np.bool_]
+) -> Landmarks:
+    bands, size = overlay.bands(stage.band), 2 ** max(stage.band[0] - 1, 0)
     usual = median_of(bands)
     down, across = (ndimage.correlate1d(usual, _SLOPE, axis) / overlay.pitch_mm for axis in (0, 1))
-    strength = (down**2 + across**2) * (overlay.pitch_mm * 2**level) ** 2 + usual**2
-    # An edge differs between scans that are not yet in register, and is what will bring them there.
-    allowed = _NOISE**2 + _OF_STRENGTH[level] ** 2 * strength
+    strength = (down**2 + across**2) * (overlay.pitch_mm * size) ** 2 + usual**2
+    rim = rim & (stage.rim > 0)
+    allowed = _NOISE**2 + np.where(rim, _RIM_ALLOWED, stage.allowed) ** 2 * strength
     variance = cv2.blur(spread_of(bands - usual) ** 2, (3, 3))
     weights = np.nan_to_num(allowed / (variance + allowed)) * fixed
     usual, down, across, strength = map(np.nan_to_num, (usual, down, across, strength))
-    if level == BANDS[-1]:  # the edge is far stronger than the artwork, and must not outvote it
-        weights = np.where(
-            rim, fixed * _RIM**2 / np.maximum(ndimage.maximum_filter(strength, 5), _RIM**2), weights
-        )
-    chosen = _strongest_in_tiles(weights * strength, _LANDMARKS[level])
+    weights[rim] *= stage.rim**2 / np.maximum(ndimage.maximum_filter(strength, 5)[rim], stage.rim**2)
+    chosen = _strongest_in_tiles(weights * strength, stage.count)
     x, y = (np.column_stack(chosen[::-1]) * overlay.pitch_mm + overlay.grid[:2, 2]).T
     gx, gy, weights = across[chosen], down[chosen], weights[chosen]
     outward = gx * x + gy * y
     slopes = np.column_stack([gx * x, gx * y, gx, gy * x, gy * y, gy, -outward * x, -outward * y])
-    terms = _SIMILARITY if level == BANDS[0] else np.diag(_USUAL_STEP)
     # The gain, the mean and the die cut must not look like a move, so they are fitted too, and dropped.
-    die_cut = np.column_stack([gx, gy]) * rim[chosen][:, None] * _DIE_CUT * (level == BANDS[-1])
-    slopes = np.column_stack([slopes @ terms, usual[chosen], np.ones(len(x)), die_cut])
-    count = terms.shape[1]
-    normal = slopes.T @ (slopes * weights[:, None]) + np.eye(slopes.shape[1]) * (_NOISE * 2**level) ** 2
-    steering = (terms @ np.linalg.solve(normal, slopes.T * weights)[:count]).T.reshape(-1, POSE_TERMS)
+    die_cut = np.column_stack([gx, gy]) * rim[chosen][:, None] * _DIE_CUT
+    slopes = np.column_stack([slopes @ stage.terms, usual[chosen], np.ones(len(x)), die_cut])
+    count = stage.terms.shape[1]
+    normal = slopes.T @ (slopes * weights[:, None]) + np.eye(slopes.shape[1]) * (_NOISE * size) ** 2
+    steering = (stage.terms @ np.linalg.solve(normal, slopes.T * weights)[:count]).T.reshape(-1, POSE_TERMS)
     parts = np.column_stack([x, y]), usual[chosen], weights, steering
     return Landmarks(*(np.ascontiguousarray(part, np.float32) for part in parts))
 

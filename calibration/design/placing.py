@@ -27,7 +27,7 @@ def in_design(rows: Sequence[Floats2], poses: Sequence[CardPose]) -> Array:
 
 
 def usual_rows(seen: Array) -> Floats2:
-    """Over the scans, but for those far from the rest: midway between their mean and the middle of their range.
+    """Midway between the scans' mean and the middle of their range, leaving out those far from the rest.
 
     A printer's place wanders between hard limits, which the extremes tell better than the mean.
     """

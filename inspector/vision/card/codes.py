@@ -192,7 +192,7 @@ class CodeReader:
 
 
 def _binarised(picture: GreyImage, window: int, depth: float) -> NDArray[Any]:
-    """Midway between the nearest bars and spaces. zxing-cpp takes one threshold for a line, which glare defeats."""
+    """Midway between the nearest bars and spaces: glare defeats zxing-cpp's one threshold for a line."""
     across = np.ones((1, window), np.uint8)
     lightest, darkest = cv2.dilate(picture, across), cv2.erode(picture, across)
     threshold = cv2.min(

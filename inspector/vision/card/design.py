@@ -15,8 +15,9 @@ from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 CardPose = Annotated[NDArray[np.float64], "float64", 2]
 
 BLOCK = 4
-BANDS = 2, 1, 0  # the pyramid's levels at which a card is registered, in turn
-BAND_SPAN = 2  # a band is its level less the one this much coarser
+# A card is registered by each band in turn: one level of its pyramid less another. Level 1 is as fine as the
+# grid. The last band is fine, so that the card's edge does not reach far into its artwork.
+BANDS = (3, 5), (2, 4), (0, 2)
 POSE_TERMS = 8
 
 

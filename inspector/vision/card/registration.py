@@ -2,24 +2,32 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from inspector.jit import loop
-from inspector.vision.card.design import BAND_SPAN, BANDS, POSE_TERMS, CardPose, Landmarks
+from inspector.vision.card.design import BANDS, POSE_TERMS, CardPose, Landmarks
+from inspector.vision.card.places import inverse
 from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
 
 DARK = 24  # grey levels, added so that the noise of a black belt does not grow without bound
 BRIGHTNESS = np.log(np.arange(256) + DARK).astype(np.float32)
-_DOUBLE = np.diag([2.0, 2.0, 1.0])
 _MAX_STEPS = 20
 _SETTLED = 0.03  # of a level's pixel
 _REACH = 40.0, 25.0, 1.0, 40.0, 25.0, 1.0, 1600.0, 1000.0  # mm that a corner moves for a unit of each term
+_FASTEST = 1.5  # times a step, as one is too short while errors are clipped
 _OUTLIER = 1.5  # of the band's root mean square: no point pulls harder than an error of this size does
+
+
+class _Band(NamedTuple):
+    fine: Floats2
+    coarse: Floats2
+    scale: float  # from the first level's pixels to those of `fine`
+    ratio: float  # and from those to the pixels of `coarse`
 
 
 class Pyramid:
@@ -32,37 +40,36 @@ class Pyramid:
             small = cv2.resize(
                 small[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
             )
-        # Twice as fine as the grid, so that it matters little how the camera's pixels fall on the card.
-        self._fine = cv2.LUT(cv2.GaussianBlur(small, (3, 3), 0), BRIGHTNESS)
-        self.levels: list[NDArray[Any]] = [cv2.LUT(cv2.pyrDown(small), BRIGHTNESS)]
-        for _ in range(BANDS[0] + BAND_SPAN):
-            self.levels.append(cv2.pyrDown(self.levels[-1], borderType=cv2.BORDER_REPLICATE))
-        scale = 0.5**halvings
-        shift = scale / 2 - 0.25
-        self._from_frame = np.array([[scale, 0, shift], [0, scale, shift], [0, 0, 1]])
+        # The first level is twice as fine as the grid, so it matters little how its pixels fall on the card.
+        firsts = cv2.GaussianBlur(small, (3, 3), 0), cv2.pyrDown(small)
+        self._levels: list[NDArray[Any]] = [cv2.LUT(level, BRIGHTNESS) for level in firsts]
+        while len(self._levels) <= BANDS[0][1]:
+            self._levels.append(cv2.pyrDown(self._levels[-1], borderType=cv2.BORDER_REPLICATE))
+        scale = 0.5 ** (halvings - 1)
+        self._from_frame = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2], [0, 0, 1]])
 
     def register(self, pose: CardPose, landmarks: Sequence[Landmarks]) -> tuple[CardPose, float]:
         """A rough pose refined by as many bands as are given, and the correlation with the last one."""
         own, likeness = self._from_frame @ pose, 0.0
-        for level, marks in zip(BANDS, landmarks, strict=False):
-            likeness = _register(self.levels[level], self.levels[level + BAND_SPAN], 0.5**level, own, marks)
-        own[:2] -= self._from_frame[:2, 2:] * own[2]
-        own[:2] /= self._from_frame[0, 0]
-        return own, likeness
+        for band, marks in zip(BANDS, landmarks, strict=False):
+            likeness = _register(self._band(band), own, marks)
+        return inverse(self._from_frame) @ own, likeness
 
     def sample(self, grid: CardPose, shape: tuple[int, ...]) -> Floats2:
         """The brightness at the points that `grid` puts in the frame; NaN outside it."""
-        matrix, flags = _DOUBLE @ self._from_frame @ grid, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        seen = cv2.warpPerspective(self._fine, matrix, shape[::-1], flags=flags, borderValue=math.nan)
+        matrix, flags = self._from_frame @ grid, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        seen = cv2.warpPerspective(self._levels[0], matrix, shape[::-1], flags=flags, borderValue=math.nan)
         return np.asarray(seen, np.float32)
 
-    def band(self, level: int, pose: CardPose, points: Floats2) -> Floats:
+    def sample_band(self, band: tuple[int, int], pose: CardPose, points: Floats2) -> Floats:
         """At points of the design, as registration sees it."""
-        values, levels = np.empty(len(points), np.float32), self.levels
-        _sample_band(
-            levels[level], levels[level + BAND_SPAN], 0.5**level, self._from_frame @ pose, points, values
-        )
+        values = np.empty(len(points), np.float32)
+        _sample_band(self._band(band), self._from_frame @ pose, points, values)
         return values
+
+    def _band(self, band: tuple[int, int]) -> _Band:
+        fine, coarse = band
+        return _Band(self._levels[fine], self._levels[coarse], 0.5**fine, 0.5 ** (coarse - fine))
 
 
 @loop
@@ -77,17 +84,16 @@ def _interpolate(image: Floats2, x: float, y: float) -> float:
 
 
 @compiled
-def _sample_band(
-    fine: Floats2, coarse: Floats2, scale: float, pose: CardPose, points: Floats2, out: Floats
-) -> None:
+def _sample_band(band: _Band, pose: CardPose, points: Floats2, out: Floats) -> None:
     """NaN outside the frame."""
+    fine, coarse, scale, ratio = band
     for i in range(len(points)):
         u, v = points[i, 0], points[i, 1]
         depth = scale / (pose[2, 0] * u + pose[2, 1] * v + pose[2, 2])
         x = (pose[0, 0] * u + pose[0, 1] * v + pose[0, 2]) * depth
         y = (pose[1, 0] * u + pose[1, 1] * v + pose[1, 2]) * depth
         if 0 <= x < fine.shape[1] - 0.5 and 0 <= y < fine.shape[0] - 0.5:
-            out[i] = _interpolate(fine, x, y) - _interpolate(coarse, x / 2**BAND_SPAN, y / 2**BAND_SPAN)
+            out[i] = _interpolate(fine, x, y) - _interpolate(coarse, x * ratio, y * ratio)
         else:
             out[i] = np.nan
 
@@ -136,21 +142,21 @@ def _step(seen: Floats, marks: Landmarks, change: Floats) -> float:
 
 
 @compiled
-def _register(fine: Floats2, coarse: Floats2, scale: float, pose: CardPose, marks: Landmarks) -> float:
-    """Refine a pose in place. `scale` takes its pixels to those of `fine`."""
+def _register(band: _Band, pose: CardPose, marks: Landmarks) -> float:
+    """Refine a pose in place."""
     seen, change = np.empty(len(marks.values), np.float32), np.empty(POSE_TERMS, np.float32)
-    moves_mm, pace, likeness = np.zeros(POSE_TERMS), 1.0, 0.0
+    moves_mm, pace, likeness = np.zeros(POSE_TERMS), 1 / _FASTEST, 0.0
     for _ in range(_MAX_STEPS):
-        _sample_band(fine, coarse, scale, pose, marks.points, seen)
+        _sample_band(band, pose, marks.points, seen)
         likeness, onward, farthest_mm = _step(seen, marks, change), 0.0, 0.0
         for term in range(POSE_TERMS):
             onward += change[term] * _REACH[term] * moves_mm[term]
             moves_mm[term] = change[term] * _REACH[term]
             farthest_mm = max(farthest_mm, abs(moves_mm[term]))
-        pace = pace / 2 if onward < 0 else pace  # it went too far
+        pace = pace / 2 if onward < 0 else min(_FASTEST * pace, _FASTEST)  # going back, it went too far
         for term in range(POSE_TERMS):
             change[term] *= pace
         _move(pose, change)
-        if pace * farthest_mm * scale * math.hypot(pose[0, 0], pose[1, 0]) < _SETTLED:
+        if farthest_mm * band.scale * math.hypot(pose[0, 0], pose[1, 0]) < _SETTLED:
             break
     return likeness

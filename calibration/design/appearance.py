@@ -1,0 +1,93 @@
+"""The golden image, and how far from it each point of a good card may be."""
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import ndimage
+
+from calibration.design.overlay import Array, all_but_odd, median_of, spread_of
+from inspector.vision.card.design import BLOCK, Appearance
+from inspector.vision.card.difference import difference
+
+UNCHECKED = 9.0  # a tolerance that no brightness exceeds
+_AGREEING = 0.02  # the spread of brightness at which a point has half its weight
+_MIRRORING = 0.08  # an area whose spread is larger has a brightness of its own on each card
+_LIGHT_MM = 30.0  # light changes over this distance, and a chip is far smaller
+_LEAST_TOLERANCE, _SPREADS = 0.025, 3.0
+_SAMPLING = 0.006, 0.1  # the most spread that fixed artwork has: a floor, and a share of its contrast
+_WANDER_MM = 0.45  # beyond the scans, of the die cut and of fixed text that is printed with the fields
+_RIM_MM = 2.0  # on each side of the card's outline
+_RAREST, _MOST_GLARE = 99.8, 0.1  # the percentile of a scan's differences in plain areas that is its glare
+
+
+def fit_appearance(
+    stack: Array, checked: Array, face: Array, strays: Array, pitch_mm: float
+) -> tuple[Appearance, Array]:
+    """And each point's spread, with only broad light taken out.
+
+    `strays` is how far a point may move with a print, in millimetres.
+    """
+    brightness = _median_brightness(stack, face)
+    rim = ndimage.morphological_gradient(face.view(np.uint8), 2 * round(_RIM_MM / pitch_mm) + 1) > 0
+    inner = checked & face & ~rim
+    broad = (
+        spread_of(np.array([_less_broad_light(seen - brightness, inner, pitch_mm) for seen in stack])) * inner
+    )
+    mirrors = ndimage.binary_opening(
+        ndimage.binary_closing(broad > _MIRRORING, np.ones((3, 3))), np.ones((5, 5))
+    )
+    checked = checked & ~ndimage.maximum_filter(mirrors, 5)
+
+    usual = Appearance(brightness, checked.astype(np.float32), brightness, brightness)
+    for _ in range(2):  # what varies must lose its weight before the light around it can be told
+        rests = np.where(np.isnan(stack), np.nan, [difference(seen, usual) for seen in stack])
+        spread = spread_of(rests) * checked
+        nearby = ndimage.maximum_filter(spread, 3)
+        usual = usual._replace(
+            weights=(checked * _AGREEING**2 / (_AGREEING**2 + nearby**2)).astype(np.float32)
+        )
+
+    contrast = ndimage.morphological_gradient(brightness, 3)
+    wanders = ndimage.uniform_filter(spread - _SAMPLING[1] * contrast, 3) > _SAMPLING[0]
+    wanders = ndimage.maximum_filter(wanders, 5) | rim
+    plain = np.nan_to_num(rests[:, inner & checked & (contrast <= np.median(contrast[face]))])
+    wanders |= strays > 0
+    reach = np.maximum(strays, _WANDER_MM) / pitch_mm
+    bounds = []
+    for side in -1, 1:
+        glare = (
+            min(all_but_odd(np.percentile(side * plain, _RAREST, axis=1)), _MOST_GLARE) if plain.size else 0
+        )
+        # What wanders may go a little further than in the scans, but for the one scan that goes furthest.
+        furthest = side * brightness + np.sort(np.nan_to_num(side * rests), axis=0)[-2]
+        envelope = _highest_within(furthest, reach) - side * brightness + _LEAST_TOLERANCE
+        tolerance = max(_LEAST_TOLERANCE, glare) + np.where(wanders, envelope, _SPREADS * nearby)
+        bounds.append(np.asarray(side * np.where(checked, tolerance, UNCHECKED), np.float32))
+    return Appearance(brightness, usual.weights, *bounds), broad
+
+
+def _median_brightness(stack: Array, face: Array) -> Array:
+    """Beyond what the scans show, it stays as it is at their edge."""
+    levels = np.array([np.nanmedian(seen[face]) for seen in stack])
+    brightness = median_of(stack - (levels - np.median(levels))[:, None, None])
+    nearest = ndimage.distance_transform_edt(
+        np.isnan(brightness), return_distances=False, return_indices=True
+    )
+    return np.asarray(brightness[tuple(nearest)])
+
+
+def _less_broad_light(change: Array, known: Array, pitch_mm: float) -> Array:
+    """The light is the median of the known points far around."""
+    blocks = np.where(known, change, np.nan)[BLOCK // 2 :: BLOCK, BLOCK // 2 :: BLOCK]
+    reach = round(_LIGHT_MM / pitch_mm / BLOCK / 2)
+    windows = sliding_window_view(np.pad(blocks, reach, constant_values=np.nan), (2 * reach + 1,) * 2)
+    light = np.nan_to_num(median_of(windows.reshape(*blocks.shape, -1).transpose(2, 0, 1), 0))
+    return np.asarray(change - cv2.resize(light, change.shape[::-1]))
+
+
+def _highest_within(values: Array, reach: Array) -> Array:
+    """Of each point's own distance, which need not be a whole number of points."""
+    highest = values
+    for step in range(int(np.ceil(reach.max()))):
+        highest = highest + np.clip(reach - step, 0, 1) * (ndimage.maximum_filter(highest, 3) - highest)
+    return highest

@@ -1,4 +1,4 @@
-"""`inspector plc`: a dry run with a simulated PLC."""
+"""`inspector plc`: a dry run with a simulated PLC. `inspector certificates`: what OPC UA needs."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,8 +12,10 @@ import typer
 from inspector.errors import InputError
 
 if TYPE_CHECKING:
+    from inspector.line.config import LineConfig
     from inspector.protocol.registers import ToPlc
     from inspector.simulator.plc import Outcome
+    from inspector.simulator.plc_link import Link
 
 app = typer.Typer()
 
@@ -32,27 +34,25 @@ def plc(
     ] = None,
     timeout_ms: Annotated[float, typer.Option(min=1, help="Eject a card with no result by then.")] = 1000,
     show: Annotated[bool, typer.Option("--show", help="Only print the registers, and write none.")] = False,
+    certificates: Annotated[
+        Path | None, typer.Option(help="For OPC UA, the `client` folder, if it is not beside the station's.")
+    ] = None,
 ) -> None:
-    """Play the PLC over Modbus, for a dry run. Its cards use records, and it takes a real PLC's results."""
+    """Play the PLC, for a dry run. Its cards use records, and it takes a real PLC's results."""
     from inspector.jobs.lists import read_records
     from inspector.line.config import read_config
     from inspector.simulator.plc import Plc
 
     line = read_config(config)
-    if line.modbus is None:
-        raise InputError(f"{config} has no [modbus] table")
+    link = link_to(line, certificates)
     triggered = line.camera.trigger == "software"
     if expected and not triggered:
         raise InputError('--expected needs a camera with trigger = "software"')
     numbers: Iterable[str] = read_records(expected).numbers if expected else repeat("")
-    host = line.modbus.host.strip("[]")
-    host = THIS_MACHINE.get(host, host)
-    if not line.modbus.allows(host):
-        raise InputError(f'{config}: add "{host}" to `allow` in [modbus] to connect from this machine')
 
-    with Plc(host, line.modbus.port, line.modbus.orders) as simulated:
+    with Plc(link) as simulated:
         if show:
-            _print_registers(simulated.read())
+            (_print_registers if line.modbus else _print_variables)(simulated.read())
             return
         shown = simulated.link()
         if cards is None and not expected and shown.job_records:
@@ -68,6 +68,43 @@ def plc(
             print(f"Voided the passes of ejected cards: seq {', '.join(map(str, simulated.voided))}")
         if (shown := simulated.read()).stop_cause:
             print(f"The station is stopped: {shown.message}")
+
+
+@app.command("certificates")
+def make_certificates(
+    folder: Annotated[Path, typer.Argument(help="Where to write them.")],
+    host: Annotated[
+        list[str] | None, typer.Option(help="A name or address of the station, besides this machine's own.")
+    ] = None,
+) -> None:
+    """Make the certificates that OPC UA needs beyond loopback."""
+    from inspector.protocol import certificates
+
+    certificates.make_certificates(folder, host or [])
+    station = folder.absolute() / "station"
+    print(f'In the config, under [opcua]:  certificates = "{station.as_posix()}"')
+    print(f"Have the PLC trust {station / 'station.der'}.")
+    print(f"Put its own certificate in {station / 'trusted'}, or give it the one in {folder / 'client'}.")
+
+
+def link_to(line: "LineConfig", certificates: Path | None = None) -> "Link":
+    """To the gateway that takes the PLC's writes."""
+    from inspector.line.opcua.settings import OpcUaSettings
+
+    if not (settings := line.modbus or line.opcua):
+        raise InputError(f"{line.path} has no [modbus] or [opcua] table")
+    host = settings.host.strip("[]")
+    host = THIS_MACHINE.get(host, host)
+    if isinstance(settings, OpcUaSettings):
+        from inspector.simulator.opcua_link import OpcUaLink
+
+        beside = settings.certificates and settings.certificates.parent / "client"
+        return OpcUaLink(settings.url(host), certificates or beside)
+    from inspector.simulator.modbus_link import ModbusLink
+
+    if not settings.allows(host):
+        raise InputError(f'{line.path}: add "{host}" to `allow` in [modbus] to connect from this machine')
+    return ModbusLink(host, settings.port, settings.orders)
 
 
 def _print_outcomes(outcomes: Iterator["Outcome"]) -> None:
@@ -92,3 +129,10 @@ def _print_registers(shown: "ToPlc") -> None:
     for name, address, _ in shown.registers().values():
         names = f"  {Signal(shown.signals).name or ''}".lower() if name == "signals" else ""
         print(f"{address}  {name:<16}  {getattr(shown, name)}{names}")
+
+
+def _print_variables(shown: "ToPlc") -> None:
+    from inspector.protocol.nodes import to_values
+
+    for variable, value in to_values(shown).items():
+        print(f"{variable.name:<16}  {value}")

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, PrivateAttr, SecretStr, ValidationEr
 from inspector.cameras.settings import CameraSettings
 from inspector.errors import InputError
 from inspector.line.modbus.settings import ModbusSettings
+from inspector.line.opcua.settings import OpcUaSettings
 from inspector.line.plc.settings import PlcSettings
 from inspector.protocol.client import CONTROL, PUBLISH
 from inspector.protocol.complaints import complaints
@@ -122,9 +123,16 @@ class LineConfig(Section):
     zmq: ZmqSettings = ZmqSettings()
     recording: RecordingSettings = RecordingSettings()
     modbus: ModbusSettings | None = None
+    opcua: OpcUaSettings | None = None
     console: ConsoleSettings | None = None
 
     _path: Path = PrivateAttr(Path("line.toml"))
+
+    @model_validator(mode="after")
+    def _one_writer(self) -> Self:
+        if self.modbus and self.opcua and not self.opcua.read_only:
+            raise ValueError("only one PLC may write: beside [modbus], set read_only = true in [opcua]")
+        return self
 
     @property
     def path(self) -> Path:

@@ -1,16 +1,10 @@
-"""A simulated PLC: the program that docs/plc.md asks of a real one, on a real Modbus connection."""
+"""A simulated PLC: the program that docs/plc.md asks of a real one, on a real connection."""
 
-import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Self
-
-from pymodbus.client import ModbusTcpClient
-from pymodbus.constants import ExcCodes
-from pymodbus.exceptions import ModbusException
-from pymodbus.pdu import ModbusPDU
 
 from inspector.errors import InputError
 from inspector.protocol.registers import (
@@ -20,19 +14,14 @@ from inspector.protocol.registers import (
     Command,
     Control,
     FromPlc,
-    Orders,
     Signal,
     ToPlc,
 )
+from inspector.simulator.plc_link import REPLY_TIMEOUT_S, Link, LinkLost
 
 REASONS = {code: str(reason) for reason, code in REASON_CODES.items()}
-REPLY_TIMEOUT_S = 2.0
 RESTART_TIMEOUT_S = 30.0
 COMMAND_TIMEOUT_S = 120.0
-
-
-class LinkLost(InputError):
-    """The gateway does not answer, or the station behind it."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +39,8 @@ class Outcome:
 
 
 class Plc:
-    def __init__(self, host: str, port: int, orders: Orders | None = None, scan_ms: float = 2.0) -> None:
-        self._address, self._orders, self._scan_s = f"{host}:{port}", orders or Orders(), scan_ms / 1000
-        self._client = ModbusTcpClient(host, port=port, timeout=REPLY_TIMEOUT_S, retries=0)
-        logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # it would log each error that it raises
+    def __init__(self, link: Link, scan_ms: float = 2.0) -> None:
+        self._link, self._address, self._scan_s = link, link.address, scan_ms / 1000
         self._tag = 0
         self._linked = False
         self._next_seq = 0  # the first that is not accounted for; 0 before the first link
@@ -61,11 +48,12 @@ class Plc:
         self.voided: list[int] = []
 
     def write(self, written: FromPlc) -> None:
-        self._request(lambda: self._client.write_registers(FromPlc.START, written.encode(self._orders)))
+        with self._watching_the_link():
+            self._link.write(written)
 
     def read(self) -> ToPlc:
-        words = self._request(lambda: self._client.read_holding_registers(ToPlc.START, count=ToPlc.size()))
-        return ToPlc.decode(words, self._orders)
+        with self._watching_the_link():
+            return self._link.read()
 
     def wait_until(self, signals: Signal, timeout_s: float) -> ToPlc | None:
         """The first reading with one of the signals; None if time runs out."""
@@ -202,21 +190,17 @@ class Plc:
             yield shown
             time.sleep(self._scan_s)
 
-    def _request(self, send: Callable[[], ModbusPDU]) -> list[int]:
+    @contextmanager
+    def _watching_the_link(self) -> Iterator[None]:
         try:
-            reply = send()
-        except (ModbusException, OSError) as error:
-            self.close()
-            raise LinkLost(f"no Modbus gateway answers at {self._address}") from error
-        if reply.exception_code == ExcCodes.DEVICE_BUSY:
-            raise InputError(f"another client is writing to the gateway at {self._address}; disconnect it")
-        if reply.isError():
-            raise InputError(f"the device at {self._address} does not have the inspector's registers")
-        return list(reply.registers)
+            yield
+        except LinkLost:
+            self._linked = False
+            raise
 
     def close(self) -> None:
         """The next request opens a new connection."""
-        self._client.close()  # type: ignore[no-untyped-call]
+        self._link.close()
         self._linked = False
 
     def __enter__(self) -> Self:

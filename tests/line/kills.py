@@ -17,6 +17,7 @@ from inspector.protocol.requests import Trigger
 from inspector.protocol.verdict import Verdict
 from inspector.records.images import save_image
 from inspector.simulator.cards import line_cards
+from inspector.simulator.modbus_link import ModbusLink
 from inspector.simulator.plc import Plc
 from inspector.simulator.setup import Setup
 from tests.line.journal_damage import DAMAGES, JournalDamage
@@ -53,7 +54,7 @@ class Ordeal:
             station={"stop_after_rejects": 0, "deadline_ms": DEADLINE_MS},
             modbus={"port": free_port()},
         )
-        self.plc = Plc("127.0.0.1", self.line.config.modbus.port, scan_ms=0.5)
+        self.plc = Plc(ModbusLink("127.0.0.1", self.line.config.modbus.port), scan_ms=0.5)
         self.damage = JournalDamage(self.line, self.random)
         self.published, self.journalled, self.vanished = [], [], set()
         self.acknowledged, self.gate_passes, self.sent = {}, [], {}  # seq: tag; outcomes; tag: time

@@ -5,7 +5,9 @@ import pytest
 
 from inspector.line.supervisor import HUNG_S
 from inspector.protocol.registers import Signal
-from inspector.simulator.plc import LinkLost, Plc
+from inspector.simulator.modbus_link import ModbusLink
+from inspector.simulator.plc import Plc
+from inspector.simulator.plc_link import LinkLost
 from tests.line.kills import VICTIMS, Ordeal
 from tests.line.rig import Line, good_cards, write_numbers
 from tests.support import free_port, wait_for
@@ -53,7 +55,10 @@ def test_a_hung_gateway_console_or_grabber_is_replaced(tmp_path):
 
 
 def serves(line):
-    with suppress(LinkLost, httpx.TransportError), Plc("127.0.0.1", line.config.modbus.port) as plc:
+    with (
+        suppress(LinkLost, httpx.TransportError),
+        Plc(ModbusLink("127.0.0.1", line.config.modbus.port)) as plc,
+    ):
         health = httpx.get(f"http://127.0.0.1:{line.config.console.port}/health", trust_env=False)
         return health.is_success and plc.read().signals & Signal.RUNNING
 

@@ -1,9 +1,7 @@
 """The handshake's registers on a Modbus TCP port."""
 
 import logging
-import socket
 import time
-from functools import lru_cache
 
 from pymodbus.constants import ExcCodes
 from pymodbus.pdu import ExceptionResponse, ModbusPDU
@@ -15,19 +13,16 @@ from pymodbus.simulator import DataType, SimData, SimDevice
 from inspector.errors import InputError
 from inspector.line.config import LineConfig
 from inspector.line.modbus.settings import ModbusSettings
+from inspector.line.plc.connections import MAX_CONNECTIONS, complain_once, keep_alive
 from inspector.line.plc.gateway import Gateway
 from inspector.line.plc.writer import Session, Writer
 from inspector.line.process import run_async
 from inspector.protocol.registers import FromPlc, ToPlc
 
-MAX_CONNECTIONS = 32
 MAX_BACKLOG_BYTES = 16_384  # of unanswered requests; a PLC has at most 16, of 260 bytes each
 EVERY_UNIT = 0
 # No others: a bit read alone cannot say which card it is about, and pymodbus makes up files and queues.
 READ_FUNCTIONS, WRITE_FUNCTIONS = (3, 4), (6, 16, 22, 23)
-KEEPALIVE_S = 5
-
-log = logging.getLogger(__name__)
 
 
 def main(config: LineConfig) -> None:
@@ -70,7 +65,7 @@ class Server(ModbusTcpServer):
             if not (FromPlc.holds(start, count) or ToPlc.holds(start, count)):
                 return ExcCodes.ILLEGAL_ADDRESS
         if not self._writer.admits(session, now):
-            _complain_once(f"Modbus refuses writes from {session.host}: another connection is writing")
+            complain_once(f"Modbus refuses writes from {session.host}: another connection is writing")
             return ExcCodes.DEVICE_BUSY
         return None
 
@@ -107,17 +102,13 @@ class _Connection(ServerRequestHandler):
         if peer is None:  # already gone
             self.close()
         elif not self.server.settings.allows(peer[0]):
-            _complain_once(f"Modbus refuses {peer[0]}, which is not in `allow`")
+            complain_once(f"Modbus refuses {peer[0]}, which is not in `allow`")
             self.close()
         elif len(self.server.active_connections) > MAX_CONNECTIONS:
-            _complain_once(f"Modbus refuses {peer[0]}: {MAX_CONNECTIONS} connections are open")
+            complain_once(f"Modbus refuses {peer[0]}: {MAX_CONNECTIONS} connections are open")
             self.close()
         else:
-            # A PLC that loses power closes nothing, and its old connections would use up the limit.
-            link = self.transport.get_extra_info("socket")
-            link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
-            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, KEEPALIVE_S)
-            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, KEEPALIVE_S)
+            keep_alive(self.transport)
 
     def callback_disconnected(self, exc: Exception | None) -> None:
         super().callback_disconnected(exc)
@@ -139,9 +130,3 @@ class _Connection(ServerRequestHandler):
     def pause_writing(self) -> None:
         """The client asks and never reads, so its replies would fill the memory."""
         self.transport.abort()  # type: ignore[attr-defined]
-
-
-@lru_cache(maxsize=256)
-def _complain_once(text: str) -> None:
-    """A refused PLC tries again many times a second."""
-    log.warning(text)

@@ -5,6 +5,8 @@ import itertools
 import json
 import time
 from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple, cast
 
@@ -24,6 +26,7 @@ from inspector.protocol.verdict import Verdict, now
 
 TRIGGER_TIMEOUT_S = 2.0
 COMMAND_TIMEOUT_S = 120.0  # the largest job loads well within this
+_LOOK_S = 0.1  # silence and time-outs change what is shown with no message to say so
 NO_ANSWER = "the station did not answer; it may have done what was asked"
 
 
@@ -32,7 +35,9 @@ class Gateway:
 
     def __init__(self, config: LineConfig, settings: PlcSettings) -> None:
         self._publish, self._clock = config.local("publish"), StallClock()
-        self._requests = Requests(config.local("control"))
+        self._news = asyncio.Event()
+        self._requests = Requests(config.local("control"), self._news.set)
+        self.status: Status | None = None
         self.handshake = Handshake(settings, self._ask)
         self._writer = ""
 
@@ -43,9 +48,17 @@ class Gateway:
         """A trigger's deadline runs from when it may have come, so one that has waited fails as `late`."""
         self._writer = host
         self.handshake.write(written, self._clock.earliest_arrival())
+        self._news.set()
 
     def read(self) -> ToPlc:
         return self.handshake.read(time.monotonic())
+
+    async def changed(self) -> None:
+        """Wait until `read` may give something new, for a protocol that tells its clients unasked."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LOOK_S):
+                await self._news.wait()
+        self._news.clear()
 
     def _ask(self, request: Request, exchange: Exchange) -> None:
         if isinstance(request, Change):
@@ -59,11 +72,12 @@ class Gateway:
             topic, body = await socket.recv_multipart()
             # The two sockets connect apart, and the PLC must not be told to trigger until both have.
             if topic == b"status" and self._requests.connected:
-                status = Status.model_validate_json(body)
+                self.status = status = Status.model_validate_json(body)
                 self.handshake.hear_status(status, time.monotonic())
                 self._requests.hear_status(status)
             elif topic.startswith(b"verdict."):
                 self.handshake.hear_verdict(Verdict.model_validate_json(body), time.monotonic())
+            self._news.set()
 
 
 class _Asked(NamedTuple):
@@ -75,7 +89,8 @@ class _Asked(NamedTuple):
 class Requests:
     """Several may be in flight, so that a long command holds up no trigger. None is ever sent twice."""
 
-    def __init__(self, endpoint: str) -> None:
+    def __init__(self, endpoint: str, on_reply: Callable[[], None]) -> None:
+        self._on_reply = on_reply
         self._socket = _asynchronous(zmq.DEALER, endpoint)
         self._ids = itertools.count()
         self._asked: dict[bytes, _Asked] = {}
@@ -108,6 +123,7 @@ class Requests:
                     asked.exchange.accept(reply["seq"])
                 else:
                     self._done.append((now(), asked.exchange))
+                self._on_reply()
 
     def hear_status(self, status: Status) -> None:
         """A command is shown as done only once the registers show its effect."""

@@ -13,7 +13,7 @@ from inspector.records.backup import back_up
 from inspector.records.images import image_names
 from inspector.records.model_file import read_model
 from inspector.records.products import Library
-from tests.line.modbus.test_gateway import PATIENCE_S, linked_plc, modbus_line, shown
+from tests.line.plc.plc_rig import PATIENCE_S, linked_plc, plc_line, shown
 from tests.line.rig import good_cards, other_model, write_numbers
 from tests.support import DEMO_MODEL, wait_for
 
@@ -24,7 +24,7 @@ def test_a_day_with_a_new_product_by_command_line_and_plc_and_back_to_the_first(
     (tmp_path / "jobs").mkdir()
     write_numbers(tmp_path / "jobs" / "1.csv", [cards[0].expected, cards[5].expected])
     (tmp_path / "jobs" / "2.txt").write_text("".join(f"0042{card.expected}\n" for card in cards[3:5]))
-    line = modbus_line(tmp_path, cards, job={"file": "jobs/1.csv"}, modbus={"jobs": "jobs"})
+    line = plc_line("opcua", tmp_path, cards, job={"file": "jobs/1.csv"}, gateway={"jobs": "jobs"})
     library = Library(line.config.data)
 
     def run(*words):

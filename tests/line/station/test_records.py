@@ -7,6 +7,7 @@ from inspector.cli import control
 from inspector.errors import InputError
 from inspector.protocol.registers import Signal
 from inspector.protocol.requests import Trigger
+from inspector.simulator.modbus_link import ModbusLink
 from inspector.simulator.plc import Plc
 from tests.line.rig import Line, good_cards
 from tests.qa.commands import read_verdicts, replay_folder, run
@@ -81,7 +82,7 @@ def test_an_open_job_gains_the_fields_of_the_configs_new_model(tmp_path):
             line.ask("model", file=str(two_field_model(tmp_path)))
     line.configure(model="two.model", modbus={"port": (port := free_port())})
     with line:
-        plc = Plc("127.0.0.1", port)
+        plc = Plc(ModbusLink("127.0.0.1", port))
         plc.link()
         assert plc.wait_until(Signal.TRIGGER_READY, 60)
         assert line.trigger().cause == "mismatch in pin"

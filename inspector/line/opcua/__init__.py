@@ -1,0 +1,1 @@
+"""The PLC's handshake over OPC UA."""

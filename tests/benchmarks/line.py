@@ -1,6 +1,9 @@
 """A running line with its journal on, on simulated cards: throughput, latency, large jobs and memory.
 
-python -m tests.benchmarks.line [--part throughput|latency|million|memory] [--size 0.1]
+python -m tests.benchmarks.line [--part throughput|latency|million|memory] [--size 0.1] [--against CHECKOUT]
+
+For `latency`, this line, the same with its number taught as a secret, the floor (see floor.py) and any other
+checkout's line all run at once and take cards in turn, so that each meets the same machine.
 """
 
 import argparse
@@ -10,11 +13,14 @@ import sqlite3
 import tempfile
 import threading
 import time
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from inspector.line.job_files import prepare_list
+from inspector.protocol.client import Client
 from inspector.protocol.requests import Void
 from inspector.protocol.status import Counters, Job
 from inspector.protocol.verdict import Verdict, now
@@ -25,9 +31,10 @@ from inspector.simulator.cards import line_cards, scans
 from inspector.simulator.sets import write_scans
 from inspector.simulator.setup import Setup
 from inspector.vision.reason import Reason
+from tests.benchmarks.floor import bare_line
 from tests.benchmarks.tables import print_table
-from tests.line.rig import Line, good_cards, write_frames, write_numbers
-from tests.support import inspector
+from tests.line.rig import SLOW_START_S, Line, good_cards, write_frames, write_numbers
+from tests.support import ROOT, inspector, wait_for
 
 LARGE = Setup(frame_size=(1280, 960), char_px=20)
 IN_MEMORY = {"loop": True, "preload": True}
@@ -57,13 +64,13 @@ def throughput(folder, size):
     }
 
 
-def large_line(folder):
+def large_line(folder, *teaching, checkout=ROOT, **tables):
     write_scans(folder / "scans", scans(LARGE))
-    taught = inspector("train", folder / "scans", "--out", folder / "large.model")
+    taught = inspector("train", folder / "scans", "--out", folder / "large.model", *teaching, cwd=checkout)
     assert taught.returncode == 0, taught.stderr
     camera = {"trigger": "software", **IN_MEMORY}
     cards = line_cards(LARGE, 20, bad=0)
-    return Line(folder, cards, "large.model", camera=camera, job=None, station={"deadline_ms": 150})
+    return Line(folder, cards, "large.model", camera=camera, job=None, station={"deadline_ms": 150}, **tables)
 
 
 def timed_cards(line, label, rate, count, while_=lambda: False):
@@ -91,11 +98,81 @@ def timed_cards(line, label, rate, count, while_=lambda: False):
     }
 
 
-def latency(folder, size):
-    with large_line(folder) as line:
-        timed_cards(line, "warming up", 100, 20)
-        yield timed_cards(line, "empty journal", 6, round(200 * size))
-        yield timed_cards(line, "empty journal", 60, round(900 * size))
+class Contender:
+    """A line of any checkout, or the floor. It is asked in plain JSON, which all of them take."""
+
+    def __init__(self, label, client, station_pid, numbers):
+        self.label, self._client, self._numbers, self._cards = label, client, numbers, 0
+        self._threads = Path(f"/proc/{station_pid}/task")
+
+    def card(self, slot_s):
+        """Its latency and the station's CPU time, in ms, and whether it passed. Voiding it is in neither."""
+        request = {
+            "op": "trigger",
+            "tag": self._cards,
+            "expected": self._numbers[self._cards % len(self._numbers)],
+        }
+        self._cards += 1
+        cpu_ms, began = self._cpu_ms(), time.perf_counter()
+        reply = self._client.ask(request)
+        latency_ms = 1000 * (time.perf_counter() - began)
+        time.sleep(max(0, began + slot_s / 2 - time.perf_counter()))
+        cpu_ms = self._cpu_ms() - cpu_ms
+        if passed := reply["verdict"]["verdict"] == "pass":
+            self._client.ask({"op": "void", "seq": reply["seq"]})
+        time.sleep(max(0, began + slot_s - time.perf_counter()))
+        return latency_ms, cpu_ms, passed
+
+    def _cpu_ms(self):
+        return sum(int(file.read_text().split()[0]) for file in self._threads.glob("*/schedstat")) / 1e6
+
+
+def contender(stack, label, folder, checkout, *teaching):
+    line = large_line(folder, *teaching, checkout=checkout, zmq={"control": f"ipc://{folder}/control"})
+    stack.callback(line.launch(cwd=checkout).stop)
+    client = stack.enter_context(Client(line.control, timeout_s=SLOW_START_S))
+    wait_for(lambda: client.ask({"op": "status"})["ready"])
+    [station] = (
+        each
+        for each in line.processes()["supervisor"].children()
+        if "station" in " ".join(each.cmdline()).split()
+    )
+    assert Path(station.cwd()) == checkout  # `python -m` takes the code from there
+    return Contender(label, client, station.pid, [card.expected for card in line.cards])
+
+
+def latency(folder, size, against=()):
+    with ExitStack() as stack:
+        pid = stack.enter_context(bare_line(folder / "floor", int(np.prod(LARGE.frame_size))))
+        client = stack.enter_context(Client(f"ipc://{folder}/floor/control", timeout_s=SLOW_START_S))
+        contenders = [
+            Contender("the floor", client, pid, ["8" * 32]),
+            contender(stack, "this line", folder / "this", ROOT),
+            contender(stack, "with a secret number", folder / "secret", ROOT, "--secret", "number"),
+            *(contender(stack, each.name, folder / str(n), each) for n, each in enumerate(against)),
+        ]
+        os.sync()
+        order = random.Random(0)
+        for rate, count in (100, 100), (6, round(200 * size)), (60, round(900 * size)):
+            cards = {each: [] for each in contenders}
+            for _ in range(count):
+                for each in order.sample(contenders, len(contenders)):
+                    cards[each].append(each.card(1 / rate))
+            floor_ms = np.median([ms for ms, _, _ in cards[contenders[0]]])
+            for each in contenders if rate < 100 else ():  # the first round only warms up
+                times_ms, cpu_ms, passed = zip(*cards[each], strict=True)
+                median, p99, worst = np.percentile(times_ms, [50, 99, 100])
+                yield {
+                    "1280×960 over ZeroMQ": each.label,
+                    "cards/s, of all together": rate,
+                    "cards": count,
+                    "passed": sum(passed),
+                    "median, ms": f"{median:.2f}",
+                    "times the floor": f"{median / floor_ms:.2f}",
+                    "p99, ms": f"{p99:.2f}",
+                    "worst, ms": f"{worst:.2f}",
+                    "station's CPU, ms": f"{np.median(cpu_ms):.2f}",
+                }
 
 
 def fill_journal(data, numbers):
@@ -203,7 +280,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=parts, action="append", help="by default all but memory")
     parser.add_argument("--size", type=float, default=1, help="a share of the full size")
+    parser.add_argument(
+        "--against", type=Path, action="append", default=[], help="another checkout, for latency"
+    )
     options = parser.parse_args()
+    parts["latency"] = partial(latency, against=[each.resolve() for each in options.against])
     for name in options.part or list(parts)[:-1]:
         with tempfile.TemporaryDirectory() as folder:
             print_table(name.capitalize(), parts[name](Path(folder), options.size))

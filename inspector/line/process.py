@@ -155,11 +155,11 @@ def _run(name: str, call: Callable[[], object], parent: Connection, heartbeat: c
     _parent, _heartbeat = parent, heartbeat
     _pipes.add(parent)
     threading.Thread(target=_follow_parent, args=[parent], daemon=True).start()
-    setproctitle(f"inspector {name}")
     start_logging()
     status = 1
     try:
         _take_signals()
+        setproctitle(f"inspector {name}")
         outcome = _outcome_of(call)
         sys.stdout.flush()
         with suppress(ConnectionError):

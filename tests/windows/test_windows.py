@@ -1,8 +1,8 @@
 """What only Windows does."""
 
 import subprocess
-import sys
 import threading
+import venv
 from contextlib import suppress
 
 import httpx
@@ -74,7 +74,10 @@ def test_any_name_can_be_printed_into_a_pipe():
 
 def test_a_service_runs_a_line_with_its_console_and_stops_cleanly(tmp_path):
     line = Line(tmp_path / "línea 1", good_cards(3), console={"port": free_port()})
-    command = subprocess.list2cmdline([sys.executable, "-m", "inspector", "service", str(line.path)])
+    venv.create(tmp_path / "venv", system_site_packages=True)  # whose python.exe only starts the real one
+    command = subprocess.list2cmdline(
+        [tmp_path / "venv/Scripts/python.exe", "-m", "inspector", "service", str(line.path)]
+    )
     manager = win32service.OpenSCManager(None, None, win32service.SC_MANAGER_ALL_ACCESS)
     name, before = f"inspector-{free_port()}", set(psutil.pids())
     kind = win32service.SERVICE_WIN32_OWN_PROCESS, win32service.SERVICE_DEMAND_START, 0

@@ -37,6 +37,7 @@ class Proposal(NamedTuple):
     rows: list[Row]
     text: str  # what was read for each character of the label, or ? if nothing was
     odds: NDArray[Any]  # of each character of the label, against what was read
+    runs_on: bool = False  # whether more digits touch an end of it
 
     @property
     def row_lengths(self) -> tuple[int, ...]:
@@ -131,14 +132,18 @@ def _rows_apart(upper: Box, lower: Box) -> float:
     return float(upper.place(lower.centre)[1] / upper.height)
 
 
+def _touching(line: Line) -> NDArray[np.bool_]:
+    """Before each character and after the last: whether one character follows closely on another there."""
+    spacing = np.hypot(*np.diff(line.points, axis=0).T)
+    return np.pad(spacing < _TOUCHING * (np.median(spacing) if len(spacing) else 0), 1)
+
+
 def _cross(
     index: int, line: Line, worth: NDArray[Any], free: NDArray[np.bool_], entries: Sequence[_Path]
 ) -> dict[int, _Path]:
     """The best paths that go on with a run of this line's characters, by how much of the label they take."""
     length, gains = worth.shape[1], worth.tolist()
-    spacing = np.hypot(*np.diff(line.points, axis=0).T)
-    touching = spacing < _TOUCHING * np.median(spacing) if len(spacing) else spacing
-    edges = (_RUN_ON * np.r_[0, touching, 0]).tolist()
+    edges = (_RUN_ON * _touching(line)).tolist()
     exits: dict[int, _Path] = {}
     paths: dict[int, _Path] = {}
 
@@ -180,4 +185,8 @@ def _proposal(field: str, label: str, path: _Path, lines: Sequence[Line]) -> Pro
         for i in taken:
             odds.append(line.odds[i, CHARACTERS.index(label[len(text)])] if i != _UNREAD else 0.0)
             text += line.text()[i] if i != _UNREAD else "?"
-    return Proposal(field, path.score, rows, text, np.array(odds))
+    (top, first), *_, (bottom, last) = (step for step in path.steps if step[1] != _UNREAD)
+    runs_on = (_touching(lines[top])[first] and lines[top].text()[first - 1].isdigit()) or (
+        _touching(lines[bottom])[last + 1] and lines[bottom].text()[last + 1].isdigit()
+    )
+    return Proposal(field, path.score, rows, text, np.array(odds), bool(runs_on))

@@ -32,6 +32,6 @@ def _causes(scans: Sequence[Scan], reader: SecondReader) -> Iterator[str]:
         if len(proposals) < _LEAST_SCANS:
             continue
         if all("?" in (one.text[0], one.text[-1]) for one in proposals):
-            yield f"the {field} seems to be printed shorter than it is labelled; leave out what is not printed"
+            yield f"the {field} seems to be printed shorter than it is labelled; the labels may be padded"
         elif all(one.runs_on for one in proposals):
             yield f"the {field} seems to be printed longer than it is labelled; a check digit may be missing"

@@ -14,18 +14,18 @@ from calibration.proposals import Proposal, lines_above, propose
 from calibration.refusal import Refusal, text_picture
 from calibration.scans import Scan, spread_sample
 from calibration.second_reader import SecondReader
+from calibration.survey import SEARCHED_FROM
 from inspector.errors import InputError
 from inspector.vision.print_model import MAX_ROWS
 
 Job = Mapping[str, Sequence[str]]  # each column's values, the likeliest key first
 
-_TRIAL_SCANS, _LAYOUT_SCANS = 3, 12
+_TRIAL_SCANS, _READ_WHOLE = 3, 7
 _LEAST_ODDS = 1e-3  # of a character of the job's, against one that the job never has, such as O for 0
 _MIN_ROW = 2  # characters
 _MOST_CANDIDATES = 24  # in one scan; a short counter is found in much other text
 _ALPHABET_ROWS = 100_000  # of a longer job, spread through it
 _SOUND_FIT = 0.96  # of the usual fit: a character that has this much is no stranger to the shapes
-_RULED_OUT = 1e-3
 
 
 class Column:
@@ -93,43 +93,41 @@ def label_from_job(
 ) -> tuple[list[Scan], dict[str, str]]:
     """The scans, labelled where they can be, and what is wrong with the others, by name."""
     faults: dict[str, str] = {}
-    column = _printed_column(list(_readable(spread_sample(scans, 2 * _TRIAL_SCANS), faults)), job, reader)
-    shown = {}
-    for done, scan in enumerate(_readable(scans, faults)):
-        progress(done, len(scans))
-        shown[scan.name] = column.shown_in(reader.lines(scan))
-    # What every scan shows is fixed text, which a short counter may happen to match.
-    counts = Counter(value for values in shown.values() for value in values)
+    whole = list(_readable(spread_sample(scans, _READ_WHOLE), faults))
+    column = _printed_column(whole, job, reader)
+    chosen = _read_whole(whole, column, job, reader)
+    # The print's design, taught from those, reads the rest far more quickly than the independent reader.
+    found = _first_print([scan for scan in whole if scan.name in chosen], chosen, column, reader)
+    texts = {}
+    for done, scan in enumerate(_readable([scan for scan in scans if scan.name not in chosen], faults)):
+        progress(len(chosen) + done, len(scans))
+        texts[scan.name] = _read_located(scan, found, column, reader) if found else ""
+        if not (len(texts[scan.name]) == column.length and column.has(texts[scan.name])):
+            reader.lines(scan)
+    records = column.records(set(texts.values()), job)
+    chosen |= {name: records[text] for name, text in texts.items() if text in records}
+    chosen = _read_whole(list(filter(reader.has_read, scans)), column, job, reader) | chosen
+    quoted = scans[0].is_key and column.name == next(iter(job))
+    faults |= {name: _no_record(text, quoted) for name, text in texts.items() if name not in chosen}
+    return [scan.labelled(chosen.get(scan.name, {})) for scan in scans], faults
+
+
+def _read_whole(
+    scans: Sequence[Scan], column: Column, job: Job, reader: SecondReader
+) -> dict[str, dict[str, str]]:
+    """The record of each scan in which the independent reader sees one."""
+    shown = [column.shown_in(reader.lines(scan)) for scan in scans]
+    # What most scans show beside another value is fixed text, which a short counter happens to match.
+    counts = Counter(value for values in shown for value in values)
     fixed = {value for value, count in counts.items() if 2 * count > len(scans)}
-    if 2 * sum(not fixed.issuperset(values) for values in shown.values()) <= len(scans):
+    if 2 * sum(not fixed.issuperset(values) for values in shown) <= len(scans):
         fixed = set()
     records = column.records(counts.keys() - fixed, job)
-    chosen = _choose(
-        {
-            scan.name: [
-                candidate
-                for value in shown.get(scan.name, ())
-                if value in records
-                for candidate in _candidates(reader.lines(scan), column.name, records[value])
-            ]
-            for scan in scans
-        }
-    )
-    unmatched = [scan for scan in scans if scan.name not in chosen and scan.name not in faults]
-    if unmatched:
-        matched = [
-            scan.labelled({column.name: chosen[scan.name][column.name]})
-            for scan in scans
-            if scan.name in chosen
-        ]
-        values = _second_look(unmatched, matched, column, reader)
-        records = column.records(set(values.values()), job)
-        for name, value in values.items():
-            if value in records:
-                chosen[name] = records[value]
-            else:
-                faults[name] = _no_record(value, quoted=column.name == next(iter(job)))
-    return [scan.labelled(chosen.get(scan.name, {})) for scan in scans], faults
+    candidates: dict[str, list[_Candidate]] = {scan.name: [] for scan in scans}
+    for scan, values in zip(scans, shown, strict=True):
+        for value in filter(records.__contains__, values):
+            candidates[scan.name] += _candidates(reader.lines(scan), column.name, records[value])
+    return _choose(candidates)
 
 
 def _readable(scans: Sequence[Scan], faults: dict[str, str]) -> Iterator[Scan]:
@@ -187,17 +185,18 @@ def _choose(candidates: Mapping[str, Sequence[_Candidate]]) -> dict[str, dict[st
     return {name: max(some, key=lambda one: one.score).record for name, some in usual.items() if some}
 
 
-def _second_look(
-    unmatched: Sequence[Scan], matched: Sequence[Scan], column: Column, reader: SecondReader
-) -> dict[str, str]:
-    """What each scan shows where the matched ones have the value, with ? for a character in doubt."""
-    sample = [scan.kept() for scan in spread_sample(matched, _LAYOUT_SCANS)]
-    prints = discover(sample, reader, lambda done, total: None) if len(sample) > 1 else []
-    return {scan.name: _read(scan.kept(), prints[0], column, reader) if prints else "" for scan in unmatched}
+def _first_print(
+    scans: Sequence[Scan], records: Mapping[str, Mapping[str, str]], column: Column, reader: SecondReader
+) -> Print | None:
+    """None if the scans are too few, or the value is too short to be searched for."""
+    if len(scans) < 2 or column.length < SEARCHED_FROM:
+        return None
+    labelled = [scan.labelled({column.name: records[scan.name][column.name]}) for scan in scans]
+    return next(iter(discover(labelled, reader, lambda done, total: None)), None)
 
 
-def _read(scan: Scan, found: Print, column: Column, reader: SecondReader) -> str:
-    """By the taught shapes where they fit well, and by the independent reader elsewhere."""
+def _read_located(scan: Scan, found: Print, column: Column, reader: SecondReader) -> str:
+    """By the taught shapes where they fit well, else by the independent reader; ? stands for a doubt."""
     alphabet, search, layout = found.design.alphabet, found.design.search, found.design.layout
     seen = found.look(scan.labelled({column.name: "?" * column.length}), None)
     if not seen or not is_print(seen, found.design):
@@ -206,12 +205,9 @@ def _read(scan: Scan, found: Print, column: Column, reader: SecondReader) -> str
     text = ""
     for shape, fit, own in zip(seen.detection.shapes, seen.detection.fits, odds, strict=True):
         read = max(column.alphabet, key=lambda character: own[CHARACTERS.index(character)])
-        if own[CHARACTERS.index(read)] < _LEAST_ODDS:
-            read = "?"
-        stranger = (
-            read != "?" and read not in alphabet and own[CHARACTERS.index(alphabet[shape])] < _RULED_OUT
-        )
-        text += alphabet[shape] if fit > _SOUND_FIT * search.usual_fit and not stranger else read
+        read = read if own[CHARACTERS.index(read)] > _LEAST_ODDS else "?"
+        untaught = read != "?" and read not in alphabet
+        text += alphabet[shape] if fit > _SOUND_FIT * search.usual_fit and not untaught else read
     return text
 
 

@@ -13,6 +13,7 @@ from calibration.borrowing import borrow
 from calibration.concealing import Columns, concealed, has_secret_key
 from calibration.design.assembly import DesignOptions, TaughtPrint, assemble
 from calibration.held_out import METHODS, Located, Taught, Trial, hold_out, teach
+from calibration.label_lengths import naming_wrong_lengths
 from calibration.limits import fit_limits
 from calibration.matching import Job, label_from_job
 from calibration.notes import notes_on
@@ -120,13 +121,8 @@ def train(
     if has_secret_key({name: columns.get(name, ()) for name in fields or columns}, secret):
         scans = [replace(scan, is_key=False, secret_key=True) for scan in scans]
     reader = SecondReader(region)
-    with threadpool_limits(1):  # threads would add up in an order of their own
-        left_out: dict[str, str] = {}
-        if job is not None:
-            job = {name: job[name] for name in fields or job}
-            scans, left_out = label_from_job(scans, job, reader, partial(progress, "Matching the job"))
-        elif fields:
-            scans = [scan.labelled({name: scan.labels.get(name, "") for name in fields}) for scan in scans]
+    scans, left_out = _labelled(scans, fields, job, reader, progress)
+    with threadpool_limits(1), naming_wrong_lengths(scans, reader):  # threads add up in an order of their own
         vetted = vet(scans, left_out, reader, progress)
         lessons = _teach(vetted, threshold, progress)
         method, why = _choose(method, _totals(lessons))
@@ -149,6 +145,19 @@ def train(
         prefix = f"{one.title}: " if len(lessons) > 1 else ""
         notes += [prefix + note for note in notes_on(one.using(method), one.trials, one.scores[method])]
     return Training(model, lessons, threshold, used, vetted.left_out, notes, picture)
+
+
+def _labelled(
+    scans: Sequence[Scan], fields: Sequence[str], job: Job | None, reader: SecondReader, progress: OnProgress
+) -> tuple[Sequence[Scan], dict[str, str]]:
+    """The scans with the labels of the wanted fields, and why the job has none for some."""
+    if job is not None:
+        wanted = {name: job[name] for name in fields or job}
+        with threadpool_limits(1):
+            return label_from_job(scans, wanted, reader, partial(progress, "Matching the job"))
+    if fields:
+        return [scan.labelled({name: scan.labels.get(name, "") for name in fields}) for scan in scans], {}
+    return scans, {}
 
 
 def _columns(scans: Sequence[Scan]) -> Columns:

@@ -55,7 +55,10 @@ def vet(
 
     After a few rounds the layout is kept, which a scan that is found only then has barely moved.
     """
-    lengths = usual_lengths(_remaining(scans, left_out))
+    unmatched = [scan for scan in scans if scan.name in left_out and reader.has_read(scan)]
+    lengths = usual_lengths(
+        _remaining(scans, left_out, text_picture(unmatched[0], reader) if unmatched else None)
+    )
     if len(lengths) == 1:
         left_out = _of_another_length(scans, lengths) | left_out
     held: dict[str, Scan] = {}
@@ -130,10 +133,16 @@ def _of_another_length(scans: Sequence[Scan], lengths: dict[str, int]) -> dict[s
 
 
 def _discover(scans: Sequence[Scan], reader: SecondReader, progress: OnProgress) -> list[Print]:
-    if prints := discover(scans, reader, partial(progress, "Finding the number")):
+    prints = discover(scans, reader, partial(progress, "Finding the number"))
+    stacked = any(len(one.design.layout.row_starts) > 2 for one in prints)
+    if prints and not (stacked and reader.view.mirrored):
         return prints
     read = list(filter(reader.has_read, scans))
     picture = text_picture(read[0], reader)
+    if prints:
+        raise Refusal(
+            "the scans are mirrored, which only a number of one row may be. Flip the camera's image", picture
+        )
     swapped = {
         scan.name: f"it shows the label of {other.name}"
         for scan in read[:MIN_SCANS]

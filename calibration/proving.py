@@ -13,6 +13,7 @@ from calibration.scans import Scan, spread_sample
 from calibration.second_reader import SecondReader
 from calibration.vetting import MOST_LEFT_OUT
 from inspector.api import Inspector
+from inspector.vision.card.soundness import MAX_PRINTS, is_sound
 from inspector.vision.model import Model
 from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH, PrintModel
 
@@ -55,6 +56,10 @@ def _offsets(field: str, located: Located, reader: SecondReader) -> NDArray[np.f
 
 def check_own_scans(model: Model, scans: Sequence[Scan], first: Sequence[Located]) -> list[str]:
     """Most must pass. Returns a note on any that do not. `first` is the first print in each scan."""
+    if not is_sound(model):
+        raise Refusal(
+            f"the card is beyond a model's limits, such as {MAX_PRINTS} prints; choose with --fields"
+        )
     inspector, sample = Inspector(model), spread_sample(scans, _OWN_SCANS)
     results = {scan.name: inspector.inspect(scan.load_colour(), scan.labels) for scan in sample}
     rejected = {

@@ -40,7 +40,7 @@ def main():
             took_s = [timed(line) for _ in range(options.rounds)]
             draw, usual_s = random.Random(0), statistics.median(took_s)
             left = Counter(
-                killed(line, models, draw.uniform(0.7, 1.2) * usual_s) for _ in range(options.rounds)
+                killed(line, models, draw.uniform(0.7, 1.3) * usual_s) for _ in range(options.rounds)
             )
     row = {"median s": f"{usual_s:.2f}", "longest s": f"{max(took_s):.2f}"}
     row |= {f"kills that left {what}": left[what] for what in ("the old", "the new", "a mix")}
@@ -75,7 +75,10 @@ def killed(line, models, after_s):
         socket.send_json(request)
         time.sleep(after_s)
         station.kill()
-    status, new = line.wait(lambda status: status.started != started and status.ready), request["product"]
+    status, new = (
+        line.wait(lambda status: status.started != started and not status.camera),
+        request["product"],
+    )
     found = status.product, status.model, status.job and (status.job.product, status.job.name)
     whole = {(3 - new, models[3 - new], None): "the old", (new, models[new], (new, f"{new}.csv")): "the new"}
     return whole.get(found, "a mix")

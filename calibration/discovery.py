@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from calibration.fitting import Design, Seen, fit, refit
 from calibration.looking import USABLE, Points, frame_of, look, points_of
+from calibration.neighbours import with_neighbours
 from calibration.proposals import propose
 from calibration.scans import Scan
 from calibration.second_reader import SecondReader
 from calibration.survey import SEARCHED_FROM, Sketch, guessed, survey
-from inspector.vision.finding.locate import locate
-from inspector.vision.kernels.arrays import Floats
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
 
 _SEED_ROUNDS, _ROUNDS = 2, 5
@@ -100,7 +99,7 @@ def _refine(
 ) -> tuple[Print, list[Seen]]:
     """The print, and the scans that agree with it; none if they agree on no layout."""
     row_starts, jitter, usual_fit = np.cumsum([0, *sketch.row_lengths]), _WIDE_JITTER, 0.0
-    design = fit(sketch.seeds, sketch.poses, None, row_starts, sketch.polarity, jitter)
+    design = fit(sketch.seeds, sketch.poses, row_starts, sketch.polarity, jitter)
     known = {seed.name: points_of(poses) for seed, poses in zip(sketch.seeds, sketch.poses, strict=True)}
     found = Print(sketch.field, design, sketch.to_copy, known)
     for done in range(-_SEED_ROUNDS, _ROUNDS):
@@ -164,18 +163,5 @@ def _with_usual_figures(design: Design, seen: Sequence[Seen], searched: bool) ->
         usual_fit=float(np.median([one.detection.fit for one in seen])),
     )
     if searched:
-        search = search._replace(second_number=_second_number(design._replace(search=search), seen))
+        search = with_neighbours(design._replace(search=search), seen)
     return design._replace(search=search)
-
-
-def _second_number(design: Design, seen: Sequence[Seen]) -> Floats:
-    """The way from the labelled number to a second one of the same form, if most scans have one."""
-    ways = []
-    for one in seen:
-        detection, way = locate(one.scan.load(), design.search, design.layout, design.glyphs)
-        if way.any():
-            apart = np.hypot(*(detection.poses[0, :2] - one.detection.poses[0, :2]))
-            ways.append(way if apart < np.hypot(*way) / 2 else -way)
-    if 2 * len(ways) <= len(seen):
-        return design.search.second_number
-    return np.array(np.median(ways, axis=0), np.float32)

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.geometry import fit_layout, fit_search
+from calibration.geometry import cell_scales, fit_layout, fit_search
 from calibration.glyphs import OWN, fit_glyphs, mean_shapes
 from calibration.scans import Scan, alphabet_of, classes_of
-from inspector.vision.finding.locate import Detection
+from calibration.spacing import inks_of
+from inspector.vision.finding.detection import Detection
 from inspector.vision.finding.strip import cut_strip
 from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Glyphs, Layout, Search
 
@@ -38,31 +39,33 @@ def refit(design: Design, seen: Sequence[Seen], jitter: float) -> Design:
     own = np.array([one.detection.own for one in seen])
     # A shift that all of a character's cells share belongs in its shape. An untaught one stays with its row.
     classes = classes_of([one.scan for one in seen], design.alphabet)
-    for k in np.unique(classes):
+    for k in np.unique(classes) if not len(design.layout.advances) else ():
         shift = np.median(own[classes == k], axis=0, keepdims=True) if k >= 0 else own[classes == k]
         poses[classes == k, :2] -= (
             shift[:, :1] * poses[classes == k, 2:4] + shift[:, 1:] * poses[classes == k, 4:]
         )
     poses = _recentred(poses, design)
+    shown = ["".join(design.alphabet[k] for k in one.detection.shapes) for one in seen]
+    poses[..., 2:4] /= cell_scales(design.layout, shown)[..., None]
     agrees = np.array([one.agrees for one in seen])
-    return fit(
-        [one.scan for one in seen], poses, agrees, design.layout.row_starts, design.search.polarity, jitter
-    )
+    inks = inks_of(mean_shapes(design.glyphs)[:, OWN], design.alphabet, design.layout.advances)
+    scans = [one.scan for one in seen]
+    layout, poses = fit_layout(poses, design.layout.row_starts, [scan.number for scan in scans], jitter, inks)
+    return _fit_laid(scans, poses, agrees, layout, design.search.polarity)
 
 
 def fit(
-    scans: Sequence[Scan],
-    poses: NDArray[Any],
-    agrees: NDArray[Any] | None,
-    row_starts: NDArray[np.int64],
-    polarity: float,
-    jitter: float,
+    scans: Sequence[Scan], poses: NDArray[Any], row_starts: NDArray[np.int64], polarity: float, jitter: float
+) -> Design:
+    layout, poses = fit_layout(poses, row_starts, [scan.number for scan in scans], jitter)
+    return _fit_laid(scans, poses, None, layout, polarity)
+
+
+def _fit_laid(
+    scans: Sequence[Scan], poses: NDArray[Any], agrees: NDArray[Any] | None, layout: Layout, polarity: float
 ) -> Design:
     alphabet = alphabet_of(scans)
     classes = classes_of(scans, alphabet)
-    lettered = np.char.isalpha(np.array(list(alphabet)))[classes]
-    only_letters = lettered.all(axis=0) & (lettered.any(axis=0) == lettered.all(axis=0)).all()
-    layout, poses = fit_layout(poses, row_starts, only_letters, jitter)
     frames = [scan.load() for scan in scans]
     strips = np.array(
         [cut_strip(frame, pose, layout, polarity, False) for frame, pose in zip(frames, poses, strict=True)]
@@ -89,7 +92,9 @@ def _recentred(poses: NDArray[Any], design: Design) -> NDArray[Any]:
     )
     fine = np.linspace(0, STRIP_HEIGHT - 1, 301)
     down = np.interp(fine, np.arange(STRIP_HEIGHT), shapes.max(axis=1).mean(axis=0))
-    top, bottom = fine[down >= 0.45 * down.max()][[0, -1]]
+    # A neighbouring row's ink begins where the profile rises again.
+    upper, lower = np.array_split(down / down.max(), 2)
+    top, bottom = fine[len(upper) - 1 - _ink_end(upper[::-1])], fine[len(upper) + _ink_end(lower)]
     along, below = poses[..., 2:4], poses[..., 4:]
     centres = (
         poses[..., :2]
@@ -99,3 +104,11 @@ def _recentred(poses: NDArray[Any], design: Design) -> NDArray[Any]:
     slant = np.mean((along * below).sum(axis=-1) / (along * along).sum(axis=-1))
     stretch = np.clip((bottom - top) / INK_HEIGHT, 0.8, 1.25)
     return np.concatenate([centres, along, (below - slant * along) * stretch], axis=-1)
+
+
+def _ink_end(outwards: NDArray[Any]) -> int:
+    """Where a profile that starts in the middle of the digits falls halfway to the gap beyond them."""
+    beyond = len(outwards) // 3
+    gap = beyond + int(outwards[beyond:].argmin())
+    inked = outwards[: gap + 1] >= 0.45 + 0.55 * outwards[gap]
+    return int(np.flatnonzero(inked).max(initial=beyond))

@@ -8,18 +8,25 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from calibration.spacing import NO_INKS, Inks, Steps, fit_spacing
 from inspector.vision.finding.register import CEILING
 from inspector.vision.finding.strip import cut_strip
 from inspector.vision.kernels.arrays import Floats2, GreyImage
-from inspector.vision.print_model import CELL_TOP, CELL_WIDTH, INK_HEIGHT, SURROUND, Layout, Search
-from inspector.vision.soundness import MAX_TILT, MAX_ZOOM
-
-_GUARD = (
-    10  # columns checked beyond a row's end, and a gap between groups on top: room for an extra character
+from inspector.vision.print_model import (
+    CELL_TOP,
+    CELL_WIDTH,
+    CHARACTERS,
+    INK_HEIGHT,
+    SURROUND,
+    Layout,
+    Search,
 )
+from inspector.vision.soundness import MAX_ADVANCE, MAX_TILT, MAX_ZOOM, MIN_ADVANCE
+
+_GUARD = 10  # columns checked beyond a row's end, plus a gap between groups: room for an extra character
 _IN_STEP = 0.14  # of the pitch; characters whose spacing is off by less are in one group
+_SPOTTED_JITTER = 1.0  # proportional characters are first laid to the nearest column
 _WIDEST_CELL = 1.15  # in character heights
-_MAX_WIDTH = 2.0
 _LEAST_TILT, _TILT_MARGIN = np.radians([10, 3])
 _LEAST_ZOOM = 0.07
 _CONTEXT = 12 * CELL_WIDTH  # how far beyond the row other text may prolong its line
@@ -27,43 +34,83 @@ _WORD_GAP = 13  # columns without ink that end a line of text
 
 
 def fit_layout(
-    poses: NDArray[Any], row_starts: NDArray[np.int64], lettered: NDArray[np.bool_], jitter: float
+    poses: NDArray[Any],
+    row_starts: NDArray[np.int64],
+    numbers: Sequence[str],
+    jitter: float,
+    inks: Inks = NO_INKS,
 ) -> tuple[Layout, NDArray[Any]]:
     """The layout of poses of shape (scans, characters, 6), and those poses with the layout's units.
 
-    `lettered` marks the positions that hold only letters.
+    The poses given have the same step along for every character; see `cell_scales`.
     """
-    steps = poses[..., 2:].reshape(*poses.shape[:2], 2, 2)
+    axes = poses[..., 2:].reshape(*poses.shape[:2], 2, 2)
     # Each step from one character to the next is measured in its own units, which takes out perspective.
-    between = np.linalg.inv((steps[:, 1:] + steps[:, :-1]) / 2)
-    moves = np.median(np.einsum("sni,snij->snj", np.diff(poses[..., :2], axis=1), between), axis=0)
-    centres = np.vstack([[0, 0], np.cumsum(moves, axis=0)])
-    rows = [slice(start, end) for start, end in pairwise(row_starts)]
+    between = np.linalg.inv((axes[:, 1:] + axes[:, :-1]) / 2)
+    moves = np.einsum("sni,snij->snj", np.diff(poses[..., :2], axis=1), between)
+    characters, rows = _indices(numbers), [slice(start, end) for start, end in pairwise(row_starts)]
+    lettered = (characters >= CHARACTERS.index("A")).all(axis=0)
+    lone = np.concatenate([_lone(lettered[row]) for row in rows])
+    within = np.setdiff1d(np.arange(1, len(lone)), row_starts)
+    pairs = np.stack([characters[:, within - 1], characters[:, within]], axis=-1)
+    steps = Steps(moves[:, within - 1, 0], pairs, lone[within - 1] | lone[within])
+    spacing = fit_spacing(steps, inks) if len(within) else None
+    surplus, offsets = (values[characters] for values in spacing or np.zeros((2, len(CHARACTERS))))
+    moves[..., 0] -= np.diff(_drift(surplus, rows) + offsets, axis=1)
+
+    centres = np.vstack([[0, 0], np.cumsum(np.median(moves, axis=0), axis=0)])
     groups, pitch = _regular_groups(centres, rows)
     # Widely spaced characters get cells of their own width, and gaps between.
-    lengths = np.linalg.norm(steps, axis=-1).mean(axis=(0, 1))
+    lengths = np.linalg.norm(axes, axis=-1).mean(axis=(0, 1))
     pitch = min(pitch, _WIDEST_CELL * INK_HEIGHT * lengths[1] / lengths[0])
-    centres[:, 0] = groups * CELL_WIDTH / pitch
+    centres[:, 0] = (groups + _drift(surplus, rows).mean(axis=0)) * CELL_WIDTH / pitch
     for row in rows:
         centres[row, 1] = np.median(centres[row, 1])
     anchor = centres[rows[_anchor_row(centres, row_starts)]]
     centres -= (anchor[0] + anchor[-1]) / 2
 
-    widths, shifts = np.concatenate([_letter_slots(centres[row, 0], lettered[row]) for row in rows], axis=1)
-    centres[:, 0] += shifts
+    if spacing:
+        advances = np.clip(1 + spacing.surplus / pitch, MIN_ADVANCE, MAX_ADVANCE).astype(np.float32)
+        jitter = _SPOTTED_JITTER
+        widths, shifts = advances[characters].mean(axis=0), -offsets * CELL_WIDTH / pitch
+    else:
+        advances = np.empty(0, np.float32)
+        widths, shifts = np.concatenate([_letter_slots(centres[row, 0], lone[row]) for row in rows], axis=1)
+        centres[:, 0] += shifts
+    layout = _lay_strip(centres, widths, row_starts, jitter)._replace(advances=advances)
     poses = poses * (1, 1, pitch / CELL_WIDTH, pitch / CELL_WIDTH, 1, 1)
-    poses[..., :2] += shifts[:, None] * poses[..., 2:4]
-    return _lay_strip(centres, widths, row_starts, jitter), poses.astype(np.float32)
+    poses[..., :2] += shifts[..., None] * poses[..., 2:4]
+    poses[..., 2:4] *= cell_scales(layout, numbers)[..., None]
+    return layout, poses.astype(np.float32)
 
 
-def _letter_slots(places: NDArray[Any], lettered: NDArray[np.bool_]) -> NDArray[Any]:
+def cell_scales(layout: Layout, numbers: Sequence[str]) -> NDArray[Any]:
+    """How much longer each character's step along is than its print's, in proportional print."""
+    characters = _indices(numbers)
+    return layout.advances[characters] / layout.widths if len(layout.advances) else np.ones(characters.shape)
+
+
+def _indices(numbers: Sequence[str]) -> NDArray[np.int64]:
+    return np.array([[*map(CHARACTERS.index, number)] for number in numbers])
+
+
+def _drift(surplus: NDArray[Any], rows: Sequence[slice]) -> NDArray[Any]:
+    """How far each character is moved by its own surplus of width, and by that of those before it."""
+    return np.hstack([np.cumsum(surplus[:, row], axis=1) for row in rows]) - surplus / 2
+
+
+def _lone(lettered: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return np.asarray(lettered & ~np.r_[False, lettered[:-1]] & ~np.r_[lettered[1:], False])
+
+
+def _letter_slots(places: NDArray[Any], lone: NDArray[np.bool_]) -> NDArray[Any]:
     """Each cell's width and shift. A lone letter may be wider than a digit, so it gets all its room."""
     spacing = np.diff(places)
     left, right = np.r_[spacing[0], spacing], np.r_[spacing, spacing[-1]]
     widths = (left + right) / CELL_WIDTH - 1
-    wide = lettered & ~np.r_[False, lettered[:-1]] & ~np.r_[lettered[1:], False] & (widths > 1 + _IN_STEP)
+    wide = lone & (widths > 1 + _IN_STEP)
     return np.array(
-        [np.where(wide, np.minimum(widths, _MAX_WIDTH), 1), np.where(wide, (right - left) / 2, 0)]
+        [np.where(wide, np.minimum(widths, MAX_ADVANCE), 1), np.where(wide, (right - left) / 2, 0)]
     )
 
 

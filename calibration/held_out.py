@@ -15,6 +15,7 @@ from calibration.glyphs import OWN, cell_columns, fit_glyphs, inks_of, mean_shap
 from calibration.rivals import fit_rivals
 from calibration.scans import THIN, Scan, classes_of, scan_counts
 from inspector.vision.finding.detection import Detection
+from inspector.vision.finding.pattern import pattern_of
 from inspector.vision.grading.grade import clearance
 from inspector.vision.grading.measures import MEASURES, ROW, WHOLE, Limits
 from inspector.vision.grading.print_check import Measured, measure_print
@@ -121,8 +122,8 @@ def hold_out(located: Sequence[Located], design: Design) -> list[Trial]:
     """Dust and shifting artwork are taken out only where that pays, as each costs every card some time."""
     best, dusted = _trials(located, design), None
     if np.mean([_has_dust(trial) for trial in best]) > _SOME:
-        parts = design.search, design.layout, design.glyphs
-        again = [without_dust(one.scan.load(), one.detection, *parts) for one in located]
+        pattern = pattern_of(design)
+        again = [without_dust(one.scan.load(), one.detection, pattern) for one in located]
         other = _trials(located, design, again)
         if _strain(other) < _strain(best):
             best, dusted = other, again

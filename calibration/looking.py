@@ -9,9 +9,14 @@ from numpy.typing import NDArray
 
 from calibration.fitting import Design, Seen
 from calibration.scans import Scan, classes_of
-from inspector.vision.finding.locate import align
-from inspector.vision.finding.register import NEAR, register
+from inspector.vision.finding.align import UNUSUAL_HANDICAP
+from inspector.vision.finding.detection import align
+from inspector.vision.finding.locate import lay_along
+from inspector.vision.finding.pattern import Pattern, pattern_of
+from inspector.vision.finding.pose import Pose
+from inspector.vision.finding.register import NEAR
 from inspector.vision.finding.search import find_lines
+from inspector.vision.finding.spotting import FREE_JITTER, lay_spots, spot
 from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT
 
@@ -38,9 +43,9 @@ def look(design: Design, scan: Scan, near: Points | None, search: bool, to_copy:
     Where the label stands twice, `to_copy` is the way from the wanted print to the other.
     """
     frame, classes, options = scan.load(), classes_of([scan], design.alphabet)[0], []
-    taught = classes >= 0
-    for poses, likeness in _starts(frame, design, near, search):
-        detection = align(frame, poses, design.search, design.layout, design.glyphs)
+    taught, pattern = classes >= 0, pattern_of(design)
+    for poses, likeness in _starts(frame, pattern, classes, near, search):
+        detection = align(frame, poses, pattern)
         same = detection.shapes == classes
         # One character may agree by chance, unless it stands where the print is known to be.
         least = 2 if search and not np.isnan(likeness) else 0
@@ -70,22 +75,40 @@ def _worth(seen: Seen) -> tuple[float, float]:
 
 
 def _starts(
-    frame: GreyImage, design: Design, near: Points | None, search: bool
+    frame: GreyImage, pattern: Pattern, classes: NDArray[Any], near: Points | None, search: bool
 ) -> Iterator[tuple[Floats2, float]]:
     """Rough poses, each with its likeness to the search's profile."""
-    lines = find_lines(frame, design.search)[:, :3].tolist() if search else []
+    lines = (
+        [_line(pattern, complex(x, y), tilt) for x, y, tilt, _ in find_lines(frame, pattern.search)]
+        if search
+        else []
+    )
     if near is not None:
-        poses, middle, turn = _laid(design, near)
-        yield poses, np.nan
-        lines = lines if search else [[middle.real, middle.imag, turn]]
-    reaches = (NEAR, len(design.search.profile)) if search else (NEAR,)
-    for (x, y, tilt), reach in product(lines, reaches):
-        poses = np.empty((len(design.layout.centres), 6), np.float32)
-        yield poses, register(frame, x, y, tilt, design.search, design.layout, poses, reach)
+        poses, middle, turn = _laid(pattern, near)
+        line = _line(pattern, middle, float(np.angle(turn)), abs(turn))
+        if not len(pattern.templates.widths):
+            yield poses, np.nan
+        yield _spelled_out(frame, line, pattern, classes), np.nan
+        lines = [*lines, line] if len(pattern.templates.widths) or not search else lines
+    for line, reach in product(lines, (NEAR, len(pattern.search.profile)) if search else (NEAR,)):
+        yield lay_along(frame, line, pattern, reach)
 
 
-def _laid(design: Design, near: Points) -> tuple[Floats2, complex, float]:
-    """The layout's own spacing, as near these points as a card's pose allows; and its middle and tilt."""
+def _line(pattern: Pattern, middle: complex, tilt: float, scale: float = 1.0) -> Pose:
+    along, down = points_of(pattern.search.axes.reshape(2, 2)) * scale * np.exp(1j * float(tilt))
+    return Pose(middle.real, middle.imag, along.real, along.imag, down.real, down.imag)
+
+
+def _spelled_out(frame: GreyImage, line: Pose, pattern: Pattern, classes: NDArray[Any]) -> Floats2:
+    """Each character where its label's shape fits best, however it is spaced: the widths may be unknown."""
+    wrong = (classes[:, None] != np.arange(len(pattern.templates.matchers))) & (classes[:, None] >= 0)
+    templates = pattern.templates._replace(unusual=(wrong / UNUSUAL_HANDICAP).astype(np.float32))
+    loose = Pattern(pattern.search, pattern.layout._replace(jitter=FREE_JITTER), templates)
+    return lay_spots(line, spot(frame, line, loose, CELL_WIDTH // 2, 0.0), loose)
+
+
+def _laid(design: Pattern, near: Points) -> tuple[Floats2, complex, complex]:
+    """The layout's own spacing, as near these points as a card's pose allows; its middle; and its turn."""
     along, down = points_of(design.search.axes.reshape(2, 2))
     flat = design.layout.centres @ np.array([along, down])
     places = design.layout.centres[:, 0]
@@ -96,4 +119,4 @@ def _laid(design: Design, near: Points) -> tuple[Floats2, complex, float]:
         [terms @ [middle, turn, bend], turn * along + 2 * bend * places, np.full(len(flat), turn * down)]
     )
     poses = np.ascontiguousarray(steps.T, np.complex64).view(np.float32)
-    return poses, complex(middle), float(np.angle(turn))
+    return poses, complex(middle), complex(turn)

@@ -7,6 +7,7 @@ are in cell pixels. Points in a frame are (x, y), with pixel centres at whole nu
 
 from dataclasses import dataclass
 from functools import cached_property
+from string import ascii_uppercase, digits
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,8 @@ SURROUND = 2 * CELL_WIDTH  # columns of the search profile beyond each end of it
 INK_HEIGHT = 9.0  # of a character in its cell, in cell pixels
 BACKDROP_HEIGHT = 2 * STRIP_HEIGHT
 
-MAX_ROWS = 4
+MAX_ROWS, MAX_OTHER_LINES = 4, 8
+CHARACTERS = digits + ascii_uppercase
 
 # The columns of a pose: a cell's centre in the frame, and the frame steps of one cell pixel along and down.
 X, Y, ALONG_X, ALONG_Y, DOWN_X, DOWN_Y = range(6)
@@ -50,23 +52,23 @@ class Search(NamedTuple):
     text_start: float  # where the anchor row's line of text starts, from the row's middle
     text_end: float
     profile: Floats  # ink in each column of the anchor row and its surroundings, centred on the row
-    second_number: (
-        Floats  # (2,) the way in the frame to a second number like it, if the scans have one; else zeros
-    )
+    second_number: Floats  # (2,) the way in the frame to a line like it that every card has; else zeros
     usual_likeness: float  # correlation of the scans with the profile
     usual_fit: float  # correlation of the middling character with its shape
+    other_lines: Floats2 = np.empty((0, 2), np.float32)  # the ways to further such lines that a card may have
 
 
 class Layout(NamedTuple):
     """Where the characters stand, and how the strip is cut from them."""
 
     centres: Floats2  # (characters, 2) along and down from the anchor row's middle
-    widths: Floats  # (characters,) 1 except for letters in wider slots
+    widths: Floats  # (characters,) in pitches: 1, but for a letter's wider slot and in proportional print
     row_starts: Ints  # (rows + 1,) the first character of each row
     first_columns: Ints  # (characters,) in the strip
     owners: Ints  # (columns,) the nearest character
     offsets: Floats  # (columns,) along from the owner's centre
     jitter: float  # how far one character may stand from where its row puts it
+    advances: Floats = np.empty(0, np.float32)  # in proportional print, the width of each of `CHARACTERS`
 
 
 class Backdrop(NamedTuple):

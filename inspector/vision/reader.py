@@ -6,11 +6,11 @@ import numpy as np
 from numba.typed import List
 from numpy.typing import NDArray
 
-from inspector.vision.finding.choice import choose
+from inspector.vision.finding.choice import choose, is_clear
 from inspector.vision.finding.detection import Detection
 from inspector.vision.finding.locate import find_prints
 from inspector.vision.finding.near import find_near
-from inspector.vision.finding.pattern import Pattern, pack
+from inspector.vision.finding.pattern import pack, pattern_of
 from inspector.vision.grading.grade import clearance, examine, explain
 from inspector.vision.grading.measures import Limits
 from inspector.vision.kernels.aligned import aligned_copy
@@ -24,6 +24,8 @@ from inspector.vision.reason import Reason
 Letters = Annotated[NDArray[np.uint8], "uint8", 1]
 
 _UNREADABLE = ord("?")
+_UPSIDE_DOWN = Reading(Reason.NOT_FOUND, message="The card is upside down: its number is turned half round.")
+_BETTER_TURNED = 0.04  # of the usual fit. Several digits look like digits either way up.
 _MOSTLY = 0.5  # with this share of the characters unreadable, the print may be another product's
 
 
@@ -64,7 +66,9 @@ class Reader:
         self._model = model
         glyphs = Glyphs(*map(aligned_copy, model.glyphs))
         letters = np.frombuffer(model.alphabet.encode(), np.uint8)
-        self._pattern = pack(Pattern(model.search, model.layout, glyphs))
+        self._pattern = pattern = pattern_of(model)
+        self._packed = pack(pattern)
+        self._turned_round = pack(pattern._replace(search=model.search._replace(axes=-model.search.axes)))
         self._parts = _pack(_Parts(model.layout, glyphs, model.classifiers, model.limits, letters))
 
     def __reduce__(self) -> tuple[type["Reader"], tuple[PrintModel]]:
@@ -74,16 +78,18 @@ class Reader:
     def read(self, frame: GreyImage) -> Reading:
         """The print, wherever it stands. Other text of its form fails it, unless the scans have that too."""
         if not (prints := self.find_all(frame)):
-            return self._not_found(frame)
+            return self.not_found(frame)
         number, fault = choose(prints, self._model.search)
         reading = self.examine(frame, number)
+        if reading.reason is not Reason.OK and self.is_upside_down(frame, number):
+            return _UPSIDE_DOWN
         return reading._replace(reason=Reason.UNREADABLE, message=fault) if fault else reading
 
     def read_near(self, frame: GreyImage, poses: Floats2) -> Reading:
         """The print within a character height and a half, and 7°, of where `poses` put its characters."""
         if poses.shape != (self._model.length, 6):
             raise ValueError("there must be one pose for each character")
-        found = find_near(frame, np.ascontiguousarray(poses, np.float32), self._pattern)
+        found = find_near(frame, np.ascontiguousarray(poses, np.float32), self._packed)
         if not found.fit:
             return Reading(Reason.NOT_FOUND, message="No print like the taught one stands near its place.")
         return self.examine(frame, found)
@@ -94,13 +100,13 @@ class Reader:
 
     def find_all(self, frame: GreyImage) -> list[Detection]:
         """The same, not yet read."""
-        return find_prints(frame, self._pattern)
+        return find_prints(frame, self._packed)
 
     def examine(self, frame: GreyImage, found: Detection) -> Reading:
         """Read a print that has been found in this frame, and check it."""
         model = self._model
         if model.dusty:
-            found = without_dust(frame, found, model.search, model.layout, model.glyphs)
+            found = without_dust(frame, found, self._pattern)
         if len(model.backdrop.picture):
             found = found._replace(strip=without_backdrop(found, model.layout, model.glyphs, model.backdrop))
         letters, scores, faults, picture, whole = _examine(frame, found, self._parts)
@@ -113,7 +119,21 @@ class Reader:
             message += _set_up_hint(frame, self._model)
         return Reading(reason, text, message, scores, found.poses, model.layout.widths, *picture, whole)
 
-    def _not_found(self, frame: GreyImage) -> Reading:
+    def is_upside_down(self, frame: GreyImage, upright: Detection | None = None) -> bool:
+        """Whether the frame shows the print turned half round, fitting better than this upright one."""
+        usual = self._model.search.usual_fit
+        mean_fit = float(upright.fits.mean()) if upright else 0.0
+        if mean_fit > (1 - _BETTER_TURNED) * usual:
+            return False
+        return any(
+            is_clear(turned, self._model.search) and turned.fits.mean() > mean_fit + _BETTER_TURNED * usual
+            for turned in find_prints(frame, self._turned_round, thorough=False)[:1]
+        )
+
+    def not_found(self, frame: GreyImage) -> Reading:
+        """The reading of a frame in which the search finds no print."""
+        if self.is_upside_down(frame):
+            return _UPSIDE_DOWN
         hint = _set_up_hint(frame, self._model)
         return Reading(Reason.NOT_FOUND, message="No number like the taught one." + hint)
 

@@ -12,7 +12,9 @@ from inspector.vision.print_model import (
     BACKDROP_HEIGHT,
     CELL_PIXELS,
     CELL_WIDTH,
+    CHARACTERS,
     GLYPH,
+    MAX_OTHER_LINES,
     MAX_ROWS,
     MODES,
     PATCH,
@@ -25,6 +27,8 @@ from inspector.vision.reading.backdrop import REACH
 
 MIN_PIXEL_PX, MAX_PIXEL_PX = 0.4, 64.0  # frame pixels to one cell pixel
 MAX_TILT, MAX_ZOOM = 0.35, 0.3
+MIN_ADVANCE, MAX_ADVANCE = 0.4, 2.0  # a character's width, in pitches
+_MAX_JITTER = CELL_WIDTH
 _MAX_COLUMNS = 4096
 _MARGIN = CELL_WIDTH // 2  # columns beyond a cell that the kernels may read
 
@@ -60,6 +64,8 @@ def _search_is_sound(model: PrintModel) -> bool:
         and -_MAX_COLUMNS < search.text_start < 0 < search.text_end < _MAX_COLUMNS
         and 2 * SURROUND + CELL_WIDTH <= len(search.profile) < _MAX_COLUMNS
         and search.usual_fit > 0
+        and len(search.other_lines) <= MAX_OTHER_LINES
+        and search.other_lines.shape[1] == 2
     )
 
 
@@ -74,7 +80,13 @@ def _layout_is_sound(model: PrintModel) -> bool:
         and len(owners) < _MAX_COLUMNS
         and ((owners >= 0) & (owners < count)).all()
         and ((firsts >= _MARGIN) & (firsts <= len(owners) - CELL_WIDTH - _MARGIN)).all()
-        and layout.jitter >= 0
+        and 0 <= layout.jitter <= _MAX_JITTER
+        and len(layout.advances) in (0, len(CHARACTERS))
+        and all(
+            ((one >= MIN_ADVANCE) & (one <= MAX_ADVANCE)).all() for one in (layout.advances, layout.widths)
+        )
+        and (abs(layout.centres) < _MAX_COLUMNS).all()
+        and all((np.diff(row[:, 0]) > 0).all() for row in np.split(layout.centres, rows[1:-1]))
     )
 
 

@@ -7,7 +7,9 @@ from calibration.discovery import discover
 from calibration.second_reader import SecondReader
 from calibration.trainer import train
 from inspector.api import Inspector
-from inspector.vision.finding.locate import locate
+from inspector.vision.finding.choice import choose
+from inspector.vision.finding.locate import find_prints
+from inspector.vision.finding.pattern import pack, pattern_of
 from tests.calibration.drawn import Drawn
 
 LAYOUTS = {
@@ -33,11 +35,11 @@ LAYOUTS = {
 def test_the_layout_is_found_and_fits_other_cards(name):
     cards, rows = LAYOUTS[name]
     (found,) = discover(cards.scans(12), SecondReader(), lambda done, total: None)
-    alphabet, search, layout, glyphs = found.design
+    alphabet, search, layout, _ = found.design
     assert np.diff(layout.row_starts).tolist() == rows
     for index in range(100, 105):
-        sighting, _ = locate(cards.frame(index), search, layout, glyphs)
-        assert "".join(alphabet[k] for k in sighting.shapes) == cards.number(index)
+        number, _ = choose(find_prints(cards.frame(index), pack(pattern_of(found.design))), search)
+        assert "".join(alphabet[k] for k in number.shapes) == cards.number(index)
 
 
 def test_a_region_helps_the_search_but_does_not_confine_the_line():

@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from calibration.fitting import Design
 from calibration.geometry import fit_layout, fit_search
 from calibration.glyphs import OWN, fit_glyphs, mean_shapes
-from inspector.vision.finding.pattern import Pattern
+from inspector.vision.finding.pattern import pattern_of
 from inspector.vision.finding.strip import cut_strip
 from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT
 from tests.support import ROOT
@@ -63,11 +64,13 @@ class Printed:
         rows = [count for line in self.text.split("\n") if (count := line.count("#"))]
         cards = [self.card(seed, degrees=seed % 3 - 1) for seed in range(max(80 // sum(rows), 6))]
         frames, classes, poses = map(np.array, zip(*cards, strict=True))
-        layout, poses = fit_layout(poses, np.cumsum([0, *rows]), np.zeros(sum(rows), bool), 0.4)
+        layout, poses = fit_layout(
+            poses, np.cumsum([0, *rows]), ["".join(map(str, row)) for row in classes], 0.4
+        )
         strips = np.array([cut_strip(*scan, layout, -1.0, False) for scan in zip(frames, poses, strict=True)])
         glyphs = fit_glyphs(strips, classes, layout, digits)
         search = fit_search(frames, poses, layout, -1.0, mean_shapes(glyphs)[:, OWN].mean(axis=0))
-        return Pattern(search._replace(usual_likeness=0.7, usual_fit=0.97), layout, glyphs)
+        return pattern_of(Design(digits, search._replace(usual_likeness=0.7, usual_fit=0.97), layout, glyphs))
 
 
 def error(poses, truth):

@@ -8,7 +8,7 @@ from inspector.vision.finding.locate import find_prints
 from inspector.vision.finding.near import find_near
 from inspector.vision.finding.pattern import pack
 from inspector.vision.finding.pose import Pose
-from inspector.vision.finding.register import NEAR, register_line
+from inspector.vision.finding.register import NEAR, register
 from inspector.vision.finding.search import find_lines
 from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT
 from tests.vision.printed import HEIGHT_PX, Printed, error
@@ -52,7 +52,7 @@ def test_registration_brings_a_rough_line_within_two_cell_pixels(printed):
     for frame, _, truth, _ in cards(printed):
         centre, along, down = middle(truth, layout).reshape(3, 2).astype(float)
         rough = Pose(*centre + 2 * CELL_WIDTH * along + 3 * down, *along + 0.02 * down, *down - 0.02 * along)
-        poses, likeness = register_line(frame, rough, search, layout, NEAR)
+        poses, likeness = register(frame, rough, search, layout, NEAR)
         assert error(poses, truth) < 2
         assert likeness > 0.6
 
@@ -62,7 +62,7 @@ def test_alignment_finds_each_shape_and_its_place_within_half_a_cell_pixel(print
     for frame, classes, truth, _ in cards(printed):
         rough, drift = truth.copy(), np.linspace(0.3, 1.3, len(truth))[:, None]
         rough[:, :2] += drift * (truth[:, 2:4] - truth[:, 4:])
-        found = align(frame, rough, *printed.pattern())
+        found = align(frame, rough, printed.pattern())
         assert error(found.poses, truth) < 0.5
         assert found.shapes.tolist() == classes.tolist()
 
@@ -81,8 +81,11 @@ def test_every_print_of_the_form_is_found_once(printed):
         ONE_ROW,
         TWO_ROWS,
         Printed("####\n####\n####\n####", quarter_turns=3),
+        Printed("PIN ####\nPUK ????????", quarter_turns=1),
+        Printed("SERIAL ????????\nLOT ## OF ?????\nMADE IN ???????"),
+        Printed("???? ???? ???? ????\n###\n???? ???? ???? ????", quarter_turns=2),
     ],
-    ids=["row", "rows", "block"],
+    ids=["row", "rows", "block", "pin", "two", "three"],
 )
 def test_a_print_is_found_near_its_place_among_other_text(printed):
     packed, place = pack(printed.pattern()), printed.card(0)[2]

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from calibration.design.assembly import DesignOptions
 from calibration.scans import Scan
 from calibration.trainer import train
 from inspector import Inspector
@@ -26,7 +27,7 @@ def taught(setup, count=20, seed=0):
         Scan(str(i), one.printed, partial(to_grey8, one.frame))
         for i, one in enumerate(scans(setup, count, seed))
     ]
-    return Inspector(train(labelled).model)
+    return Inspector(train(labelled, design=DesignOptions(check=False)).model)
 
 
 def under_glare(defect, share, added, count=15):

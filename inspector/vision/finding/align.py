@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
+from inspector.vision.finding.pattern import Templates
 from inspector.vision.finding.sampler import BELOW_MIDDLE
 from inspector.vision.kernels.aligned import zero_columns
 from inspector.vision.kernels.arrays import Floats, Floats2, Ints
@@ -19,7 +20,6 @@ from inspector.vision.print_model import (
     INK_HEIGHT,
     PATCH,
     STRIP_HEIGHT,
-    Glyphs,
     Layout,
     X,
 )
@@ -27,7 +27,7 @@ from inspector.vision.print_model import (
 # The rows of a patch that matching looks at: the cell, and one more above and below.
 MATCHED = np.tile(np.pad(np.ones(CELL_HEIGHT + 2, np.float32), CELL_TOP - 1), CELL_WIDTH)
 _MATCHED_COUNT = np.float32(MATCHED.sum())
-_UNUSUAL_HANDICAP = np.float32(0.05)  # in correlation
+UNUSUAL_HANDICAP = np.float32(0.05)  # in correlation
 _MOST_ERROR = (1.0, 1.5, 0.2, 0.2)  # that one pass can measure, of each kind
 _SLOPE = 0.58  # a little more than half: over two pixels a difference understates a stroke's slope
 _SMOOTHING = 0.1  # calms noise and jagged edges before single pixels are binarised
@@ -51,11 +51,11 @@ def _spread(patch: Floats) -> np.float32:
 
 
 @loop
-def best_shape(patch: Floats, matchers: Floats2, unusual: Floats) -> tuple[int, float]:
+def _best_shape(patch: Floats, matchers: Floats2, unusual: Floats) -> tuple[int, float]:
     """The shape that correlates best with a patch, and that correlation."""
     shape, best, scale = 0, -ONE, ONE / _spread(patch)
     for other in range(len(matchers)):
-        fit = dot(matchers[other], patch, PATCH) * scale - _UNUSUAL_HANDICAP * unusual[other]
+        fit = dot(matchers[other], patch, PATCH) * scale - UNUSUAL_HANDICAP * unusual[other]
         if fit > best:
             shape, best = other, fit
     return shape, float(best)
@@ -73,10 +73,18 @@ def _best_match(
     for shift in _SHIFTS[: 2 * reach + 3]:
         if shift < 0 and best > (_GOOD_FIT if -shift <= reach else _POOR_FIT):
             break
-        other, fit = best_shape(flat[(column + shift) * STRIP_HEIGHT :], matchers, unusual)
+        other, fit = _best_shape(flat[(column + shift) * STRIP_HEIGHT :], matchers, unusual)
         if fit > best:
             shape, best_shift, best = other, shift, fit
     return shape, best_shift, best
+
+
+@step
+def fit_beside(strip: Floats2, column: int, templates: Templates, i: int) -> float:
+    """How well any shape fits a cell that is no character's, within two columns; `i` is its neighbour."""
+    if not 2 <= column <= len(strip) - CELL_WIDTH - 2:
+        return 0.0
+    return _best_match(strip.reshape(-1), column, np.int64(1), templates.matchers, templates.unusual[i])[2]
 
 
 @loop
@@ -88,7 +96,7 @@ def _probe(patch: Floats, probes: Floats2, errors: Floats) -> None:
 
 @step
 def match_shapes(
-    strip: Floats2, layout: Layout, glyphs: Glyphs, reach: int
+    strip: Floats2, layout: Layout, templates: Templates, reach: int
 ) -> tuple[Ints, Floats, float, Floats2]:
     """Each character's likeliest shape within `reach` columns or so, the fits, their median, and pose errors.
 
@@ -98,8 +106,8 @@ def match_shapes(
     shapes, fits = np.zeros(count, np.int64), np.empty(count, np.float32)
     errors = np.empty((5, count), np.float32)
     for i, column in enumerate(layout.first_columns):
-        shapes[i], shift, fits[i] = _best_match(flat, column, reach, glyphs.matchers, glyphs.unusual[i])
-        _probe(flat[(column + shift) * STRIP_HEIGHT :], glyphs.probes[shapes[i]], errors[:, i])
+        shapes[i], shift, fits[i] = _best_match(flat, column, reach, templates.matchers, templates.unusual[i])
+        _probe(flat[(column + shift) * STRIP_HEIGHT :], templates.probes[shapes[i]], errors[:, i])
         errors[_ALONG, i] = (errors[_ALONG, i] + shift) * layout.widths[i]
         errors[_WEIGHT, i] = max(fits[i], 0.1) ** 4
     return shapes, fits, median(fits), errors

@@ -7,16 +7,33 @@ import numpy as np
 
 from inspector.jit import loop, step
 from inspector.vision.finding.align import match_shapes, move_rows, nudge
+from inspector.vision.finding.pattern import Pattern
 from inspector.vision.finding.pose import Pose, middle_of, way_to
 from inspector.vision.finding.strip import cut_strip
 from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage, Ints
 from inspector.vision.kernels.compiled import compiled
-from inspector.vision.print_model import ALONG_X, ALONG_Y, INK_HEIGHT, Glyphs, Layout, Search, X, Y
+from inspector.vision.kernels.maths import floats, median
+from inspector.vision.print_model import (
+    ALONG_X,
+    ALONG_Y,
+    CELL_WIDTH,
+    DOWN_X,
+    DOWN_Y,
+    INK_HEIGHT,
+    Layout,
+    Search,
+    X,
+    Y,
+)
 
-# Shares of the usual fit: after the first pass, of a print however damaged, and of a sound one.
-_PROMISING, FOUND, CLEAR = 0.62, 0.78, 0.92
+# Shares of the usual fit. Thin strokes that are half a pixel off fit poorly, so the first pass asks least.
+_POSSIBLE, _PROMISING = 0.45, 0.62
+FOUND, CLEAR = 0.78, 0.92  # of a print however damaged, and of a sound one
+_TELLING = 6  # characters of a sound print, or all of a shorter one: a few letters may look like digits
 # Of the usual fit, and of the middling character's. Below them it may be on its way, so smaller moves count.
 _SOUND_FIT, _SOUND_LEAST = 0.97, 0.87
+# Shares of the usual likeness: of a print however damaged, and of a sound one.
+ALIKE, VERY_ALIKE = 0.5, 0.72
 _MAX_PASSES = 5
 _SETTLED = 0.35  # cell pixels; a pass that moves nothing further is the last
 _SAME_PLACE = 2.5  # cell pixels
@@ -32,35 +49,61 @@ class Detection(NamedTuple):
     fit: float  # the median of the fits; 0 if no print was found
 
 
-_EMPTY = np.empty((0, 0), np.float32)
-NOTHING = Detection(_EMPTY, _EMPTY, _EMPTY, np.empty(0, np.int64), np.empty(0, np.float32), 0.0)
-
-
 @step
 def nothing() -> Detection:
-    """For kernels, which would take the arrays of `NOTHING` as read-only."""
     empty = np.empty((0, 0), np.float32)
     return Detection(empty, empty, empty, np.empty(0, np.int64), np.empty(0, np.float32), 0.0)
 
 
+@step
+def _fit_cells(poses: Floats2, shapes: Ints, pattern: Pattern) -> float:
+    """Give each cell of proportional print its shape's width. Returns how far that moves a cell's edge."""
+    aspects, moved = floats(len(poses)), 0.0
+    for i, pose in enumerate(poses):
+        aspect = math.hypot(pose[ALONG_X], pose[ALONG_Y]) / math.hypot(pose[DOWN_X], pose[DOWN_Y])
+        aspects[i] = aspect * pattern.layout.widths[i] / pattern.templates.widths[shapes[i]]
+    usual = median(aspects)
+    for i, pose in enumerate(poses):
+        scale = usual / aspects[i]
+        pose[ALONG_X], pose[ALONG_Y] = scale * pose[ALONG_X], scale * pose[ALONG_Y]
+        moved = max(moved, CELL_WIDTH / 2 * abs(scale - 1))
+    return moved
+
+
+@loop
+def _add_drift(own: Floats2, shapes: Ints, pattern: Pattern) -> None:
+    """In proportional print, a character is also shifted by the widths of those before it."""
+    layout = pattern.layout
+    for row in range(len(layout.row_starts) - 1):
+        drift = 0.0
+        for i in range(layout.row_starts[row], layout.row_starts[row + 1]):
+            surplus = CELL_WIDTH * (pattern.templates.widths[shapes[i]] - layout.widths[i])
+            own[i, 0], drift = own[i, 0] + drift + surplus / 2, drift + surplus
+
+
 @compiled
-def align(frame: GreyImage, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Detection:
+def align(frame: GreyImage, poses: Floats2, pattern: Pattern) -> Detection:
     """Refine rough poses in place, unless what they show is nothing like the taught characters."""
+    search, layout, templates = pattern
     own = np.zeros((len(poses), 2), np.float32)
     done, reach = 0, 1
     while True:
         strip = cut_strip(frame, poses, layout, search.polarity, done == 0)
-        shapes, fits, fit, errors = match_shapes(strip, layout, glyphs, reach)
+        shapes, fits, fit, errors = match_shapes(strip, layout, templates, reach)
         done += 1
-        if fit < _PROMISING * search.usual_fit:
+        if fit < (_POSSIBLE if done == 1 else _PROMISING) * search.usual_fit:
             break
         moved = move_rows(poses, own, errors, layout, done)
+        if len(templates.widths):
+            moved = max(moved, _fit_cells(poses, shapes, pattern))
         sound = fit > _SOUND_FIT * search.usual_fit and fits.min() > _SOUND_LEAST * fit
         settled = _SETTLED if sound else _SETTLED / 3
         if (done > 1 and moved < settled) or done == _MAX_PASSES:
             strip = nudge(strip, errors, layout)
             break
         reach = int(moved > 2 or layout.jitter > 1)
+    if len(templates.widths):
+        _add_drift(own, shapes, pattern)
     return Detection(poses, own, strip, shapes, fits, np.float64(fit))
 
 
@@ -85,21 +128,21 @@ def _empty_end(detection: Detection, layout: Layout, least_fit: float) -> float:
 
 
 @step
-def detect(frame: GreyImage, poses: Floats2, search: Search, layout: Layout, glyphs: Glyphs) -> Detection:
+def detect(frame: GreyImage, poses: Floats2, pattern: Pattern) -> Detection:
     """The print at rough poses, or nothing.
 
     Evenly spaced characters also fit a few places along. Then one end is empty, so it tries further in.
     """
-    detection = align(frame, poses, search, layout, glyphs)
+    search, layout, detection = pattern.search, pattern.layout, align(frame, poses, pattern)
     if detection.fit < FOUND * search.usual_fit:
         return nothing()
     by = _empty_end(detection, layout, (FOUND * search.usual_fit + detection.fit) / 2)
-    if by == 0:
+    if by == 0 or len(pattern.templates.widths):
         return detection
     slid = poses.copy()
     for pose in slid:
         pose[X], pose[Y] = pose[X] + by * pose[ALONG_X], pose[Y] + by * pose[ALONG_Y]
-    other = align(frame, slid, search, layout, glyphs)
+    other = align(frame, slid, pattern)
     if total_fit(other, frame) <= total_fit(detection, frame):
         return detection
     return other if other.fit >= FOUND * search.usual_fit else nothing()
@@ -135,3 +178,12 @@ def share_in_place(detection: Detection, search: Search, layout: Layout) -> floa
             count += fit >= FOUND * search.usual_fit
         least = min(least, 1 - (len(fits) - count) / len(fits))
     return least
+
+
+@compiled
+def is_sound(fits: Floats, usual_fit: float) -> bool:
+    """Whether characters with these fits are surely text of the taught form."""
+    clear = 0
+    for fit in fits:
+        clear += int(fit >= CLEAR * usual_fit)
+    return clear >= max(len(fits) / 2, min(len(fits), _TELLING))

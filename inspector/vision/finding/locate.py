@@ -3,32 +3,34 @@
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.finding.choice import choose, sound_ones
 from inspector.vision.finding.detection import (
-    NOTHING,
+    ALIKE,
+    VERY_ALIKE,
+    Detection,
     covers,
     detect,
     is_at,
+    is_sound,
     nothing,
     share_in_place,
     total_fit,
 )
-from inspector.vision.finding.detection import Detection as Detection
-from inspector.vision.finding.detection import align as align
-from inspector.vision.finding.pattern import Pattern, pack
+from inspector.vision.finding.near import best_near
+from inspector.vision.finding.pattern import Pattern
 from inspector.vision.finding.pose import Pose, middle_of, moved, pose_at, turned
-from inspector.vision.finding.register import NEAR, register_line
+from inspector.vision.finding.register import NEAR, register
 from inspector.vision.finding.sampler import MIN_SIDE_PX
 from inspector.vision.finding.search import find_lines
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.finding.spotting import MAX_REACH, lay_spots, spot
+from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
-from inspector.vision.print_model import Glyphs, Layout, Search
+from inspector.vision.print_model import Search
 
 _TILT, _SCORE = 2, 3  # columns of the search's lines
 _SAME_TILT = 0.1  # radians, which registering makes up for
-# Shares of the usual likeness: of a print however damaged, and of a sound one.
-_ALIKE, _VERY_ALIKE = 0.5, 0.72
 _ON_ITS_ROWS = 0.8  # with this share of each row in place, the rest is damage and no other line fits better
+_MOST_SPOTTED = 3  # lines
+_SURELY = 0.85  # of the usual fit. Spotting tries so many places that bare artwork may fit a little less.
 _RIVAL_SCORE = 0.5  # share of a print's score in the coarse search that another print has at least
 _RIVAL_REACH = 64  # columns: the upper card's edge lies along a second number, and hides its ends
 
@@ -43,16 +45,35 @@ def _is_rival(lines: Floats2, k: int, best_line: int) -> bool:
     return bool(lines[k, _SCORE] >= _RIVAL_SCORE * lines[best_line, _SCORE])
 
 
+@compiled
+def lay_along(frame: GreyImage, line: Pose, pattern: Pattern, reach: int) -> tuple[Floats2, float]:
+    """Rough poses up to `reach` columns along a line, and its likeness to the profile.
+
+    Proportional print has no one profile. That brings it near, and its characters are then spotted.
+    """
+    search, layout, templates = pattern
+    poses, likeness = register(frame, line, search, layout, reach)
+    if not len(templates.widths):
+        return poses, likeness
+    line = middle_of(poses, layout)
+    return lay_spots(line, spot(frame, line, pattern, np.int64(MAX_REACH), 0.0), pattern), likeness
+
+
 @step
 def _look(
     frame: GreyImage, line: Pose, pattern: Pattern, effort: tuple[int, float], known: Detection
 ) -> Detection:
     """The print on a line, unless it is the known one. The effort is a reach, and the least likeness."""
-    (search, layout, glyphs), (reach, least) = pattern, effort
-    poses, likeness = register_line(frame, line, search, layout, reach)
-    if likeness <= least * search.usual_likeness or is_at(known, poses):
-        return nothing()
-    return detect(frame, poses, search, layout, glyphs)
+    poses, likeness = lay_along(frame, line, pattern, effort[0])
+    alike = likeness > effort[1] * pattern.search.usual_likeness or len(pattern.templates.widths) > 0
+    return detect(frame, poses, pattern) if alike and not is_at(known, poses) else nothing()
+
+
+@loop
+def _is_settled(found: Detection, pattern: Pattern) -> bool:
+    """Whether no other text could be the print."""
+    in_place = share_in_place(found, pattern.search, pattern.layout)
+    return in_place == 1 or (in_place >= _ON_ITS_ROWS and is_sound(found.fits, pattern.search.usual_fit))
 
 
 @step
@@ -62,7 +83,7 @@ def _best_nearby(frame: GreyImage, lines: Floats2, pattern: Pattern) -> tuple[De
     for k in range(len(lines)):
         if best.fit and not _is_rival(lines, k, best_line):
             break
-        other = _look(frame, _line(lines, k, pattern.search), pattern, (np.int64(NEAR), _VERY_ALIKE), best)
+        other = _look(frame, _line(lines, k, pattern.search), pattern, (np.int64(NEAR), VERY_ALIKE), best)
         if total_fit(other, frame) > total_fit(best, frame):
             best, best_line = other, k
             if share_in_place(best, pattern.search, pattern.layout) >= _ON_ITS_ROWS:
@@ -79,7 +100,7 @@ def _best_print(frame: GreyImage, lines: Floats2, pattern: Pattern) -> tuple[Det
     (best, best_line), afar, search = _best_nearby(frame, lines, pattern), False, pattern.search
     for k in range(len(lines)):
         if not best.fit or (k == best_line and share_in_place(best, search, pattern.layout) < 1):
-            other = _look(frame, _line(lines, k, search), pattern, (len(search.profile), _ALIKE), best)
+            other = _look(frame, _line(lines, k, search), pattern, (len(search.profile), ALIKE), best)
             if total_fit(other, frame) > total_fit(best, frame):
                 best, best_line, afar = other, k, True
     return best, best_line, afar
@@ -117,9 +138,19 @@ def _add(prints: list[Detection], other: Detection, frame: GreyImage, pattern: P
     prints.insert(place, other)
 
 
+@step
+def _add_by_shapes(prints: list[Detection], frame: GreyImage, lines: Floats2, pattern: Pattern) -> None:
+    """Artwork, or an edge beside faint print, spoils its profile. The characters still fit their shapes."""
+    for k in range(min(len(lines), _MOST_SPOTTED)):
+        if k and not _is_rival(lines, k, np.int64(0)):
+            break
+        other = best_near(frame, _line(lines, k, pattern.search), pattern, np.int64(MAX_REACH))
+        if other.fit >= _SURELY * pattern.search.usual_fit:
+            _add(prints, other, frame, pattern)
+
+
 @compiled
-def find_prints(frame: GreyImage, packed: list[Pattern]) -> list[Detection]:
-    """Every separate print like the pattern, the best fit first."""
+def _find(frame: GreyImage, packed: list[Pattern], thorough: bool) -> list[Detection]:
     pattern, prints = packed[0], [nothing()][:0]
     if min(frame.shape) < MIN_SIDE_PX:
         return prints
@@ -131,15 +162,14 @@ def find_prints(frame: GreyImage, packed: list[Pattern]) -> list[Detection]:
         reach = len(pattern.search.profile) if afar else _RIVAL_REACH
         for line in _rival_lines(lines, best_line, pattern.search):
             if not covers(prints[0], line, pattern.layout):
-                other = _look(frame, line, pattern, (reach, _VERY_ALIKE), prints[0])
+                other = _look(frame, line, pattern, (reach, VERY_ALIKE), prints[0])
                 if other.fit:
                     _add(prints, other, frame, pattern)
+    if thorough and (not prints or not _is_settled(prints[0], pattern)):
+        _add_by_shapes(prints, frame, lines, pattern)
     return prints
 
 
-def locate(frame: GreyImage, search: Search, layout: Layout, glyphs: Glyphs) -> tuple[Detection, Floats]:
-    """For teaching: the number, and the way in the frame to a second one, or zeros."""
-    prints = find_prints(frame, pack(Pattern(search, layout, glyphs)))
-    number, sound = choose(prints, search)[0] if prints else NOTHING, sound_ones(prints, search)
-    ways = [one.poses[0, :2] - number.poses[0, :2] for one in sound if one is not number]
-    return number, ways[0] if len(ways) == len(sound) - 1 > 0 else np.zeros(2, np.float32)
+def find_prints(frame: GreyImage, packed: list[Pattern], thorough: bool = True) -> list[Detection]:
+    """Every separate print like the pattern, the best fit first. A `thorough` search also tries spotting."""
+    return _find(frame, packed, thorough)

@@ -5,139 +5,139 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.finding.detection import CLEAR, Detection, detect, nothing, share_in_place, total_fit
+from inspector.vision.finding.align import fit_beside
+from inspector.vision.finding.detection import (
+    CLEAR,
+    VERY_ALIKE,
+    Detection,
+    detect,
+    is_at,
+    nothing,
+    share_in_place,
+    total_fit,
+)
+from inspector.vision.finding.local_lines import REACH, SHOWS_TILT, lines_near
 from inspector.vision.finding.pattern import Pattern
-from inspector.vision.finding.pose import Pose, lay_out, middle_of, moved, sloped
-from inspector.vision.finding.register import BAND, ROW_STEP, column_step, follow_text, survey
+from inspector.vision.finding.pose import Pose, middle_of, moved, sloped, way_to
+from inspector.vision.finding.register import follow_text, register
 from inspector.vision.finding.sampler import MIN_SIDE_PX
-from inspector.vision.finding.spotting import fits_along
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.finding.spotting import LIKE_TEXT, lay_spots, spot
+from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
-from inspector.vision.kernels.lanes import FLOATS, load, reals, store
-from inspector.vision.kernels.maths import floats
-from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, SURROUND, Search
+from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, SURROUND, Search
 
-_REACH = 16  # cell pixels either way: a character height and a half, and the error of the rough poses
-_MAX_SLOPE = 0.14  # 8°
-_SHIFTS = 2 * FLOATS  # of a line, in survey rows
-_MOST_LINES = 4
-_WEAKEST_LINE = 0.3  # share of the strongest line's edges
-_FULL_EDGE = 0.7  # of the usual contrast: darker text must not outweigh the print
-_FOLLOWED_FROM = 6 * CELL_WIDTH  # a shorter row shows its tilt too roughly to be turned by it
-_LIKE_TEXT = 0.75  # of the usual fit: a cell beyond a row's end that fits better shows that the row runs on
-_RUNNING_ON = 2.0  # what that costs, against a character that fits as much less
 _FAR_COST = 0.03  # of each character's fit, at full reach: of two like prints the nearer is meant
-_CLOSE = INK_HEIGHT / 2  # a sound print within this has no rival that is nearer
-
-
-@step
-def _edge_map(frame: GreyImage, middle: Pose, search: Search, half: float, parts: int) -> Floats2:
-    """The edges in each part of the rows' length, on survey rows that reach far above and below them."""
-    spacing = column_step(search)
-    steps, full = int(2 * half / spacing), _FULL_EDGE * search.stroke_contrast
-    tiers = int((_REACH + _MAX_SLOPE * half + INK_HEIGHT / 2) * 2 / (ROW_STEP * STRIP_HEIGHT)) + 1
-    edges = np.zeros((parts, tiers * STRIP_HEIGHT), np.float32)
-    for tier in range(tiers):
-        down = (tier - (tiers - 1) / 2) * ROW_STEP * STRIP_HEIGHT
-        columns = survey(frame, moved(middle, 0.0, down), search, steps + 1, spacing)
-        for part in range(parts):
-            total = reals(0)
-            for first in range(0, len(columns), steps + 1):
-                for c in range(first + part * steps // parts, first + (part + 1) * steps // parts):
-                    total += min(abs(load(columns, c + 1) - load(columns, c)), full)
-            store(edges, (part, tier * STRIP_HEIGHT), total)
-    return edges
-
-
-@step
-def _band_map(edges: Floats2) -> Floats2:
-    """How well a band of text fits the edges at each row, with room on both sides to shift it."""
-    bands = np.zeros((len(edges), edges.shape[1] + _SHIFTS), np.float32)
-    for part, rows in enumerate(edges):
-        for top in range(1, len(rows) - BAND):
-            total = -BAND / 4 * (rows[top - 1] + rows[top + BAND])
-            for row in range(top, top + BAND):
-                total += rows[row]
-            bands[part, top + (BAND + _SHIFTS) // 2] = total
-    return bands
+_CLOSE = 0.6 * INK_HEIGHT  # a sound print within this has no rival that is nearer
+_ENDS_HERE = 0.08  # the cost of text beyond a print's ends, below which there is none
+_GRID_STEP, _GRID_SLOPE = 2, 0.09  # cell pixels down, and the slope to either side, of the lines of a grid
+_MOST_ALIGNED = 3  # lines
+_NUDGE = 1.2  # cell pixels
+_SPOTTED = 0.55  # of the usual fit: a line whose spots score less for each character holds no print
 
 
 @loop
-def _sweep(bands: Floats2, half: float, strengths: Floats, slopes: Floats) -> None:
-    """At each shift down, the strongest straight line through the parts, and its slope."""
-    turns = int(_MAX_SLOPE * half / ROW_STEP) + 1 if len(bands) > 1 else 0
-    for turn in range(2 * turns + 1):
-        slope = _MAX_SLOPE * ((turn + 1) // 2) * (1 - turn % 2 * 2) / max(turns, 1)  # the level one first
-        for shift in range(_SHIFTS):
-            total = 0.0
-            for part in range(len(bands)):
-                fall = slope * half * ((2 * part + 1) / len(bands) - 1) / ROW_STEP
-                total += bands[part, int((bands.shape[1] - _SHIFTS) / 2 + fall + 0.5) + shift]
-            if total > strengths[shift]:
-                strengths[shift], slopes[shift] = total, slope
+def _is_long(search: Search) -> bool:
+    return len(search.profile) - 2 * SURROUND >= SHOWS_TILT
+
+
+@loop
+def _distance(found: Detection, place: Pose, pattern: Pattern) -> float:
+    middle = middle_of(found.poses, pattern.layout)
+    return math.hypot(*way_to(place, middle.x, middle.y))
 
 
 @step
-def _lines_near(frame: GreyImage, middle: Pose, search: Search) -> list[tuple[float, float]]:
-    """How far down, and at what slope, lines of text pass the middle. The nearest comes first."""
-    length = len(search.profile) - 2 * SURROUND
-    half = max(length / 2, _REACH + CELL_WIDTH)
-    parts = min(length // (3 * CELL_WIDTH), 12) if length >= _FOLLOWED_FROM else 1
-    strengths, slopes = floats(_SHIFTS), floats(_SHIFTS)
-    _sweep(_band_map(_edge_map(frame, middle, search, half, parts)), half, strengths, slopes)
-    reach, lines = int(_REACH / ROW_STEP) + 1, [(0.0, 0.0)][:0]
-    first, last = _SHIFTS // 2 - reach, _SHIFTS // 2 + reach
-    weakest = _WEAKEST_LINE * strengths[first : last + 1].max()
-    for nearest in range(2 * reach + 1):
-        shift = _SHIFTS // 2 + (nearest + 1) // 2 * (1 - nearest % 2 * 2)
-        above, peak, below = strengths[shift - 1], strengths[shift], strengths[shift + 1]
-        if peak > max(above, weakest) and peak >= below and len(lines) < _MOST_LINES:
-            between = (below - above) / (2 * (2 * peak - above - below))
-            lines.append((ROW_STEP * (shift - _SHIFTS // 2 + between), np.float64(slopes[shift])))
-    return lines
-
-
-@step
-def _slide(frame: GreyImage, line: Pose, pattern: Pattern) -> tuple[int, float]:
-    """The shift along a line at which the layout's cells hold characters and its ends none, and its cost."""
-    layout, like_text = pattern.layout, _LIKE_TEXT * pattern.search.usual_fit
-    gains, costs = floats(2 * _REACH + 1), floats(2 * _REACH + 1)
+def _running_on(found: Detection, pattern: Pattern) -> float:
+    """The cost of characters just beyond the rows' ends, which show that this is a piece of longer text."""
+    layout, cost = pattern.layout, 0.0
     for row in range(len(layout.row_starts) - 1):
-        centres = layout.centres[layout.row_starts[row] : layout.row_starts[row + 1]]
-        start = centres[0, 0] - _REACH - CELL_WIDTH - 1
-        count = int(centres[-1, 0] - centres[0, 0] + 0.5) + 2 * (_REACH + CELL_WIDTH + 1) + 1
-        fits = fits_along(frame, moved(line, start, centres[0, 1]), count, pattern)
-        for shift in range(len(gains)):
-            for centre in centres:
-                at = int(centre[0] - centres[0, 0] + 0.5) + CELL_WIDTH + 1 + shift
-                gains[shift] += (fits[at] + max(fits[at - 1], fits[at], fits[at + 1])) / 2
-            for at in (shift, count - len(gains) + shift - 2):
-                costs[shift] += _RUNNING_ON * max(max(fits[at], fits[at + 1], fits[at + 2]) - like_text, 0)
-    for shift in range(len(costs)):
-        costs[shift] += _FAR_COST * min(len(layout.centres), 4) * (shift / _REACH - 1) ** 2
-    best = np.argmax(gains - costs)
-    return int(best - _REACH), float(costs[best])
+        for i, outwards in ((layout.row_starts[row], -1), (layout.row_starts[row + 1] - 1, 1)):
+            fit = fit_beside(
+                found.strip, layout.first_columns[i] + outwards * CELL_WIDTH, pattern.templates, i
+            )
+            cost += max(fit - LIKE_TEXT, 0.0)
+    return cost
+
+
+@step
+def _is_beyond_doubt(found: Detection, place: Pose, pattern: Pattern) -> bool:
+    return (
+        found.fit >= CLEAR * pattern.search.usual_fit
+        and share_in_place(found, pattern.search, pattern.layout) == 1
+        and _distance(found, place, pattern) < _CLOSE
+        and _running_on(found, pattern) < _ENDS_HERE
+    )
+
+
+@step
+def _at_its_place(frame: GreyImage, place: Pose, pattern: Pattern) -> Detection:
+    """The quick look that finds most prints. Only a long row of fixed pitch has a profile to register by."""
+    search = pattern.search
+    if _is_long(search) and not len(pattern.templates.widths):
+        poses, likeness = register(frame, place, search, pattern.layout, np.int64(REACH // 2))
+        return detect(frame, poses, pattern) if likeness > VERY_ALIKE * search.usual_likeness else nothing()
+    line = follow_text(frame, place, search)
+    if not _is_long(search):
+        line = moved(place, 0.0, way_to(place, line.x, line.y)[1])
+    return detect(
+        frame, lay_spots(line, spot(frame, line, pattern, np.int64(REACH // 2), 0.0), pattern), pattern
+    )
+
+
+@step
+def _candidates(frame: GreyImage, place: Pose, search: Search) -> list[tuple[Pose, float]]:
+    """Lines, and how far down each is. Other text hides a short row's edges, so it is sought on a grid."""
+    if _is_long(search):
+        return [
+            (follow_text(frame, sloped(moved(place, 0.0, down), slope), search), down)
+            for down, slope in lines_near(frame, place, search)
+        ]
+    return [
+        (sloped(moved(place, 0.0, np.float64(down)), slope), np.float64(down))
+        for down in range(-REACH, REACH + 1, _GRID_STEP)
+        for slope in (0.0, -_GRID_SLOPE, _GRID_SLOPE)
+    ]
+
+
+@step
+def best_near(frame: GreyImage, place: Pose, pattern: Pattern, reach: int) -> Detection:
+    """The print that fits best on any line near the place, up to `reach` columns along it."""
+    count, lines = len(pattern.layout.centres), _candidates(frame, place, pattern.search)
+    far_cost = _FAR_COST * min(count, 4)
+    spotted = [spot(frame, line, pattern, reach, far_cost) for line, _ in lines]
+    scores = np.empty(len(lines))
+    for k, (_, down) in enumerate(lines):
+        scores[k] = spotted[k].score - far_cost * (down / REACH) ** 2
+    best, best_score = nothing(), -np.inf
+    for _ in range(min(len(lines), _MOST_ALIGNED)):
+        k = np.argmax(scores)
+        if scores[k] < _SPOTTED * pattern.search.usual_fit * count:
+            break
+        line, spots = lines[k][0], spotted[k]
+        for j in range(len(lines)):
+            scores[j] = -np.inf if abs(lines[j][1] - lines[k][1]) <= _GRID_STEP else scores[j]
+        for down in (-_NUDGE, _NUDGE):  # edges give a line's height only roughly
+            other = spot(frame, moved(lines[k][0], 0.0, down), pattern, reach, far_cost)
+            if other.score > spots.score:
+                line, spots = moved(lines[k][0], 0.0, down), other
+        poses = lay_spots(line, spots, pattern)
+        found = nothing() if is_at(best, poses) else detect(frame, poses, pattern)
+        if found.fit:
+            cost = _running_on(found, pattern) + far_cost * (_distance(found, place, pattern) / REACH) ** 2
+            if total_fit(found, frame) - cost > best_score:
+                best, best_score = found, total_fit(found, frame) - cost
+    return best
 
 
 @compiled
 def find_near(frame: GreyImage, poses: Floats2, packed: list[Pattern]) -> Detection:
     """The print within a character height and a half, and 7°, of these poses; or nothing."""
     pattern = packed[0]
-    search, layout, glyphs = pattern
-    best, best_score, middle = nothing(), -np.inf, middle_of(poses, layout)
+    place = middle_of(poses, pattern.layout)
     if min(frame.shape) < MIN_SIDE_PX:
-        return best
-    for down, slope in _lines_near(frame, middle, search):
-        line = sloped(moved(middle, 0.0, down), slope)
-        if len(search.profile) - 2 * SURROUND >= _FOLLOWED_FROM:
-            line = follow_text(frame, line, search)
-        along, cost = _slide(frame, line, pattern)
-        rough = lay_out(moved(line, np.float64(along), 0.0), layout.centres, 1.0)
-        found = detect(frame, rough, search, layout, glyphs)
-        score = total_fit(found, frame) - cost - _FAR_COST * len(poses) * (down / _REACH) ** 2
-        if found.fit and score > best_score:
-            best, best_score = found, score
-            sound = found.fit >= CLEAR * search.usual_fit and share_in_place(found, search, layout) == 1
-            if sound and math.hypot(along, down) < _CLOSE and cost < _FAR_COST:
-                break
-    return best
+        return nothing()
+    quick = _at_its_place(frame, place, pattern)
+    if _is_beyond_doubt(quick, place, pattern):
+        return quick
+    other = best_near(frame, place, pattern, np.int64(REACH))
+    return other if other.fit else quick

@@ -184,7 +184,7 @@ def _correlation(match: float, seen: Floats, taught: Floats) -> float:
 
 
 @compiled
-def register_line(
+def register(
     frame: GreyImage, line: Pose, search: Search, layout: Layout, reach: int
 ) -> tuple[Floats2, float]:
     """The poses near a line from `find_lines`, to about a cell pixel, and its likeness to the taught profile.
@@ -206,19 +206,3 @@ def register_line(
         centre[0] += shift + _stretched(centre[0], half, zoom, bend)
         centre[1] *= row_scale
     return lay_out(line, centres, 1 + zoom), _correlation(match, profile[slack + shift :], search.profile)
-
-
-def register(
-    frame: GreyImage,
-    x: float,
-    y: float,
-    tilt: float,
-    search: Search,
-    layout: Layout,
-    poses: Floats2,
-    reach: int,
-) -> float:
-    """For teaching: fill in the poses near a line from `find_lines`, and return its likeness."""
-    axes = search.axes.reshape(2, 2) @ [[math.cos(tilt), math.sin(tilt)], [-math.sin(tilt), math.cos(tilt)]]
-    poses[:], likeness = register_line(frame, Pose(x, y, *axes.ravel().tolist()), search, layout, reach)
-    return likeness

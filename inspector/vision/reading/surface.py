@@ -3,11 +3,12 @@
 import numpy as np
 
 from inspector.vision.finding.detection import Detection, align
+from inspector.vision.finding.pattern import Pattern
 from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import load, store
 from inspector.vision.kernels.maths import clip
-from inspector.vision.print_model import CELL_TOP, CELL_WIDTH, Backdrop, Glyphs, Layout, Search
+from inspector.vision.print_model import CELL_TOP, CELL_WIDTH, Backdrop, Glyphs, Layout
 from inspector.vision.reading.backdrop import place_backdrop
 from inspector.vision.reading.background import as_seen, unclipped_weight
 from inspector.vision.reading.levels import draw, fit_even_levels
@@ -18,10 +19,9 @@ _LEAST_ROOM, _MOST_ROOM = 0.4, 2.5  # of the usual depth, between artwork and in
 _AS_INK = 0.8  # artwork this strong is other text. What is left of it is damped, or it would count as ink.
 
 
-def without_dust(
-    frame: GreyImage, found: Detection, search: Search, layout: Layout, glyphs: Glyphs
-) -> Detection:
+def without_dust(frame: GreyImage, found: Detection, pattern: Pattern) -> Detection:
     """The print cut again, with no pixel stronger than its ink. A speck then counts by its area alone."""
+    search, layout, _ = pattern
     cells = found.strip[layout.first_columns[:, None] + np.arange(CELL_WIDTH), CELL_TOP:-CELL_TOP]
     ordered = np.sort(cells.reshape(len(cells), -1))
     background, ink = np.median(ordered[:, [ordered.shape[1] // 4, -1]], axis=0)
@@ -33,7 +33,7 @@ def without_dust(
         return found
     shift = np.array([*corners[0], 0, 0, 0, 0], np.float32)
     clipped = np.minimum(part, ceiling) if search.polarity > 0 else np.maximum(part, ceiling)
-    again = align(clipped, found.poses - shift, search, layout, glyphs)
+    again = align(clipped, found.poses - shift, pattern)
     return again._replace(poses=again.poses + shift)
 
 

@@ -26,6 +26,7 @@ from inspector.records.model_file import MAX_MODEL_BYTES, parse_model, read_mode
 from inspector.records.products import PICTURE, RECORD, SCANS, Library, kept_model
 from inspector.records.scans import LABELS, labels_bytes
 from inspector.secrecy.sealing import opened
+from inspector.system import system
 from inspector.vision.model import Model
 
 MAX_MEMBERS = 5_000
@@ -112,7 +113,8 @@ def _labels(content: bytes, scans: list[str], model: Model) -> bytes:
 
 def _scan_names(archive: zipfile.ZipFile) -> Iterator[str]:
     for folder, _, name in (member.partition("/") for member in archive.namelist()):
-        if folder == SCANS and _PLAIN_NAME.fullmatch(name) and is_image_name(name):
+        plain = _PLAIN_NAME.fullmatch(name) and not system.is_reserved(name)
+        if folder == SCANS and plain and is_image_name(name):
             yield name
 
 

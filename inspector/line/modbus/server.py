@@ -2,6 +2,8 @@
 
 import logging
 import time
+from functools import partial
+from typing import Any, cast
 
 from pymodbus.constants import ExcCodes
 from pymodbus.pdu import ExceptionResponse, ModbusPDU
@@ -51,6 +53,11 @@ class Server(ModbusTcpServer):
         ]
         device = SimDevice(EVERY_UNIT, blocks, action=self._access)
         super().__init__(device, address=(settings.host.strip("[]"), settings.port))
+
+    def init_setup_connect_listen(self, host: str, port: int) -> None:
+        """pymodbus insists on SO_REUSEADDR, with which Windows lets any other program take the port."""
+        super().init_setup_connect_listen(host, port)
+        self.call_create = partial(cast(Any, self.call_create), reuse_address=None)
 
     def callback_new_connection(self) -> ServerRequestHandler:
         return _Connection(self, None, None, None)  # type: ignore[no-untyped-call]

@@ -28,7 +28,8 @@ def capture(
     ] = None,
 ) -> None:
     """Save frames from a line's camera as scans for teaching."""
-    from inspector.line.commissioning.capture import capture_scans, numbers_from
+    from inspector.jobs.lists import read_records
+    from inspector.line.commissioning.capture import capture_scans
     from inspector.line.config import read_config
 
     def present(number: str | None) -> None:
@@ -39,8 +40,8 @@ def capture(
         except EOFError:
             raise InputError("nobody can press Enter here; give --every SECONDS") from None
 
-    numbers = numbers_from(job, record) if job else None
-    saved = capture_scans(read_config(config), out, cards, numbers, present, typer.echo)
+    listed = read_records(job) if job else None
+    saved = capture_scans(read_config(config), out, cards, listed, record, present, typer.echo)
     if not saved:
         raise InputError("the camera gave no frame of a card")
     print(

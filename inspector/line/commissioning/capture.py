@@ -1,7 +1,7 @@
 """Saving the configured camera's frames as scans for teaching."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
@@ -9,31 +9,46 @@ from inspector.cameras.camera import Camera, CameraError
 from inspector.cameras.settings import CameraSettings
 from inspector.cameras.sources import open_camera
 from inspector.errors import InputError
-from inspector.jobs.lists import read_records
+from inspector.jobs.lists import NumberList
 from inspector.line.config import LineConfig
 from inspector.line.frames import Card
 from inspector.line.free_running.tracker import cards_in
 from inspector.line.ports import claim
-from inspector.records.images import save_image
-from inspector.records.scans import LABELS, labelled_scans, write_labels
+from inspector.records.files import write_atomically, write_sealed
+from inspector.records.images import encode_image
+from inspector.records.model_file import read_model
+from inspector.records.scans import LABELS, labelled_scans, labels_bytes
+from inspector.secrecy.aliases import are_payment_cards, masked
+from inspector.vision.model import NUMBER
+from inspector.vision.secrecy import Secrecy, is_secret_name
 
 
 def capture_scans(
     config: LineConfig,
     out: Path,
     cards: int,
-    numbers: list[str] | None,
+    job: NumberList | None,
+    record: int,
     present: Callable[[str | None], object],
     tell: Callable[[str], object],
 ) -> int:
     """Add a scan of each of the next cards to `out`, and return how many were saved.
 
-    Every card uses one of `numbers`, even if its frame is lost. Before a live camera's software trigger,
-    `present` is given the card's number, and returns when that card is in place.
+    Every card uses a record of the `job`, from `record` on, even if its frame is lost. Before a live camera's
+    software trigger, `present` is given the card's number, and returns when that card is in place. Scans are
+    sealed if the job or the config's model says that cards have secrets.
     """
     if config.camera.kind == "hot_folder":
         raise InputError("a hot folder's images are files already: copy the ones to teach from")
-    labels = _labels_so_far(out)
+    numbers = _numbers(job, record) if job else None
+    secret_key, secrets = _secrecy(config, job)
+    labels, write = _labels_so_far(out), write_sealed if secrets else write_atomically
+    key = job.key if job and secret_key else NUMBER
+    payment = are_payment_cards(key, numbers or ())
+
+    def shown(number: str | None) -> str | None:
+        return number and (masked(number, payment) if secret_key else number)
+
     names = (name for n in count(1) if not (out / (name := f"scan_{n:04}.png")).exists())
     wanted: list[str | None] = [*numbers[:cards]] if numbers else [None] * cards
     saved = 0
@@ -41,27 +56,35 @@ def capture_scans(
         with claim(config), closing(open_camera(config.camera)) as camera:
             out.mkdir(parents=True, exist_ok=True)
             tell(f"Taking {len(wanted)} cards; Ctrl-C stops early and keeps the scans.")
-            coming = _cards(camera, config.camera, lambda index: present(wanted[index]))
+            coming = _cards(camera, config.camera, lambda index: present(shown(wanted[index])))
             for number, card in zip(wanted, coming, strict=False):
                 if card.middle_view is None:
-                    tell(f"left out{f' {number}' if number else ''}: {card.fault}")
+                    tell(f"left out{f' {shown(number)}' if number else ''}: {card.fault}")
                     continue
                 name, saved = next(names), saved + 1
-                save_image(out / name, card.middle_view)
+                write(out / name, encode_image(card.middle_view))
                 if number:
                     labels[name] = number
-                    write_labels(out, labels)
-                tell(f"{name}  {number or ''}".strip())
+                    write(out / LABELS, labels_bytes({each: {key: labels[each]} for each in labels}))
+                tell(f"{name}  {shown(number) or ''}".strip())
     except CameraError as error:
         raise InputError(f"{error}; {saved} scans were saved") from error
     return saved
 
 
-def numbers_from(job: Path, record: int) -> list[str]:
-    numbers = read_records(job).numbers
-    if record > len(numbers):
-        raise InputError(f"{job} has only {len(numbers)} numbers, so there is no record {record}")
-    return numbers[record - 1 :]
+def _numbers(job: NumberList, record: int) -> list[str]:
+    if record > len(job.numbers):
+        raise InputError(f"{job.name} has only {len(job.numbers)} numbers, so there is no record {record}")
+    return job.numbers[record - 1 :]
+
+
+def _secrecy(config: LineConfig, job: NumberList | None) -> tuple[bool, bool]:
+    """Whether the key is secret, and whether anything is."""
+    known = Secrecy()
+    with suppress(InputError):  # there need be no model yet
+        known = read_model(config.model).secrecy
+    key = known.key or bool(job and (is_secret_name(job.key) or are_payment_cards(job.key, job.numbers)))
+    return key, key or bool(known.secrets) or bool(job and any(map(is_secret_name, job.fields)))
 
 
 def _labels_so_far(out: Path) -> dict[str, str]:

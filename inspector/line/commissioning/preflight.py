@@ -25,11 +25,13 @@ from inspector.line.ports import check_ports, claim
 from inspector.line.station.drift import warnings_about
 from inspector.protocol.product import FIRST, Product
 from inspector.protocol.status import Listing
+from inspector.protocol.verdict import FieldVerdict
 from inspector.records.images import to_grey8
 from inspector.records.journal import Journal
 from inspector.records.journal_reader import JournalReader
 from inspector.records.journal_schema import FILE
 from inspector.records.products import Library, kept_model
+from inspector.secrecy.aliases import masked
 from inspector.vision.reason import Reason
 from inspector.vision.result import Result
 
@@ -175,7 +177,8 @@ class _Line:
     def reading(self) -> str:
         results = [result for result, _ in self._in_view()]
         if clean := [result for result in results if result.reason == Reason.NO_EXPECTED]:
-            return clean[0].read
+            key = FieldVerdict.of(clean[0], clean[0].key_name)
+            return masked(clean[0].read, clean[0].secrecy.payment) if key.secret else key.read
         raise InputError(f"the card would fail as {results[0].reason}. {results[0].message}")
 
     def _usual(self, measure: str) -> float:

@@ -1,7 +1,8 @@
-"""Fit `calibration.glyphs.SMEAR_WEIGHTS` on random designs: python -m tests.benchmarks.smear.
+"""Fit `calibration.glyphs.SMEAR_WEIGHTS` on simulated cards: python -m tests.benchmarks.smear.
 
 A logistic regression tells the weakest second impressions from good cards, among them some with bolder,
-thinner and sharpened strokes. Each sign counts from its middling value in the design's scans.
+thinner and sharpened strokes. Half are in hard conditions.
+Each sign counts from its middling value in the design's scans.
 """
 
 from itertools import cycle, islice
@@ -13,6 +14,7 @@ from inspector.errors import InputError
 from inspector.records.images import to_grey8
 from inspector.simulator.cards import card, scans
 from inspector.simulator.random_designs import random_design
+from inspector.simulator.setup import random_setup
 from inspector.vision.grading.print_check import measure_print
 from inspector.vision.grading.whole_print import Signs
 from inspector.vision.reader import Reader
@@ -34,7 +36,7 @@ def signs_of(found, classes, model):
 
 def trial(options, seed):
     """The signs of each card, and whether it has a second impression."""
-    design = random_design(seed, "tuning")
+    design = random_setup(seed, "tuning", "hard") if seed % 2 else random_design(seed, "tuning")
     try:
         lesson = designs.by_labels(list(scans(design, SCANS, seed)), "qr").lessons[0]
     except InputError:
@@ -49,13 +51,13 @@ def trial(options, seed):
         made = card(printer, seed, index * designs.STRIDE, defect, share=WEAKEST_GHOST if defect else None)
         frame, classes = to_grey8(made.frame), np.array([model.alphabet.find(one) for one in made.expected])
         for found in reader.find_all(frame):
-            if classes.min() >= 0 and (found.shapes == classes).mean() > 0.7:
+            if classes.min() >= 0 and (found.shapes == classes).mean() >= (0.5 if defect else 1):
                 rows.append((signs_of(found, classes, model) - usual, bool(defect)))
     return rows
 
 
 if __name__ == "__main__":
-    options = designs.parser(__doc__, 30, 125, "for each design", "qr").parse_args()
+    options = designs.parser(__doc__, 24, 150, "for each design", "qr").parse_args()
     rows = [row for some in designs.each_design(trial, options) for row in some]
     signs, ghosts = map(np.array, zip(*rows, strict=True))
     scales = ~np.isin(Signs._fields, UNUSED) / signs.std(axis=0)

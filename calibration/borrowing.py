@@ -1,6 +1,7 @@
 """A short or constant field takes the characters that its scans lack from a print in the same typeface."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,16 +9,27 @@ from calibration.fitting import Design
 from calibration.glyphs import mean_shapes, unusual_classes, with_shapes
 from calibration.held_out import Trial
 from calibration.typefaces import Fit, fit_typeface, likest_typefaces, typeface_of
+from inspector.vision.grading.measures import Limits
 from inspector.vision.print_model import PrintModel
 
+_UNSEEN = 1.5  # times as far off as the shapes that the lender was fitted to, a borrowed one may be
 _LEAST_SHARED = 2  # characters
 # The share of the shapes' variance that another print of their typeface leaves. Relief and artwork raise it
 # for every typeface, and then the lender must do about as well as the best of the common ones.
 _SAME, _AT_WORST, _AS_WELL = 0.025, 0.15, 1.15
 
 
-def borrow(design: Design, trials: Sequence[Trial], lenders: Sequence[PrintModel]) -> Design:
-    """The design with the borrowed characters at the end of its alphabet; itself if no lender will do."""
+class Borrowed(NamedTuple):
+    design: Design
+    error: float  # of the lender's shapes for the characters that both have
+
+    def allowed_for(self, limits: Limits) -> Limits:
+        """A sound character must not be called misshapen for the faults of its borrowed shape."""
+        return limits._replace(misshapen=max(limits.misshapen, _UNSEEN * self.error**0.5))
+
+
+def borrow(design: Design, trials: Sequence[Trial], lenders: Sequence[PrintModel]) -> Borrowed:
+    """The borrowed characters go at the end of the alphabet. If no lender will do, the design is the same."""
     shapes = np.mean([mean_shapes(trial.design.glyphs) for trial in trials], axis=0)
     offers: list[tuple[Fit, list[int]]] = []
     for lender in lenders:
@@ -34,12 +46,13 @@ def borrow(design: Design, trials: Sequence[Trial], lenders: Sequence[PrintModel
             if fit.error < np.clip(_AS_WELL * common.error, _SAME, _AT_WORST):
                 offers.append((fit, wanted))
     if not offers:
-        return design
+        return Borrowed(design, 0.0)
     fit, wanted = min(offers, key=lambda offer: offer[0].error)
     alphabet = design.alphabet + "".join(fit.typeface.alphabet[k] for k in wanted)
     unusual = unusual_classes(np.array([trial.labels for trial in trials]), alphabet)
     lent = fit.shapes()[round(fit.shifts.mean()), wanted]
-    return design._replace(alphabet=alphabet, glyphs=with_shapes(design.glyphs, lent, unusual))
+    glyphs = with_shapes(design.glyphs, lent, unusual)
+    return Borrowed(design._replace(alphabet=alphabet, glyphs=glyphs), fit.error)
 
 
 def _alike(one: str, other: str) -> bool:

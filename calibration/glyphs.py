@@ -34,7 +34,7 @@ _QUIET = 0.04  # of ink; surroundings that vary less are trusted fully
 _TEXT_VARIES = 0.2  # of its own ink
 _LEAST_CELL_TRUST = 0.85  # whatever moves behind a character, a quarter of its ink must still show
 # For each of `Signs`, so that 1 is as likely a second impression as not: python -m tests.benchmarks.smear.
-SMEAR_WEIGHTS = np.array([12.16, 0, 0, 1.97, 0, 1.6, 3.51, -1.06, 8.42, 15.58], np.float32)
+SMEAR_WEIGHTS = np.array([10.29, 0, 0, 2.89, 0, 4.52, 3.35, -1.63, 11.02, 3.15], np.float32)
 _MIN_FOR_ARTWORK = 5  # scans
 
 

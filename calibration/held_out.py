@@ -27,7 +27,7 @@ from inspector.vision.reading.surface import without_backdrop, without_dust
 
 METHODS = ("pixels", "qr")
 _FOLDS = 4
-_OUTSHINES, _SOME = 1.6, 0.1  # a pixel with so much ink is dust, which matters in this share of the scans
+_OUTSHINES, _SOME = 1.35, 0.1  # a pixel with so much ink is dust, which matters in this share of the scans
 _WORTH_TRYING, _WORTHWHILE = 0.25, 0.1  # a strain, and by how much a remedy must lower it
 _STAND_INS = 12  # cells for a borrowed character
 

@@ -54,7 +54,7 @@ def taught(numbers, lenders=(), **look):
         Located(*one, (480, 640))
         for one in zip(scans, (detection(s, design.glyphs) for s in strips), strict=True)
     ]
-    design = borrow(design, hold_out(located, design), lenders) if lenders else design
+    design = borrow(design, hold_out(located, design), lenders).design if lenders else design
     trials = hold_out(located, design)
     lesson = teach(trials, design, 0.95)
     return [lesson.using(method, fit_limits(trials)) for method in METHODS]

@@ -62,7 +62,7 @@ class Limits(NamedTuple):
     smear: Annotated[
         float,
         Measure(
-            _ALL | RELATIVE, _DOUBLED, Rule("its print is doubled or smeared", 0.62, 0.85, 1.1, 1.2), ideal=1
+            _ALL | RELATIVE, _DOUBLED, Rule("its print is doubled or smeared", 0.68, 0.85, 1.1, 1.2), ideal=1
         ),
     ] = 1.5
     # The trace of a shifted copy.

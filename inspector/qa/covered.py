@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 import cv2
+import numpy as np
+from numpy.typing import NDArray
 
 from inspector.api import Inspector
 from inspector.judging.judge import judge
@@ -13,13 +15,15 @@ from inspector.judging.views import Image
 from inspector.protocol.verdict import FieldVerdict, Verdict
 from inspector.qa.outcome import Outcome
 from inspector.qa.sources import SourceCard, Views
-from inspector.records.recording import Cover
-from inspector.vision.card.card_reading import CardFault, PrintReading
+from inspector.secrecy.covering import covered_points
+from inspector.vision.card.card_reading import PrintReading
+from inspector.vision.card.design import Artwork
 from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
 from inspector.vision.result import Expected, Result
 
 ARTWORK = "the artwork"
+_ANYTHING = np.float32(1000)  # a tolerance that no picture exceeds
 _STAND_IN = Reading(Reason.OK, "X", whole=True)  # for a covered print, and its text for the value
 
 
@@ -39,11 +43,7 @@ def judge_covered(
         return as_recorded
 
     usable = [i for i, one in enumerate(views.covers) if cover.design or not one.design]
-    reader = _AroundCovers(
-        _prints_alone(inspector) if cover.design else inspector,
-        hidden,
-        {id(views.images[i]): views.covers[i] for i in usable},
-    )
+    reader = _AroundCovers(_for_covered(inspector, cover.design), hidden)
     record = {name: was[name].expected or "" for name in model.names if name in was}
     record |= dict.fromkeys(hidden, _STAND_IN.text)
     judged = judge(reader, [views.images[i] for i in usable], record, views.fault, card.free_running)
@@ -75,18 +75,43 @@ def _fields(recorded: Verdict, key: str) -> dict[str, FieldVerdict]:
     return {key: first, **dict(others)}
 
 
-@lru_cache(4)
-def _prints_alone(inspector: Inspector) -> Inspector:
+@lru_cache(8)
+def _for_covered(inspector: Inspector, without_design: bool) -> Inspector:
     model = inspector.model
+    if model.artwork and not without_design:
+        return Inspector(replace(model, artwork=_blind(model.artwork, covered_points(model))))
     codes = tuple(code._replace(place=None) for code in model.codes if code.parts)
     return Inspector(replace(model, artwork=None, codes=codes))
 
 
-class _AroundCovers(Inspector):
-    """Takes covered prints for sound ones, and the covers themselves for part of the design."""
+def _blind(artwork: Artwork, points: NDArray[np.bool_]) -> Artwork:
+    """The same, checking nothing at these points of its grid."""
+    usual, colours = artwork.appearance, artwork.colours
+    if colours:
+        blocks = cv2.resize(
+            points.astype(np.float32), colours.tolerance.shape[::-1], interpolation=cv2.INTER_AREA
+        )
+        colours = colours._replace(tolerance=np.where(blocks > 0, _ANYTHING, colours.tolerance))
+    return artwork._replace(
+        appearance=usual._replace(
+            weights=usual.weights * ~points,
+            darkest=np.where(points, -_ANYTHING, usual.darkest),
+            lightest=np.where(points, _ANYTHING, usual.lightest),
+        ),
+        mirrors=tuple(
+            one
+            for one in artwork.mirrors
+            if not points[one.row :, one.column :][: len(one.detail), : one.detail.shape[1]].any()
+        ),
+        colours=colours,
+    )
 
-    def __init__(self, inspector: Inspector, hidden: list[str], covers: Mapping[int, Cover]) -> None:
-        self.model, self._inspector, self._hidden, self._covers = inspector.model, inspector, hidden, covers
+
+class _AroundCovers(Inspector):
+    """Takes the prints of the `hidden` fields for sound ones."""
+
+    def __init__(self, inspector: Inspector, hidden: list[str]) -> None:
+        self.model, self._inspector, self._hidden = inspector.model, inspector, hidden
 
     def inspect(self, frame: Image, expected: Expected = None) -> Result:
         result, secrecy = self._inspector.inspect(frame, expected), self.model.secrecy
@@ -94,17 +119,5 @@ class _AroundCovers(Inspector):
             PrintReading(one.field, _STAND_IN, one.kind) if one.field in self._hidden else one
             for one in result.reading.prints
         )
-        fault = result.reading.fault
-        reading = result.reading._replace(
-            prints=prints, fault=None if fault and _is_a_cover(fault, self._covers[id(frame)]) else fault
-        )
         secrecy = secrecy._replace(confusable=secrecy.confusable.difference(self._hidden))
-        return Result(reading, result.record, self.model.names, secrecy)
-
-
-def _is_a_cover(fault: CardFault, cover: Cover) -> bool:
-    """The middle of each spot lies under one."""
-    outlines = cover.as_array()
-    middles = (tuple(spot.mean(axis=0).tolist()) for spot in fault.outlines)
-    under = (any(cv2.pointPolygonTest(one, middle, False) >= 0 for one in outlines) for middle in middles)
-    return len(fault.outlines) > 0 and all(under)
+        return Result(result.reading._replace(prints=prints), result.record, self.model.names, secrecy)

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
 from inspector.errors import InputError
@@ -37,10 +36,6 @@ class Cover(BaseModel):
 
     fields: list[str] = []
     design: bool = False  # all of the artwork
-    outlines: list[_Outline] = []  # or else these parts of it
-
-    def as_array(self) -> NDArray[np.float32]:
-        return np.array(self.outlines, np.float32).reshape(-1, 4, 2)
 
 
 class SavedImage(BaseModel):

@@ -151,8 +151,7 @@ def _encoded(card: Evidence, index: int, files: dict[str, bytes]) -> SavedImage:
     )
     covered, cover, original = card.cover(image) if card.cover else None, None, None
     if covered and covered.image is not image:
-        outlines = np.round(np.array(covered.outlines, float), 1).tolist()
-        cover = Cover(fields=list(covered.fields), design=covered.design, outlines=outlines)
+        cover = Cover(fields=list(covered.fields), design=covered.design)
         if covered.precaution:
             original = f"{stem}.job{card.verdict.job_id or 0}.sealed"
             files[original] = sealed(encode_image(image))

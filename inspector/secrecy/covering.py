@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from inspector.secrecy.aliases import SHOWN_DIGITS
 from inspector.secrecy.illegible import GREY_STEP, Image, coarse, illegible
 from inspector.vision.card.card_reading import TEXT
 from inspector.vision.card.design import CardPose
 from inspector.vision.card.field_result import PrintResult, outline_around
-from inspector.vision.card.places import transform
+from inspector.vision.card.places import inverse, transform
 from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.model import Model
 from inspector.vision.print_model import CELL_HEIGHT
@@ -26,6 +27,7 @@ from inspector.vision.secrecy import resembles
 # Margins, in heights of a character.
 _AROUND_PUBLIC, _AROUND_SECRET, _TIGHT = 0.6, 0.6, 0.15
 _AROUND_UNCLAIMED_MM, _AROUND_STRAYING_MM, _AROUND_FACE_MM = 2.0, 5.0, 1.5
+_WANDER_MM = 1.0
 _MOST_SPOTS, _MOST_FAULTY = 3, 0.06  # of the face; more than such stains may be another card's edge
 _HATCH_PX, _HATCH_GREYS = 10, 30
 
@@ -34,7 +36,6 @@ class Covered(NamedTuple):
     image: Image
     fields: tuple[str, ...] = ()  # those with a print that can no longer be read
     design: bool = False  # the artwork cannot be judged either
-    outlines: tuple[Floats2, ...] = ()  # of the covers on the artwork, if it can be
     precaution: bool = False  # the model has no secret field, so the frame may also be kept sealed
 
 
@@ -45,7 +46,7 @@ def cover(frame: Image, result: Result | None, model: Model | None) -> Covered:
     height_px = _character_px(model) if model else 0
     veil, precaution = illegible(frame, height_px), bool(model and not model.secrecy.secrets)
     if not (result and model):
-        return Covered(veil, model.names if model else (), True, (), precaution)
+        return Covered(veil, model.names if model else (), True, precaution)
     prints = [one for field in result.fields.values() for one in field.prints]
     secret = [one for one in prints if one.seen.field in result.secrecy.secrets or result.is_doubtful(one)]
     all_found = all(map(_is_pinned_down, secret))
@@ -72,7 +73,20 @@ def cover(frame: Image, result: Result | None, model: Model | None) -> Covered:
 
     legible = [one for one, outline in shown.items() if not any(_overlap(outline, zone) for zone in tight)]
     hidden = dict.fromkeys(one.seen.field for one in prints if one not in legible)
-    return Covered(picture, tuple(hidden), not placed, tuple(wide) if placed else (), precaution)
+    return Covered(picture, tuple(hidden), not placed, precaution)
+
+
+def covered_points(model: Model) -> NDArray[np.bool_]:
+    """Those of the artwork's grid that a cover may reach, on a card whose prints are in their places."""
+    assert model.artwork
+    character_mm = max(CELL_HEIGHT * float(np.hypot(*one.poses[0, 4:])) for one in model.prints)
+    wander_mm = max([_WANDER_MM, *(one.place.tolerance_mm for one in model.prints if one.place)])
+    zones = [_grown(one, _AROUND_SECRET * character_mm + wander_mm) for one in model.secret_outlines]
+    zones += [_grown(one, _AROUND_UNCLAIMED_MM) for one in (*model.unclaimed, *model.varying)]
+    points = np.asarray(model.artwork.face == 0, np.uint8)
+    inside = np.zeros_like(points)
+    _paste(inside, inside + 1, (transform(zone, inverse(model.artwork.grid)) for zone in zones))
+    return np.asarray((points | cv2.dilate(inside, np.ones((3, 3), np.uint8))) > 0)
 
 
 def _character_px(model: Model) -> float:

@@ -27,13 +27,14 @@ COPY --from=build /opt/inspector /opt/inspector
 # A config's data folder is `var` beside it, or /var/lib/inspector: both are the volume.
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /nonexistent inspector \
     && install --directory --owner inspector --group inspector /line/var /var/cache/inspector \
+    && install --directory --owner inspector --group inspector --mode 700 /var/lib/inspector-state \
     && ln --symbolic /line/var /var/lib/inspector
-# The state is the journal's witness, which must stay as it is when the data is restored.
-ENV PATH=/opt/inspector/bin:$PATH XDG_CACHE_HOME=/var/cache/inspector XDG_STATE_HOME=/var/cache/inspector
+# The state is the station key and the journal's witness, which must stay as they are when the data is restored.
+ENV PATH=/opt/inspector/bin:$PATH XDG_CACHE_HOME=/var/cache/inspector XDG_STATE_HOME=/var/lib/inspector-state
 USER 10001:10001
 WORKDIR /line
 RUN python -c 'import inspector.api, calibration.trainer'
-VOLUME /line/var
+VOLUME /line/var /var/lib/inspector-state
 # The start period allows for compiling again, on another kind of processor than the one that built the image.
 HEALTHCHECK --interval=30s --timeout=20s --start-period=180s \
     CMD ["nice", "python", "/opt/inspector/health.py", "/line/line.toml"]

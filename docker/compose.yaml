@@ -15,6 +15,7 @@ services:
     volumes:
       - ${LINE:?set LINE to the full path of the folder that holds line.toml}:/line
       - data:/line/var
+      - state:/var/lib/inspector-state
       - kernels:/var/cache/inspector
     tmpfs: [/tmp]
     read_only: true
@@ -28,4 +29,5 @@ services:
 
 volumes:
   data:
+  state:
   kernels:

@@ -24,9 +24,9 @@ _STRAY_MM = 3.0  # the marks of one that is misplaced begin within this distance
 _MOST_EXCESS = 0.18  # brightness times square millimetres; another denomination has twice as much
 _CHANGING = 0.04  # an area whose spread is larger could hide the loss of fine lines in its tolerance
 _MIRROR_EDGE = 3  # points, in which its edge shows: dark on one card and light on the next
-_MOST_ASKED = 0.45  # correlation; other artwork stays under it, and a dusty chip above
 _GRAIN = 0.003  # the spread of the detail in a blank area
-_STEADY = 0.8  # the scans' least correlation with lines that can be relied on
+_STEADY = 0.6  # the scans' least correlation with lines that can be relied on
+_OUT_OF_TURN = 0.06  # of the scans
 _LOST = 0.35  # how much less correlation than the scans' fails a card
 _SLIGHTLY = 0.1  # less correlation than that, which needs no second try at registering
 _LEAST_TINT = 0.02  # of a colour's share: about 8% of white balance
@@ -111,9 +111,17 @@ def _mirrors(stack: Array, spread: Array, checked: Array) -> Iterator[Mirror]:
         mirror = Mirror(
             span[0].start, span[1].start, (usual * inner).astype(np.float32), weights.astype(np.float32), 0.0
         )
-        steady = float(all_but_odd(np.array([mirror_likeness(seen, mirror) for seen in stack]), low=True))
-        if steady > _STEADY:
-            yield mirror._replace(least_likeness=min(steady - _LOST, _MOST_ASKED))
+        least = all_but_odd(np.array([mirror_likeness(seen, mirror) for seen in stack]), low=True)
+        if least > _STEADY and _turns_with_brightness(pattern > 0, stack[:, *span][:, inner].mean(axis=1)):
+            yield mirror._replace(least_likeness=least / 2)
+
+
+def _turns_with_brightness(signs: Array, levels: Array) -> bool:
+    """A chip's lines look light only while it is dark. A hologram's come and go at any brightness."""
+    ordered = signs[np.argsort(levels)]
+    before, after = np.cumsum(np.r_[False, ordered]), np.cumsum(np.r_[False, ~ordered[::-1]])[::-1]
+    out_of_turn = np.minimum(before + after, len(signs) - before - after)
+    return bool(out_of_turn.min() <= _OUT_OF_TURN * len(signs))
 
 
 def _colours(shares: Array, checked: Array) -> Colours:

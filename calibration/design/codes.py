@@ -22,6 +22,7 @@ _SAME_PLACE_MM = 4.0
 _LEAST_BAR_MM = 2.0  # a bar code's height, until more of its lines have been decoded
 _GROWTHS = 4
 _SMOOTHINGS, _PRICE = (1, 3, 5), 0.98
+_COARSER, _RESERVE = (2.0, 1.5), 1.6
 _QUIET_MM = {True: (4.0, 0.5), False: (1.5, 1.5)}  # along and down, of bar codes and of 2D codes
 _SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _BETWEEN = r"[ \-/]?"  # the characters of a value
@@ -97,11 +98,26 @@ def _fitted(code: Code, frames: Sequence[GreyImage], poses: Sequence[CardPose]) 
         corners = usual_rows(np.array([one.corners for one in found]))
         height_mm = np.hypot(*(corners[3] - corners[0])) * np.median([one.lines for one in found])
         code = code._replace(corners=_rectangle(corners, float(height_mm)))
+    code = _coarsest(code, frames, poses)
     found = [one for one in decode_all(code, frames, poses) if one.text] or found
     depth, contrast, lines = np.median(
         [(one.depth, one.contrast, one.lines) for one in found], axis=0
     ).tolist()
     return code._replace(usual_depth=depth, usual_contrast=contrast, usual_lines=lines)
+
+
+def _coarsest(code: Code, frames: Sequence[GreyImage], poses: Sequence[CardPose]) -> Code:
+    """Wide modules need not be read at the camera's resolution. The scans must bear far less still."""
+
+    def coarser(factor: float) -> Code:
+        return code._replace(pixel_mm=code.pixel_mm * factor)
+
+    if code.smoothing > 1:  # it takes all the pixels to see through the noise
+        return code
+    enough = _PRICE * _ease(frames, poses, code)
+    return next(
+        (coarser(one) for one in _COARSER if _ease(frames, poses, coarser(one * _RESERVE)) >= enough), code
+    )
 
 
 def _ease(frames: Sequence[GreyImage], poses: Sequence[CardPose], code: Code) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from inspector.vision.card.design import BANDS, BLOCK, POSE_TERMS, CardPose, Landmarks
+from inspector.vision.card.design import BANDS, BLOCK, MAX_HALVINGS, POSE_TERMS, CardPose, Landmarks
 from inspector.vision.card.registration import Pyramid
 from inspector.vision.kernels.arrays import GreyImage
 
@@ -113,7 +113,7 @@ def lay_over(
     size_mm = np.subtract(box[2:], box[:2])
     # The scale may be a guess, and far out for large characters.
     wanted_px = px_per_mm * np.clip(GRID_MM, *(size_mm.max() / points for points in _POINTS))
-    halvings = max(round(np.log2(wanted_px)), 1)
+    halvings = min(max(round(np.log2(wanted_px)), 1), MAX_HALVINGS)
     pitch_mm = 2**halvings / px_per_mm
     columns, rows = (BLOCK * np.maximum(np.ceil(size_mm / pitch_mm / BLOCK), 1)).astype(int).tolist()
     grid = np.array([[pitch_mm, 0, box[0]], [0, pitch_mm, box[1]], [0, 0, 1]])

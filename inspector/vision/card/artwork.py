@@ -1,5 +1,6 @@
 """Judging a registered card's artwork: its brightness, its detail and its colours."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from inspector.vision.card.card_reading import CardFault
 from inspector.vision.card.design import BLOCK, Artwork, CardPose, Colours, Mirror
-from inspector.vision.card.difference import difference
+from inspector.vision.card.difference import beyond_tolerance, difference, weighted_likeness
 from inspector.vision.card.places import transform
 from inspector.vision.card.registration import DARK, Pyramid
 from inspector.vision.kernels.arrays import Floats2, Floats3
@@ -31,10 +32,17 @@ class Measures(NamedTuple):
 def measure(seen: Floats2, artwork: Artwork) -> Measures:
     """`seen` is the card's brightness on the grid."""
     usual = artwork.appearance
-    rest = difference(seen, usual)
-    beyond = abs(rest - np.minimum(np.maximum(rest, usual.darkest), usual.lightest))
-    excess = cv2.boxFilter(beyond, -1, (SPOT, SPOT), normalize=False) * np.float32(artwork.grid[0, 0] ** 2)
-    unseen = float(artwork.face[np.isnan(seen)].sum() / artwork.face.sum()) if np.isnan(seen.sum()) else 0.0
+    beyond = beyond_tolerance(difference(seen, usual), usual)
+    excess = (
+        cv2.blur(beyond, (SPOT, SPOT)) * np.float32((SPOT * artwork.grid[0, 0]) ** 2)
+        if beyond.any()
+        else beyond
+    )
+    unseen = (
+        float(artwork.face[np.isnan(seen)].sum() / artwork.face.sum())
+        if math.isnan(cv2.sumElems(seen)[0])
+        else 0.0
+    )
     return Measures(excess, [mirror_likeness(seen, mirror) for mirror in artwork.mirrors], unseen)
 
 
@@ -44,12 +52,8 @@ def detail_of(brightness: Floats2) -> Floats2:
 
 
 def mirror_likeness(seen: Floats2, mirror: Mirror) -> float:
-    """The correlation with its lines, whether they look dark or light. A speck counts no more than a line."""
-    strongest = float(abs(mirror.detail).max())
-    own = detail_of(seen[_span(mirror)]).clip(-strongest, strongest)
-    weighted = own * mirror.weights
-    usual = np.vdot(mirror.detail * mirror.weights, mirror.detail)
-    return float(abs(np.vdot(weighted, mirror.detail)) / np.sqrt(np.vdot(weighted, own) * usual + 1e-12))
+    """The correlation with its lines, whether they look dark or light."""
+    return weighted_likeness(detail_of(seen[_span(mirror)]), mirror.detail, mirror.weights)
 
 
 def _span(mirror: Mirror) -> tuple[slice, slice]:

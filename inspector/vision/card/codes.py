@@ -2,6 +2,8 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import cv2
@@ -46,6 +48,13 @@ class Decoded(NamedTuple):
     spare: float = 1.0  # the share of a 2D code's error correction that was not needed
 
 
+class _Line(NamedTuple):
+    text: str
+    row: int
+    start: int
+    end: int
+
+
 def is_linear(format_name: str) -> bool:
     return zxingcpp.BarcodeFormat[format_name] in zxingcpp.barcode_formats_list(
         zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.AllLinear)
@@ -58,6 +67,8 @@ class CodeReader:
         self._format = zxingcpp.BarcodeFormats(symbology)
         self._linear, self.kind = is_linear(code.format), str(symbology)
         self.parts = code.parts
+        # Along its bars, a bar code has only noise to lose.
+        self._smoothing = code.smoothing, 3 if self._linear else code.smoothing
         along, down = code.corners[1] - code.corners[0], code.corners[3] - code.corners[0]
         self._size_mm = np.array([np.hypot(*along), np.hypot(*down)], float)
         line_mm = max(_LINE_MM, self._size_mm[1] / _MOST_LINES)
@@ -103,8 +114,8 @@ class CodeReader:
             )
             picture = np.asarray(seen, np.uint8)
             mean, depth = (value.item() for value in cv2.meanStdDev(picture[self._inside]))
-            # Along its bars, a bar code has only noise to lose.
-            cv2.blur(picture, (self._code.smoothing, 3 if self._linear else self._code.smoothing), picture)
+            if self._smoothing != (1, 1):
+                cv2.blur(picture, self._smoothing, picture)
             picture = ~picture if self._code.light else picture
             decoded = self._scan(picture, view, depth) if self._linear else self._decode_2d(picture, view)
             if best is None or decoded.lines > best.lines:
@@ -123,7 +134,7 @@ class CodeReader:
 
     def _decode_2d(self, picture: GreyImage, view: CardPose) -> Decoded:
         found = zxingcpp.read_barcode(picture, formats=self._format, **_PLAIN)
-        # A Data Matrix that is off the middle is found only by looking from each side.
+        # A Data Matrix beside other print may be found only by looking from each side.
         found = found or zxingcpp.read_barcode(picture, formats=self._format, **_PLAIN | {"try_rotate": True})
         if found is None:
             return Decoded(None, self._code.corners)
@@ -140,20 +151,27 @@ class CodeReader:
 
     def _scan(self, picture: GreyImage, view: CardPose, depth: float) -> Decoded:
         """Each line is decoded alone. Those that agree give the code's ends and its middle."""
-        bars, lines = _binarised(picture, int(_NEARBY * self._size_mm[0] / self._steps_mm[0]) | 1, depth), []
-        for y in range(len(bars)):
-            if found := zxingcpp.read_barcode(bars[y : y + 1], formats=self._format, **_BINARY):
-                position = found.position
-                lines.append((found.text, y, position.top_left.x, position.top_right.x))
+        bars = _binarised(picture, int(_NEARBY * self._size_mm[0] / self._steps_mm[0]) | 1, depth)
+        lines = self._lines(bars, range(0, len(bars), 2))
         if not lines:
             return Decoded(None, self._code.corners, lines=0.0)
-        text = Counter(line[0] for line in lines).most_common(1)[0][0]
-        rows = [line[1:] for line in lines if line[0] == text]
-        middle_row, start, end = (sum(column) / len(rows) for column in zip(*rows, strict=True))
+        text = Counter(line.text for line in lines).most_common(1)[0][0]
+        lines = [line for line in lines if line.text == text]
+        # Every second line is enough, but for those that tell where the code begins and ends.
+        outer = [
+            line.row for line in self._lines(bars, (lines[0].row - 1, lines[-1].row + 1)) if line.text == text
+        ]
+        first, last, count = (
+            min([lines[0].row, *outer]),
+            max([lines[-1].row, *outer]),
+            2 * len(lines) - 1 + len(outer),
+        )
+        middle_row = (first + last) / 2
+        start, end = fmean([line.start for line in lines]), fmean([line.end for line in lines])
         (pixel_mm, line_mm), height_mm, length = self._steps_mm.tolist(), self._size_mm[1], end - start
         left, right = sorted([round(start), round(end)])
-        slope = _lean(picture[rows[0][0] : rows[-1][0] + 1, left:right]) * pixel_mm / line_mm
-        share = (len(rows) * line_mm + abs(length * pixel_mm * slope)) / height_mm
+        slope = _lean(picture[first : last + 1, left:right]) * pixel_mm / line_mm
+        share = (count * line_mm + abs(length * pixel_mm * slope)) / height_mm
         # Damage at the top or the bottom leaves lines off the middle, of a code that may be in its place.
         off, hidden = middle_row - (len(picture) - 1) / 2, max(_MOSTLY - share, 0) * height_mm / line_mm
         middle_row -= min(max(off, -hidden), hidden)
@@ -163,6 +181,16 @@ class CodeReader:
         )
         corners = ((start + end) / 2, middle_row) + _CORNERS @ [along, down * height_mm]
         return Decoded(text, transform(corners.astype(np.float32), view), lines=share)
+
+    def _lines(self, bars: GreyImage, rows: Iterable[int]) -> list[_Line]:
+        """Those that decode."""
+        inside = (row for row in rows if 0 <= row < len(bars))
+        tried = ((row, zxingcpp.read_barcode(bars[row : row + 1], self._format, **_BINARY)) for row in inside)
+        return [
+            _Line(one.text, row, one.position.top_left.x, one.position.top_right.x)
+            for row, one in tried
+            if one
+        ]
 
     def _judge(self, decoded: Decoded) -> tuple[Reason, str, float]:
         """The reason, its message, and the quality: the least of three shares, each at fault under a half."""

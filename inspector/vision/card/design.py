@@ -19,6 +19,7 @@ BLOCK = 4
 # grid. The last band is fine, so that the card's edge does not reach far into its artwork.
 BANDS = (3, 5), (2, 4), (0, 2)
 POSE_TERMS = 8
+MAX_HALVINGS = 7  # of a frame to the grid: with more, a sum of its pixels would not fit in 16 bits
 
 
 class Landmarks(NamedTuple):

@@ -82,3 +82,28 @@ def difference(seen: Floats2, usual: Appearance) -> Floats2:
             left_over = seen[y, x] - gain * usual.brightness[y, x] - offset
             rest[y, x] = 0 if np.isnan(left_over) else left_over
     return rest
+
+
+@compiled
+def beyond_tolerance(rest: Floats2, usual: Appearance) -> Floats2:
+    """In place: by how much each point's difference is darker or lighter than a good card's may be."""
+    for y in range(len(rest)):
+        values, darkest, lightest = rest[y], usual.darkest[y], usual.lightest[y]
+        for x in range(len(values)):
+            values[x] = max(darkest[x] - values[x], values[x] - lightest[x], np.float32(0))
+    return rest
+
+
+@compiled
+def weighted_likeness(seen: Floats2, usual: Floats2, weights: Floats2) -> float:
+    """The size of their correlation. A speck counts for no more than the strongest usual point."""
+    strongest = both = of_seen = of_usual = 0.0
+    for value in usual.flat:
+        strongest = max(strongest, abs(value))
+    for y in range(len(usual)):
+        for x in range(usual.shape[1]):
+            own = min(max(seen[y, x], -strongest), strongest)
+            both += weights[y, x] * own * usual[y, x]
+            of_seen += weights[y, x] * own * own
+            of_usual += weights[y, x] * usual[y, x] ** 2
+    return float(abs(both) / np.sqrt(of_seen * of_usual + 1e-18))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from inspector.jit import loop
 from inspector.vision.card.design import BANDS, POSE_TERMS, CardPose, Landmarks
 from inspector.vision.card.places import inverse
+from inspector.vision.card.shrinking import shrink
 from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
 
@@ -34,12 +35,7 @@ class Pyramid:
     """A frame's brightness at the grid's scale, and at each half of that."""
 
     def __init__(self, frame: GreyImage, halvings: int) -> None:
-        small: NDArray[Any] = frame
-        for _ in range(halvings - 1):
-            height, width = max(small.shape[0] // 2, 1), max(small.shape[1] // 2, 1)
-            small = cv2.resize(
-                small[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
-            )
+        small = shrink(frame, halvings - 1)
         # The first level is twice as fine as the grid, so it matters little how its pixels fall on the card.
         firsts = cv2.GaussianBlur(small, (3, 3), 0), cv2.pyrDown(small)
         self._levels: list[NDArray[Any]] = [cv2.LUT(level, BRIGHTNESS) for level in firsts]

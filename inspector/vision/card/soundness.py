@@ -4,12 +4,11 @@ import numpy as np
 import zxingcpp
 
 from inspector.vision import soundness
-from inspector.vision.card.design import BANDS, BLOCK, POSE_TERMS, Artwork, Code
+from inspector.vision.card.design import BANDS, BLOCK, MAX_HALVINGS, POSE_TERMS, Artwork, Code
 from inspector.vision.lengths import MAX_LENGTH
 from inspector.vision.model import Model
 
 MAX_PRINTS = 16  # of text, and as many codes
-_MAX_HALVINGS = 10
 _MAX_CODE_PX = 16_384  # along a side
 
 
@@ -67,7 +66,7 @@ def _artwork_is_sound(artwork: Artwork) -> bool:
     if artwork.colours:
         wanted += [(artwork.colours.shares, (*blocks, 3)), (artwork.colours.tolerance, blocks)]
     return (
-        1 <= artwork.halvings <= _MAX_HALVINGS
+        1 <= artwork.halvings <= MAX_HALVINGS
         and rows % BLOCK == columns % BLOCK == 0
         and all(min(mirror.row, mirror.column, mirror.detail.size - 1) >= 0 for mirror in artwork.mirrors)
         and artwork.face.sum() > 0

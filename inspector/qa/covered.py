@@ -15,6 +15,7 @@ from inspector.judging.views import Image
 from inspector.protocol.verdict import FieldVerdict, Verdict
 from inspector.qa.outcome import Outcome
 from inspector.qa.sources import SourceCard, Views
+from inspector.records.recording import Cover
 from inspector.secrecy.covering import covered_points
 from inspector.vision.card.card_reading import PrintReading
 from inspector.vision.card.design import Artwork
@@ -56,16 +57,21 @@ def judge_covered(
         kept["fields"] = verdict.fields | {name: was[name] for name in hidden if name in was}
     if key in hidden:
         kept |= recorded.model_dump(include={"expected", "read", "positions"})
-    # Where the artwork was at fault, its picture is coarse, so no replay can clear it.
-    if recorded.field in cover.fields or (not recorded.field and (cover.design or verdict.passed)):
-        kept |= (
-            {} if recorded.passed else recorded.model_dump(include={"verdict", "reason", "field", "message"})
-        )
+    if not recorded.passed and _fault_is_covered(recorded, cover, verdict):
+        kept |= recorded.model_dump(include={"verdict", "reason", "field", "message"})
     unjudged = (*hidden, *(artwork if cover.design else ()))
     verdict = verdict.model_copy(update=kept)
     return Outcome(
         card, verdict, recorded, views.altered, judged.result, usable[judged.shown], model, unjudged
     )
+
+
+def _fault_is_covered(recorded: Verdict, cover: Cover, now: Verdict) -> bool:
+    """Where the artwork differed, as it also does under a misplaced print, the picture is blurred."""
+    if recorded.field is None:
+        return cover.design or now.passed
+    strayed = recorded.reason is Reason.MISPLACED and now.reason is Reason.WRONG_DESIGN
+    return strayed or recorded.field in cover.fields
 
 
 def _fields(recorded: Verdict, key: str) -> dict[str, FieldVerdict]:

@@ -28,6 +28,7 @@ from inspector.vision.secrecy import resembles
 _AROUND_PUBLIC, _AROUND_SECRET, _TIGHT = 0.6, 0.6, 0.15
 _AROUND_UNCLAIMED_MM, _AROUND_STRAYING_MM, _AROUND_FACE_MM = 2.0, 5.0, 1.5
 _WANDER_MM = 1.0
+_SPILL = 5  # points of the grid, over which an edge shows
 _MOST_SPOTS, _MOST_FAULTY = 3, 0.06  # of the face; more than such stains may be another card's edge
 _HATCH_PX, _HATCH_GREYS = 10, 30
 
@@ -72,7 +73,8 @@ def cover(frame: Image, result: Result | None, model: Model | None) -> Covered:
         _paste(picture, frame, _last_digits(result, model))
 
     legible = [one for one, outline in shown.items() if not any(_overlap(outline, zone) for zone in tight)]
-    hidden = dict.fromkeys(one.seen.field for one in prints if one not in legible)
+    steady = [one for one in legible if _is_pinned_down(one) or not one.read]  # the rest may read otherwise
+    hidden = dict.fromkeys(one.seen.field for one in prints if one not in steady)
     return Covered(picture, tuple(hidden), not placed, precaution)
 
 
@@ -84,9 +86,8 @@ def covered_points(model: Model) -> NDArray[np.bool_]:
     zones = [_grown(one, _AROUND_SECRET * character_mm + wander_mm) for one in model.secret_outlines]
     zones += [_grown(one, _AROUND_UNCLAIMED_MM) for one in (*model.unclaimed, *model.varying)]
     points = np.asarray(model.artwork.face == 0, np.uint8)
-    inside = np.zeros_like(points)
-    _paste(inside, inside + 1, (transform(zone, inverse(model.artwork.grid)) for zone in zones))
-    return np.asarray((points | cv2.dilate(inside, np.ones((3, 3), np.uint8))) > 0)
+    _paste(points, np.ones_like(points), (transform(zone, inverse(model.artwork.grid)) for zone in zones))
+    return np.asarray(cv2.dilate(points, np.ones((_SPILL, _SPILL), np.uint8)) > 0)
 
 
 def _character_px(model: Model) -> float:

@@ -1,13 +1,16 @@
 """What a report covers, and the journal's changes that belong in it."""
 
+import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from inspector.errors import InputError
 from inspector.protocol.status import Job
+from inspector.protocol.verdict import Verdict
 from inspector.records.journal_reader import Event, JournalReader
 
 _EVENTS_A_QUERY = 1000
@@ -41,7 +44,9 @@ class Period:
         every = range(1, journal.progress().seq + 1)
 
         def time_of(seq: int) -> float:
-            return verdict.time.timestamp() if (verdict := journal.verdict(seq)) else 0
+            """A lost journal leaves a gap, which counts as the card after it."""
+            page = journal.page(seq - 1, 1)
+            return Verdict.model_validate_json(page[0]).time.timestamp() if page else math.inf
 
         first, end = (
             bisect_left(every, time.timestamp(), key=time_of) if time else None
@@ -68,8 +73,11 @@ def _events_since(journal: JournalReader, time: datetime | None) -> list[Event]:
 def _of_job(events: list[Event], job: Job, journal: JournalReader) -> Iterator[Event]:
     """Those made while it was the open job, and the voids of its cards at any time.
 
-    An event has no column for its job, so this follows the words of the station's ledger.
+    An event has no column for its job. From one load or close to the next, a card says which job was open.
+    Where none came, the name in the ledger's words does.
     """
+    boundaries = [event for event in events if event.kind in ("load_job", "close_job")]
+    last_seqs = {boundary.id: following.seq for boundary, following in pairwise(boundaries)}
     is_open = False
     for event in events:
         if event.kind == "void":
@@ -78,9 +86,15 @@ def _of_job(events: list[Event], job: Job, journal: JournalReader) -> Iterator[E
                 yield event
             continue
         was_open = is_open
-        if event.kind == "load_job":
+        if event.kind in ("load_job", "close_job") and (first := _first_card(journal, event, last_seqs)):
+            is_open = first.job_id == job.id
+        elif event.kind == "load_job":
             is_open = event.detail.startswith(f"{job.name} ") and event.time in Period(until=job.closed)
         elif event.kind == "close_job":
             is_open = f", and {job.name} goes on at" in event.detail
         if was_open or is_open:
             yield event
+
+
+def _first_card(journal: JournalReader, boundary: Event, last_seqs: dict[int, int]) -> Verdict | None:
+    return None if last_seqs.get(boundary.id) == boundary.seq else journal.verdict(boundary.seq + 1)

@@ -181,7 +181,7 @@ class Journal(JournalReader):
             each.close()
 
     def _compared_with_witness(self, progress: Progress) -> Progress:
-        testimony = self._witness.testimony(self._blank)
+        testimony = self._witness.testimony(self._id, self._blank)
         missed = [each for each in testimony if str(self.head(each.place)) != each.head]
         cut_short = self._column("SELECT place FROM line")[0] != self._head.place
         if not (missed or cut_short or progress.backup):

@@ -49,12 +49,17 @@ class Witness:
     def inside(self) -> Evidence | None:
         return self.latest or _read(self._paths[0])
 
-    def testimony(self, blank: bool) -> list[Evidence]:
-        """A `blank` journal in a folder with no witness is a new line, whatever ran at that path before."""
+    def testimony(self, journal: str, blank: bool) -> list[Evidence]:
+        """A `blank` journal in a folder with no witness is a new line, whatever ran at that path before.
+
+        At a new path, what this `journal` left at its other paths tells an old copy from a move.
+        """
         inside, outside = self._paths
         if blank and not (self.latest or inside.exists()):
             return []
-        return [each for each in (self.latest, _read(inside), _read(outside)) if each]
+        others = () if _read(outside) else map(_read, outside.parent.glob("*"))
+        found = [each for each in others if each and each.journal == journal]
+        return [each for each in (self.latest, _read(inside), _read(outside), *found) if each]
 
     def open(self) -> None:
         self.close()

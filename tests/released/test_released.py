@@ -27,7 +27,10 @@ REASONS = ["ok", "ok", "mismatch", "ok", "ok"]
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv(
+        "XDG_STATE_HOME", str(tmp_path / "state")
+    )  # or it is an old copy of another test's line
     return shutil.copytree(STORED, tmp_path / "line1")
 
 

@@ -38,6 +38,14 @@ class Changeover:
                 self.in_use = self.in_use.with_model(earlier, str(kept_model(config.data, earlier)))
             self.library.save(self.in_use)
 
+    def resume(self) -> None:
+        """After the journal has failed. One that was put in its place may have another product or model."""
+        progress, model = self._ledger.progress, self._decider.model
+        self.in_use = self.library.get(progress.product)
+        if progress.model != (model.hash if model else None):
+            self._decider.model = load_kept_model(self.library.data, progress.model, progress.model_file)
+        self._link.adjust(self.in_use.exposure)
+
     def find(self, wanted: int | str | None) -> Product:
         return self.in_use if wanted in (None, self.in_use.id) else self.library.find(wanted or "")
 

@@ -186,6 +186,7 @@ class Station:
             if time.monotonic() < self._retry_at:
                 return False
             self._ledger.resume(_source(self._config))
+            self.commands.changeover.resume()
             self._pairing.resume()
             self._trouble = ""
         busy = self._pairing.step()

@@ -13,7 +13,7 @@ from inspector.qa.history import export_verdicts, find_card, job_report
 from inspector.records.backup import back_up, restore
 from inspector.records.journal_audit import audit
 from inspector.records.journal_reader import JournalReader
-from tests.line.rig import Line, good_cards
+from tests.line.rig import Line, good_cards, other_model
 from tests.line.station.test_ledger import Bench
 from tests.support import WINDOWS, inspector, wait_for
 
@@ -102,12 +102,12 @@ def test_a_copy_put_under_the_log_of_a_crash_is_not_mixed_with_it(bench, tmp_pat
     bench.ledger.journal.tidy(rows=0)
     bench.card(5)
     bench.data = shutil.copytree(bench.data, tmp_path / "crashed")
-    whole = shutil.copytree(bench.data, tmp_path / "untouched")
+    whole = Bench(shutil.copytree(bench.data, tmp_path / "untouched"))
     overwrite(bench)
     bench.restart()
     assert bench.ledger.progress.stop.cause == "journal"
     assert [verdict.seq for verdict in bench.ledger.journal.verdicts()] == [1, 2]
-    assert Bench(whole).card(6).passed
+    assert whole.card(6).passed
 
 
 def test_moving_the_folder_and_repeating_a_dry_run_need_no_acceptance(bench, tmp_path):
@@ -124,6 +124,31 @@ def test_moving_the_folder_and_repeating_a_dry_run_need_no_acceptance(bench, tmp
     assert (bench.load().position, bench.card(1).seq, bench.ledger.progress.stop) == (1, 1, None)
 
 
+def test_an_old_copy_at_another_path_is_no_move(bench):
+    bench.data = bench.copy
+    bench.restart()
+    assert "the last card was 4" in bench.ledger.progress.stop.message
+    bench.ledger.accept_journal()
+    bench.restart()
+    assert ((card := bench.card(5)).reason, card.seq) == ("ok", 5)
+
+
+def test_a_journal_replaced_under_a_running_line_brings_its_jobs_product_and_model(tmp_path):
+    line = Line(tmp_path, good_cards(2), camera={"trigger": "software"})
+    with line:
+        first = line.trigger()
+        back_up(line.config.data, tmp_path / "backup")
+        line.ask("close_job")
+        line.ask("add_product", name="Bank")
+        line.ask("model", file=str(other_model(tmp_path)), product="Bank")
+        line.ask("load_job", name="other", product="Bank")
+        shutil.copyfile(tmp_path / "backup" / JOURNAL, line.config.data / JOURNAL)
+        status = line.wait(lambda status: status.state == "stopped")
+        line.ask("accept_journal")
+        second = line.trigger()
+    assert (status.product_name, second.job, second.model) == ("Product 1", first.job, first.model)
+
+
 def test_touching_the_journal_loses_nothing(bench):
     os.utime(bench.data / JOURNAL, ns=(0, 0))
     with pytest.raises(sqlite3.Error):
@@ -132,8 +157,9 @@ def test_touching_the_journal_loses_nothing(bench):
     assert bench.card(5).passed
 
 
-def test_a_backup_stops_a_line_on_another_machine_and_takes_a_new_id(bench, tmp_path):
+def test_a_backup_stops_a_line_on_another_machine_and_takes_a_new_id(bench, tmp_path, monkeypatch):
     identity = bench.ledger.journal.identity()
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     back_up(bench.data, tmp_path / "backup")
     with pytest.raises(InputError, match="exists"):
         back_up(bench.data, tmp_path / "backup")

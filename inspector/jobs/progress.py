@@ -19,6 +19,7 @@ class Progress(BaseModel):
     skipped: int = 0  # seqs whose verdicts were lost with an earlier journal
     backup: bool = False  # this journal is a copy, which a person must accept before a line runs on it
     interrupted: int | None = None  # the job that waits while a reprint list of another runs
+    alias_key: str | None = None  # the station key's fingerprint, once a card has passed under an alias
     closes: int = 0
     last_closed: int | None = None  # the job that an amended list continues, if none is open
     stop: Stop | None = None

@@ -9,7 +9,7 @@ from typing import Self
 
 from inspector.errors import InputError
 from inspector.jobs.lookup import StoredTable
-from inspector.protocol.status import Listing
+from inspector.protocol.status import CLEAR_KEY, Listing
 from inspector.secrecy.sealing import OtherKey
 
 
@@ -75,6 +75,10 @@ class StoredList:
     def values_of(self, key: str) -> dict[str, str]:
         """The other fields of this key's record; empty if it has none. A reprint list has its order's."""
         return dict(zip(self.listing.fields, self._values.get(key), strict=False)) if self._values else {}
+
+    def clear_key(self, key: str) -> str:
+        """What an alias stands for, or else the key itself."""
+        return self.values_of(key).get(CLEAR_KEY, key)
 
     def number(self, record: int) -> str | None:
         """The number at a record, from 1; None past the last."""

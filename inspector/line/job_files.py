@@ -73,7 +73,7 @@ def prepare_job(
     """Check a request's list against the journal, and keep a copy unless one is `kept` already."""
     source = request.counter or Path(request.file or "")
     if kept:
-        listed = NumberList("", list(StoredList(data, kept)), files=None, rows=[])
+        listed = NumberList("", list(copy := StoredList(data, kept)), files=None, rows=[])
     elif request.reprint:
         listed = _reprints(source, use.fields[:1], request.columns)
     else:
@@ -82,8 +82,9 @@ def prepare_job(
         listed.require_lengths(use.fields[:1])
     stored = with_aliases(listed, use.secrecy)
     listing, keys = describe(stored.numbers)
+    in_clear = map(copy.clear_key, stored.numbers) if kept else listed.numbers
     with JournalReader(data) as journal:
-        job, overlaps = admit(journal, request, stored.numbers, listing)
+        job, overlaps = admit(journal, request, stored.numbers, in_clear, listing)
 
     lent: dict[str, object] = {}
     wanted = [field.name for field in use.fields[1:]] + [CLEAR_KEY] * is_alias(listing.first)

@@ -1,20 +1,25 @@
 """A new list against the journal: which job it continues, and whether its numbers are free to pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from inspector.errors import InputError
 from inspector.jobs.store import StoredList
 from inspector.protocol.requests import LoadJob
 from inspector.protocol.status import Job, Listing, Overlap
 from inspector.records.journal_reader import JournalReader
+from inspector.secrecy.aliases import is_alias, other_forms
 
 _JOBS_NAMED = 5
 
 
 def admit(
-    journal: JournalReader, request: LoadJob, numbers: Sequence[str], listing: Listing
+    journal: JournalReader, request: LoadJob, numbers: Sequence[str], keys: Iterable[str], listing: Listing
 ) -> tuple[Job | None, list[Overlap]]:
-    """The job that the list continues, if any, and the other jobs' passes that the request reuses."""
+    """The job that the list continues, if any, and the other jobs' passes that the request reuses.
+
+    `numbers` are as the station keeps them, and `keys` are the same in clear.
+    """
     if request.reprint:
         job: Job | None = _reprinted(journal, request, numbers)
     elif request.amend:
@@ -25,6 +30,8 @@ def admit(
             job = None
         if job and not (job.closed or request.reuse):
             return job, []  # it is open already
+    if is_alias(listing.first) or journal.progress().alias_key:
+        numbers = [*numbers, *chain.from_iterable(map(other_forms, keys, numbers))]
     overlaps = journal.overlaps(numbers, job)
     if overlaps and not request.reuse:
         others = len(overlaps) - _JOBS_NAMED

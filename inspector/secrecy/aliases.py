@@ -36,6 +36,16 @@ def aliases_of(key: str) -> list[str]:
     return [alias_of(key, payment) for payment in (True, False)] if key_file().exists() else []
 
 
+def other_forms(key: str, kept_as: str) -> list[str]:
+    """What another model, to which this key is more or less secret, would have kept in place of `kept_as`."""
+    return [form for form in (key, *aliases_of(key)) if form != kept_as]
+
+
+def key_fingerprint() -> str:
+    """Aliases can be compared only while this stays the same."""
+    return keyed_hash(b"", 8)
+
+
 def is_alias(text: str) -> bool:
     return bool(_ALIAS.fullmatch(text))
 

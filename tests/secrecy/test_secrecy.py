@@ -120,6 +120,8 @@ def test_a_payment_cards_alias_serves_wherever_its_number_would(tmp_path, monkey
 
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "new state"))
     with line:
+        assert "station key has changed" in line.status().stop.message  # so its passes could repeat
+        line.ask("accept_journal")
         assert "another station key" in line.trigger().message
         assert line.verdicts()[0] == first
         line.ask("close_job", for_good=True)

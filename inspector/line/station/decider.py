@@ -128,6 +128,7 @@ class Decider:
             verdict,
             lambda: self.deadline.missed(began),
             bool(halted),
+            expected.get(self.fields[0], ""),
             cursor=progress.cursor if card is None or card.cursor is None else card.cursor,
             frames=frames,
             capturing=capturing,
@@ -174,6 +175,8 @@ class Decider:
         numbers = self._ledger.rules.numbers
         if verdict.expected:
             return f"Neither the trigger nor the open job gives this card's {verdict.field}."
+        if not self._ledger.progress.job:
+            return "No job is open, so nothing says which number this card should have."
         return (
             "The job's list does not name this image." if self._by_file and numbers and numbers.files else ""
         )

@@ -17,11 +17,12 @@ from inspector.jobs.rules import Rules
 from inspector.jobs.store import StoredList
 from inspector.line.job_files import PreparedList, reprint_file
 from inspector.protocol.requests import LoadJob, Void
-from inspector.protocol.status import Job, Listing
+from inspector.protocol.status import Job, Listing, Stop
 from inspector.protocol.text import printable
 from inspector.protocol.verdict import Verdict, now
 from inspector.records.journal import Journal
 from inspector.records.products import Library
+from inspector.secrecy.aliases import is_alias, key_fingerprint, other_forms
 from inspector.vision.reason import Reason
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,10 @@ log = logging.getLogger(__name__)
 _AFRESH: dict[str, Any] = {"rejects_in_a_row": 0, "misfits": ()}
 _VOIDS_SHOWN = 16
 LATE = "The verdict missed its deadline."
+OTHER_KEY = (
+    "The station key has changed, so the secret numbers that passed under the earlier key could pass again. "
+    "Put that key back and start again, if you have it. Then accept the journal."
+)
 
 
 class Ledger:
@@ -49,6 +54,7 @@ class Ledger:
         job = self.progress.job
         self.rules = replace(self.rules, numbers=self._stored(job.listing if job else None))
         self._order = self._stored(self.main_job().order) if job and job.order_position else None
+        self._stop_for_other_key()
         self._end_spent_reprint()
 
     @contextmanager
@@ -63,11 +69,21 @@ class Ledger:
             raise
 
     def commit(
-        self, verdict: Verdict, overdue: Callable[[], bool], halted: bool = False, **camera: Any
+        self,
+        verdict: Verdict,
+        overdue: Callable[[], bool],
+        halted: bool = False,
+        key: str = "",
+        **camera: Any,
     ) -> tuple[Verdict, str]:
-        """The final verdict and its JSON, to be published at once. `camera` goes into the progress."""
+        """The final verdict and its JSON, to be published at once.
+
+        `key` is the expected one in clear, and `camera` goes into the progress.
+        """
         before = self.progress.but(**camera)
-        if verdict.passed and (first := self.journal.pass_of(verdict.read, before.job)):
+        if verdict.passed and is_alias(verdict.expected or ""):
+            before = before.but(alias_key=key_fingerprint())
+        if verdict.passed and (first := self._earlier_pass(verdict.expected or "", key, before)):
             verdict = verdict.failed(Reason.DUPLICATE, f"This number has already passed, as card {first}.")
         if overdue() and verdict.reason not in (Reason.LATE, Reason.BAD_FRAME, Reason.FAULT, Reason.STOPPED):
             verdict = verdict.failed(Reason.LATE, LATE)
@@ -230,6 +246,17 @@ class Ledger:
         self._change(after, "void", f"card {seq}, {verdict.expected}", request.by, jobs=jobs, voids=seq)
         self.voided.append(seq)
         return verdict
+
+    def _earlier_pass(self, kept_as: str, key: str, progress: Progress) -> int | None:
+        forms = [kept_as, *other_forms(key, kept_as)] if key and progress.alias_key else [kept_as]
+        return max(filter(None, (self.journal.pass_of(form, progress.job) for form in forms)), default=None)
+
+    def _stop_for_other_key(self) -> None:
+        if self.progress.alias_key and self.progress.alias_key != key_fingerprint():
+            stop = self.progress.stop
+            lost = stop.message.removesuffix(OTHER_KEY) if stop and stop.cause == "journal" else ""
+            stop = Stop(cause="journal", message=f"{lost.strip()} {OTHER_KEY}".strip())
+            self.note("stop", OTHER_KEY, stop=stop, alias_key=key_fingerprint())
 
     def _require_movable(self, job: Job, request: LoadJob) -> None:
         """Only a job that has made no card may go to another product, and only to one that is named."""

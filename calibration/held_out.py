@@ -28,7 +28,7 @@ from inspector.vision.reading.surface import without_backdrop, without_dust
 METHODS = ("pixels", "qr")
 _FOLDS = 4
 _OUTSHINES, _SOME = 1.35, 0.1  # a pixel with so much ink is dust, which matters in this share of the scans
-_WORTH_TRYING, _WORTHWHILE = 0.25, 0.1  # a strain, and by how much a remedy must lower it
+_WORTH_TRYING, _WORTHWHILE = 0.25, 0.1  # a strain, and by how much taking out artwork must lower it
 _STAND_INS = 12  # cells for a borrowed character
 
 
@@ -120,16 +120,14 @@ def _with_stand_ins(patches: NDArray[Any], classes: NDArray[Any], glyphs: Glyphs
 
 def hold_out(located: Sequence[Located], design: Design) -> list[Trial]:
     """Dust and shifting artwork are taken out only where that pays, as each costs every card some time."""
-    best, dusted = _trials(located, design), None
+    best = _trials(located, design)
+    if _strain(best) > _WORTH_TRYING:
+        other = _trials(located, design, shifting=True)
+        best = other if _strain(other) < _strain(best) - _WORTHWHILE else best
     if np.mean([_has_dust(trial) for trial in best]) > _SOME:
         pattern = pattern_of(design)
-        again = [without_dust(one.scan.load(), one.detection, pattern) for one in located]
-        other = _trials(located, design, again)
-        if _strain(other) < _strain(best):
-            best, dusted = other, again
-    if _strain(best) > _WORTH_TRYING:
-        other = _trials(located, design, dusted, shifting=True)
-        best = other if _strain(other) < _strain(best) - _WORTHWHILE else best
+        dusted = [without_dust(one.scan.load(), one.detection, pattern) for one in located]
+        best = min(best, _trials(located, design, dusted, len(best[0].backdrop.picture) > 0), key=_strain)
     return best
 
 

@@ -23,19 +23,20 @@ from inspector.line.supervisor import ENDING_SIGNALS, run_line
 from inspector.protocol.client import Subscriber
 from inspector.protocol.verdict import Verdict
 from inspector.records.images import save_image
-from inspector.simulator.cards import Card, line_cards, number, scans
+from inspector.simulator.cards import Card, line_cards, scans
 from inspector.simulator.sets import write_scans
-from inspector.simulator.setup import Setup
+from inspector.simulator.showcase import WHOLE_CARD
+from inspector.simulator.values import record
 
 CARDS_PER_S = 6
-SCANS = 30
+SCANS = 20
 SEED = 0
 LONG_JOB = 3600 * CARDS_PER_S  # further cards for a demo that keeps running
 
 CONFIG = """\
 model = "demo.model"
 camera = {{ kind = "hot_folder", path = "camera", settle_ms = 0 }}
-job = {{ file = "job.txt", name = "Demo" }}
+job = {{ file = "job.csv", name = "Demo" }}
 zmq = {{ publish = "tcp://127.0.0.1:{}", control = "tcp://127.0.0.1:{}" }}
 console = {{ port = {} }}
 recording = {{ quota_mb = 200, min_free_mb = 20, when_full = "delete_oldest" }}
@@ -65,8 +66,9 @@ def run_demo(cards: int, keep_running: bool) -> None:
 
 
 def _teach(folder: Path) -> None:
+    typer.echo("Each simulated card bears a 32-digit eid, the same as a QR code, and a batch number.")
     _heading(f"Teaching a model from {SCANS} simulated scans (the first run also compiles, and takes longer)")
-    write_scans(folder / "scans", scans(Setup(), SCANS, SEED))
+    write_scans(folder / "scans", scans(WHOLE_CARD, SCANS, SEED))
     trainer = Child("trainer", partial(_train, folder))
     try:
         trainer.result()
@@ -81,9 +83,10 @@ def _train(folder: Path) -> None:
 
 
 def _configure(folder: Path, cards: int) -> LineConfig:
-    setup = Setup()
     (folder / "camera").mkdir()
-    (folder / "job.txt").write_text("".join(f"{number(setup, SEED, index)}\n" for index in range(cards)))
+    records = [record(WHOLE_CARD, SEED, index) for index in range(cards)]
+    rows = [records[0].keys(), *(one.values() for one in records)]
+    (folder / "job.csv").write_text("".join(",".join(row) + "\n" for row in rows), "utf-8")
     with ExitStack() as probes:
         ports = [
             probes.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(3)
@@ -107,7 +110,7 @@ def _feed(
     camera: Path, cards: int, line: Child[None], subscriber: Subscriber
 ) -> Iterator[tuple[Card, Verdict]]:
     """Drop cards into the camera's folder while the station is ready, and yield each with its verdict."""
-    coming = enumerate(line_cards(Setup(), cards, SEED), 1)
+    coming = enumerate(line_cards(WHOLE_CARD, cards, SEED), 1)
     waiting: dict[str, Card] = {}
     due = 0.0
     while cards or waiting:
@@ -132,7 +135,8 @@ def _show(judged: Iterator[tuple[Card, Verdict]]) -> None:
     outcomes: list[tuple[str, Verdict]] = []
     try:
         for card, verdict in judged:
-            truth = typer.style(f"  [simulated: {card.defect}]", dim=True) if card.defect else ""
+            where = f" in {card.field}" if card.field else ""
+            truth = typer.style(f"  [simulated: {card.defect}{where}]", dim=True) if card.defect else ""
             typer.echo(verdict_line(verdict) + truth)
             outcomes.append((card.verdict, verdict))
     finally:

@@ -13,7 +13,7 @@ import psutil
 
 from inspector.protocol.client import Subscriber
 from inspector.simulator.cards import line_cards
-from inspector.simulator.setup import Setup
+from inspector.simulator.showcase import WHOLE_CARD
 from tests.support import INSPECTOR, wait_for
 
 
@@ -58,10 +58,13 @@ def answers(url):
 def test_the_demo_teaches_runs_scores_and_ends():
     with demo("--cards", "12") as process:
         output = read_until(process, "Good cards that failed")
-    cards = list(line_cards(Setup(), 12))
+    cards = list(line_cards(WHOLE_CARD, 12))
     bad = sum(card.verdict == "fail" for card in cards)
     assert 0 < bad < 12
     assert re.findall(r"\d  (PASS|FAIL)  ", output) == [card.verdict.upper() for card in cards]
+    at_fault = [card.field for card in cards if card.field]
+    assert at_fault
+    assert re.findall(r"  in (\w+).*\[simulated: \S+ in \1\]", output) == at_fault
     assert f"Bad cards that passed:  0 of {bad}\nGood cards that failed: 0 of {12 - bad}" in output
     assert json.loads(re.search(r'^{"seq".*', output, re.MULTILINE)[0])["expected"] == cards[-1].expected
 

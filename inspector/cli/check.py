@@ -9,7 +9,7 @@ import typer
 from inspector.errors import InputError
 
 if TYPE_CHECKING:
-    from inspector.protocol.verdict import FieldVerdict
+    from inspector.protocol.verdict import FieldVerdict, Verdict
     from inspector.vision.result import Result
 
 app = typer.Typer()
@@ -32,6 +32,7 @@ def check(
     from inspector.protocol.verdict import Verdict
     from inspector.records.images import load_image, save_image
     from inspector.secrecy.covering import cover
+    from inspector.vision.card_picture import labelled
     from inspector.vision.drawing import Overlay, captioned
 
     if picture and picture.resolve() == image.resolve():
@@ -46,13 +47,24 @@ def check(
         verdict += f" in {result.field}"
     told = Verdict.of(result, seq=1, frame=image.name, model=inspector.model.hash)
     if picture:
-        marked = Overlay.of(result).drawn_on(cover(frame, result, inspector.model).image)
-        save_image(picture, captioned(marked, f"{verdict}   {told.read}", result.passed))
+        shown = cover(frame, result, inspector.model).image
+        if len(result.reading.prints) > 1:
+            marked, caption = labelled(shown, result, inspector.model), _caption(told)
+        else:
+            marked, caption = Overlay.of(result).drawn_on(shown), f"{verdict}   {told.read}"
+        save_image(picture, captioned(marked, caption, result.passed))
     if as_json:
         typer.echo(told.model_dump_json())
     else:
         typer.echo("\n".join([verdict, *_details(result)]))
     raise typer.Exit(0 if result.passed else 1)
+
+
+def _caption(told: "Verdict") -> str:
+    field = told.other_field or told
+    if told.reason == "mismatch" and field.read and field.expected:
+        return f"FAIL   {told.field} reads {field.read}, expected {field.expected}"
+    return f"{told.verdict.upper()}   {told.message or told.read}"
 
 
 def _details(result: "Result") -> Iterator[str]:

@@ -12,7 +12,7 @@ from inspector.vision.reason import Reason
 if TYPE_CHECKING:
     from inspector.vision.result import Result
 
-_GOOD, _BAD = (90, 170, 40), (40, 40, 235)  # blue, green, red
+GOOD, BAD = (90, 170, 40), (40, 40, 235)  # blue, green, red
 _CROP_CELL_PX = 36  # a cropped picture is scaled until its cells are this tall
 _PEN_PX = 48  # the character height whose pen outlines a fault, for each 1,000 pixels of the picture
 _SHIFT = 4  # fractional bits of OpenCV's drawing coordinates
@@ -39,10 +39,10 @@ class Overlay(NamedTuple):
         faults = self.faults.astype(np.float32)
         elsewhere = [outline for outline in faults if not _is_around(outline, self.boxes)]
         if crop and elsewhere and len(elsewhere) == len(faults):
-            return _around(_outlined(_in_colour(frame), elsewhere), faults)
+            return _around(_outlined(in_colour(frame), elsewhere), faults)
         outlines = elsewhere if self.positions else faults  # marked cells need no outline besides
         if len(outlines):
-            frame = _outlined(_in_colour(frame), list(outlines))
+            frame = _outlined(in_colour(frame), list(outlines))
         return annotate(frame, self.boxes, self.positions, crop)
 
 
@@ -62,22 +62,22 @@ def annotate(
     picture = frame
     if crop and len(corners):
         picture, corners = _upright(frame, corners)
-    picture = _in_colour(picture)
+    picture = in_colour(picture)
     if is_whole_number(positions, len(corners)):
         height_px = float(np.hypot(*(corners[0, 3] - corners[0, 0])))
         centre, size, angle = cv2.minAreaRect(corners.reshape(-1, 2).astype(np.float32))
         around = cv2.boxPoints((centre, (size[0] + height_px / 2, size[1] + height_px / 2), angle))
-        _draw(picture, around, _BAD, height_px)
+        draw(picture, around, BAD, height_px)
         return picture
     for position, box in enumerate(corners, 1):
         down = box[3] - box[0]
         height_px = float(np.hypot(*down))
         if position in positions:
-            _draw(picture, box + np.outer([-0.15, -0.15, 0.15, 0.15], down), _BAD, height_px)
+            draw(picture, box + np.outer([-0.15, -0.15, 0.15, 0.15], down), BAD, height_px)
         elif outline:
-            _draw(picture, box, _GOOD, height_px / 2)
+            draw(picture, box, GOOD, height_px / 2)
         else:
-            _draw(picture, np.array([[0.85, 0.15], [0.15, 0.85]]) @ box[2:] + 0.15 * down, _GOOD, height_px)
+            draw(picture, np.array([[0.85, 0.15], [0.15, 0.85]]) @ box[2:] + 0.15 * down, GOOD, height_px)
     return picture
 
 
@@ -90,7 +90,7 @@ def captioned(picture: NDArray[np.uint8], text: str, good: bool) -> NDArray[np.u
     """A BGR picture with a green or red band of text added below it."""
     width, font = picture.shape[1], cv2.FONT_HERSHEY_SIMPLEX
     scale = min(max(width / 1100, 0.5), 0.95 * width / cv2.getTextSize(text, font, 1, 1)[0][0])
-    band = np.full((round(50 * scale) + 1, width, 3), _GOOD if good else _BAD, np.uint8)
+    band = np.full((round(50 * scale) + 1, width, 3), GOOD if good else BAD, np.uint8)
     start = width // 60, round(34 * scale)
     cv2.putText(band, text, start, font, scale, (255, 255, 255), max(round(1.5 * scale), 1), cv2.LINE_AA)
     return np.vstack([picture, band])
@@ -104,7 +104,7 @@ def _is_around(outline: NDArray[np.float32], boxes: NDArray[np.float32]) -> bool
     return cv2.pointPolygonTest(outline, centre, False) >= 0 and cv2.contourArea(outline) < 2 * width * height
 
 
-def _in_colour(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def in_colour(frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """A copy to draw on."""
     return np.asarray(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if frame.ndim == 2 else frame.copy(), np.uint8)
 
@@ -114,7 +114,7 @@ def _outlined(picture: NDArray[np.uint8], outlines: list[NDArray[np.float32]]) -
     for outline in outlines:
         centre, size, angle = cv2.minAreaRect(outline)
         clear = size[0] + height_px / 5, size[1] + height_px / 5
-        _draw(picture, cv2.boxPoints((centre, clear, angle)), _BAD, height_px)
+        draw(picture, cv2.boxPoints((centre, clear, angle)), BAD, height_px)
     return picture
 
 
@@ -129,7 +129,7 @@ def _around(picture: NDArray[np.uint8], outlines: NDArray[np.float32]) -> NDArra
     return part if part.size else picture
 
 
-def _draw(picture: NDArray[np.uint8], shape: ArrayLike, colour: tuple[int, ...], height_px: float) -> None:
+def draw(picture: NDArray[np.uint8], shape: ArrayLike, colour: tuple[int, ...], height_px: float) -> None:
     """With a pen that suits characters of this height."""
     points = np.rint(np.multiply(shape, 1 << _SHIFT)).astype(np.int32)
     cv2.polylines(picture, [points], True, colour, max(round(height_px / 18), 1), cv2.LINE_AA, _SHIFT)

@@ -50,6 +50,8 @@ kernels: setup
 figures:
 	$(MAKE) setup EXTRAS=bench
 	$(BIN)/python -m tests.benchmarks.comparison
+	$(BIN)/python -m tests.benchmarks.comparison --real
+	$(BIN)/python -m tests.benchmarks.whole_comparison
 	$(BIN)/python -m tests.benchmarks.errors
 
 model: $(RUNS)

@@ -2,115 +2,59 @@
 
 We are timed from a whole frame in memory to its result. The peers are handed the rows that we found,
 already cut and level; a frame in which we found none counts as rejected for them, and nobody is timed on it.
+The models check no design, as the peers check none. `--real` is a part of its own, since it is slow: the real
+prints, with RapidOCR on the same whole frames.
 """
 
 import argparse
-import csv
-import os
-import shutil
-import tempfile
-import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from inspector import Inspector
-from inspector.records.images import load_grey, save_image
+from inspector.errors import InputError
+from tests.benchmarks.contest import (
+    enlarge,
+    errors,
+    load_cards,
+    once_each,
+    passes,
+    size,
+    speed,
+    teach,
+    times_ms,
+    use_one_core,
+)
 from tests.benchmarks.peers import PEERS, cut_rows
+from tests.benchmarks.rapid_ocr import WholeFrameOcr
 from tests.benchmarks.tables import print_table
-from tests.support import SHARED_DATA, inspector
+from tests.support import SHARED_DATA
 
 SIMULATED = ("cards-ocrb", "cards-ocrb-hard", "cards-two-rows", "cards-inkjet")
-REAL = ("tickets", "cheques")
-METHODS = ("pixels", "qr")
-TURN_S = 0.1
-LARGE = (2448, 2048)
+REAL = (
+    "tickets",
+    "cheques",
+    "ticket-numbers",
+    "chips-ls14",
+    "chips-ls03",
+    "chips-ls175",
+    "chip-serials",
+    "cans",
+)
 
 
-@dataclass
-class Card:
-    frame: np.ndarray
-    expected: str
-    defect: str  # empty for a good card
-
-
-def read_column(path, column):
-    with path.open(newline="") as lines:
-        return {row["file"]: row[column] for row in csv.DictReader(lines)}
-
-
-def load_cards(listing):
-    truth = listing.with_name("truth.csv")
-    defects = read_column(truth, "defect") if truth.exists() else {}
-    return [
-        Card(load_grey(listing.with_name(file)), number, defects.get(file, ""))
-        for file, number in read_column(listing, "number").items()
-    ]
+def scan_cards(name):
+    return load_cards(SHARED_DATA / name / "scans")
 
 
 def line_cards(name):
-    return load_cards(SHARED_DATA / name / "line" / "expected.csv")
-
-
-def teach(scans):
-    """An inspector for each method, taught by the real command with no other option."""
-    taught = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for method in METHODS:
-            model = Path(folder) / f"{method}.model"
-            training = inspector("train", scans, "--out", model, "--method", method)
-            if training.returncode:
-                raise SystemExit(f"{scans}: {training.stderr}")
-            taught[method] = Inspector.load(model)
-    return taught
-
-
-def passes(reader, card):
-    return reader.inspect(card.frame, card.expected).passed
-
-
-def times_ms(tasks, seconds):
-    """The duration of each call, for named pairs of a function and its cases, which it goes round.
-
-    The functions take short turns, so that a slow spell of the machine falls on all of them alike.
-    """
-    rounds = {name: (function, cycle(cases)) for name, (function, cases) in tasks.items()}
-    times = {name: [] for name in tasks}
-    for _ in range(max(round(seconds / TURN_S), 1)):
-        for name, (function, cases) in rounds.items():
-            end = time.perf_counter() + TURN_S
-            for case in cases:
-                if (start := time.perf_counter()) > end:
-                    break
-                function(case)
-                times[name].append(time.perf_counter() - start)
-    return {name: 1000 * np.array(taken) for name, taken in times.items()}
+    return load_cards(SHARED_DATA / name / "line")
 
 
 def our_times_ms(taught, cards, seconds):
     return times_ms({method: (partial(passes, reader), cards) for method, reader in taught.items()}, seconds)
-
-
-def speed(times):
-    median, p99 = np.percentile(times, [50, 99])
-    return {"median, ms": f"{median:.3g}", "p99, ms": f"{p99:.3g}"}
-
-
-def errors(cards, passed):
-    is_bad, passed = np.array([bool(card.defect) for card in cards]), np.array(passed)
-    good, bad = passed[~is_bad], passed[is_bad]
-    return {
-        "good rejected": f"{len(good) - sum(good)} of {len(good)}",
-        "bad passed": f"{sum(bad)} of {len(bad)}",
-    }
-
-
-def size(frame):
-    return f"{frame.shape[1]}×{frame.shape[0]}"
 
 
 def beside_peers(name, taught, seconds):
@@ -120,9 +64,9 @@ def beside_peers(name, taught, seconds):
     found = [card for card, cut in zip(cards, rows, strict=True) if cut]
     # A scan whose rows we misplaced would spoil a peer's teaching through no fault of its own.
     scans = [
-        (cut_rows(scan.frame, result.boxes), scan.expected)
-        for scan in load_cards(SHARED_DATA / name / "scans" / "labels.csv")
-        if (result := find(scan.frame)).read == scan.expected
+        (cut_rows(scan.frame, result.boxes), scan.number)
+        for scan in scan_cards(name)
+        if (result := find(scan.frame)).read == scan.number
     ]
 
     timed, passed = {}, {}
@@ -132,7 +76,7 @@ def beside_peers(name, taught, seconds):
     for kind in PEERS:
         peer = kind(scans)
         timed[peer.name] = peer.read, list(filter(None, rows))
-        passed[peer.name] = [peer.read(cut) == card.expected for card, cut in zip(cards, rows, strict=True)]
+        passed[peer.name] = [peer.read(cut) == card.number for card, cut in zip(cards, rows, strict=True)]
     measured = times_ms(timed, seconds)
     ours = {method: np.median(measured[f"ours, {method}"]) for method in taught}
 
@@ -140,22 +84,6 @@ def beside_peers(name, taught, seconds):
         ratios = {f"× {method}": f"{np.median(times) / median:.1f}" for method, median in ours.items()}
         label = f"{name}, {size(cards[0].frame)}, rows found in {len(found)} of {len(cards)}"
         yield {"set": label, "reader": reader, **speed(times), **ratios, **errors(cards, passed[reader])}
-
-
-def real_prints(name, taught, seconds):
-    cards = line_cards(name)
-    times = our_times_ms(taught, cards, seconds)
-    for method, reader in taught.items():
-        results = [reader.inspect(card.frame, card.expected) for card in cards]
-        yield {
-            "set": name,
-            "method": method,
-            **speed(times[method]),
-            "passed": f"{sum(result.passed for result in results)} of {len(cards)}",
-            "read as another number": sum(
-                result.read not in ("", result.expected) and "?" not in result.read for result in results
-            ),
-        }
 
 
 def kinds_of_frame(label, cards, taught, seconds):
@@ -175,49 +103,71 @@ def kinds_of_frame(label, cards, taught, seconds):
         yield row
 
 
-def enlarge(frame):
-    """The same view through a five-megapixel camera."""
-    scale = LARGE[0] / frame.shape[1]
-    matrix = np.array([[scale, 0, 0], [0, scale, (LARGE[1] - scale * len(frame)) / 2]])
-    return cv2.warpAffine(frame, matrix, LARGE, borderMode=cv2.BORDER_REPLICATE)
-
-
 def large_frames(name, seconds):
-    scans = SHARED_DATA / name / "scans"
-    with tempfile.TemporaryDirectory() as folder:
-        for file in read_column(Path(shutil.copy(scans / "labels.csv", folder)), "number"):
-            save_image(Path(folder) / file, enlarge(load_grey(scans / file)))
-        taught = teach(folder)
-    cards = [replace(card, frame=enlarge(card.frame)) for card in line_cards(name)]
-    return kinds_of_frame(f"{name} enlarged", cards, taught, seconds)
+    scans, cards = (
+        [replace(card, frame=enlarge(card.frame)) for card in load(name)] for load in (scan_cards, line_cards)
+    )
+    return kinds_of_frame(f"{name} enlarged", cards, teach(scans, design=False), seconds)
+
+
+def real_prints(name, ocr, seconds, count):
+    cards, taught = line_cards(name)[:count], {}
+    try:
+        taught = teach(scan_cards(name), design=False)
+    except InputError:
+        row = {"set": name, "reader": "ours, which refused the scans", "median, ms": "", "p99, ms": ""}
+        yield row | errors(cards, [False] * len(cards)) | {"good read as another number": ""}
+    for method, times in our_times_ms(taught, cards, seconds).items():
+        results = [taught[method].inspect(card.frame, card.expected) for card in cards]
+        yield {
+            "set": name,
+            "reader": f"ours, {method}",
+            **speed(times),
+            **errors(cards, [result.passed for result in results]),
+            "good read as another number": sum(
+                result.read not in ("", result.expected) and "?" not in result.read
+                for card, result in zip(cards, results, strict=True)
+                if not card.defect
+            ),
+        }
+    times, passed = once_each(ocr.passes, cards)
+    row = {"set": name, "reader": ocr.name, **speed(times), **errors(cards, passed)}
+    yield row | {"good read as another number": ""}
+
+
+def simulated_cards(names, seconds):
+    taught = {name: teach(scan_cards(name), design=False) for name in names}
+
+    def other_frames():
+        for name in names:
+            yield from kinds_of_frame(name, line_cards(name), taught[name], seconds / 8)
+            if name == "cards-two-rows":
+                yield from large_frames(name, seconds / 8)
+
+    print_table(
+        "Simulated cards: ours from the whole frame, the peers from rows already cut",
+        (row for name in names for row in beside_peers(name, taught[name], seconds)),
+    )
+    print_table("Colour, large and empty frames (simulated)", other_frames())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", nargs="+", choices=SIMULATED + REAL, default=SIMULATED + REAL)
-    parser.add_argument("--seconds", type=float, default=8, help="for each reader beside the peers")
+    parser.add_argument("--real", action="store_true", help="the real prints in place of the simulated cards")
+    parser.add_argument("--sets", nargs="+", choices=SIMULATED + REAL, help="these alone, of either kind")
+    parser.add_argument("--seconds", type=float, default=4, help="for each reader beside the peers")
+    parser.add_argument("--frames", type=int, help="of each real set; by default, all")
     options = parser.parse_args()
-    taught = {name: teach(SHARED_DATA / name / "scans") for name in options.sets}
-    simulated, real = ([name for name in names if name in taught] for names in (SIMULATED, REAL))
-    alone = options.seconds / 8
-    cv2.setNumThreads(1)
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-
-    def other_frames():
-        for name in simulated:
-            yield from kinds_of_frame(name, line_cards(name), taught[name], alone)
-            if name == "cards-two-rows":
-                yield from large_frames(name, alone)
-
-    print_table(
-        "Simulated cards: ours from the whole frame, the peers from rows already cut",
-        (row for name in simulated for row in beside_peers(name, taught[name], options.seconds)),
-    )
-    print_table(
-        "Real prints, all good",
-        (row for name in real for row in real_prints(name, taught[name], alone)),
-    )
-    print_table("Colour, large and empty frames (simulated)", other_frames())
+    chosen = options.sets or (REAL if options.real else SIMULATED)
+    use_one_core()
+    if simulated := [name for name in chosen if name in SIMULATED]:
+        simulated_cards(simulated, options.seconds)
+    if real := [name for name in chosen if name in REAL]:
+        ocr = WholeFrameOcr()
+        print_table(
+            "Real prints, all from the whole frame",
+            (row for name in real for row in real_prints(name, ocr, options.seconds / 8, options.frames)),
+        )
 
 
 if __name__ == "__main__":

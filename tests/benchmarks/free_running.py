@@ -5,6 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from inspector.api import Inspector
 from inspector.cameras.camera import Frame
 from inspector.judging.views import judge_views
@@ -13,11 +15,12 @@ from inspector.simulator.belt import Belt
 from inspector.simulator.cards import scans
 from inspector.simulator.sets import write_scans
 from inspector.simulator.setup import Setup
+from inspector.simulator.showcase import WHOLE_CARD
 from tests.benchmarks.tables import print_table
 from tests.line.rig import Line, write_frames, write_numbers
 from tests.support import DEMO_MODEL, inspector
 
-CARDS_PER_S = 6
+CARDS_PER_S, FRAMES_PER_S = 6, 60
 LARGE = Setup(frame_size=(1280, 960), char_px=20)
 
 
@@ -39,7 +42,7 @@ def accuracy(folder, cards):
     belt, reader = Belt(Setup(), cards, seed=6), Inspector.load(DEMO_MODEL)
     write_frames(folder / "frames", belt)
     job = {"file": write_numbers(folder / "job.csv", [truth.expected for truth in belt.truth])}
-    with Line(folder, camera={"trigger": "free", "rate": 10 * CARDS_PER_S}, job=job) as line:
+    with Line(folder, camera={"trigger": "free", "rate": FRAMES_PER_S}, job=job) as line:
         line.wait(lambda status: status.finished or status.stop, 60 + len(belt) / 20)
         yield errors("free-running", belt.truth, [verdict.verdict == "pass" for verdict in line.verdicts()])
     stills = (card.middle_view for card in cards_in(Frame("", image) for image in belt))
@@ -49,33 +52,60 @@ def accuracy(folder, cards):
     yield errors("one frame of each, as if triggered", belt.truth, passes)
 
 
-def speed(folder, seconds):
-    """A looped belt in memory, with as many frames of each card as 300 frames/s would give."""
-    write_scans(folder / "scans", scans(LARGE))
+def speed(folder, name, setup, frames_per_card, seconds):
+    """A looped belt of good cards in memory: at full speed, and then at the camera's rate."""
+    write_scans(folder / "scans", scans(setup, 20))
     assert inspector("train", folder / "scans", "--out", folder / "large.model").returncode == 0
-    belt = Belt(LARGE, 8, bad=0, frames_per_card=300 / CARDS_PER_S, stops=0, lulls=0)
+    belt = Belt(setup, 8, bad=0, frames_per_card=frames_per_card, stops=0, lulls=0)
     images, reader = list(belt), Inspector.load(folder / "large.model")
+
+    def row(path, rate, share):
+        return {"cards": name, "path": path, "frames/s": round(rate), "share of a core": f"{share:.0%}"}
+
     began = time.process_time()
-    for card in cards_in(Frame("", image) for image in images):
-        judge_views(reader, card.images, None)
-    yield {
-        "path": "tracking and judging, one core",
-        "frames/s": round(len(images) / (time.process_time() - began)),
-    }
+    cards = zip(cards_in(Frame("", image) for image in images), belt.truth, strict=True)
+    passed = sum(judge_views(reader, card.images, truth.record)[0].passed for card, truth in cards)
+    rate = len(images) / (time.process_time() - began)
+    yield row(f"tracking and judging; {passed} of {belt.cards} passed", rate, 1)
+    yield row("the same at the camera's rate, by proportion", FRAMES_PER_S, FRAMES_PER_S / rate)
 
     write_frames(folder / "frames", images)
-    camera = {"trigger": "free", "loop": True, "preload": True}
+    for path, rate in (("all processes of the line", 0), ("the same at the camera's rate", FRAMES_PER_S)):
+        cards_per_s, share = on_the_line(folder, rate, seconds)
+        yield row(path, cards_per_s * len(images) / belt.cards, share)
+
+
+def on_the_line(folder, rate, seconds):
+    """Cards a second, and the share of a core that all processes take together."""
     with Line(
         folder,
         model="large.model",
-        camera=camera,
+        data=f"var-{rate}",
+        camera={"trigger": "free", "loop": True, "preload": True, "rate": rate},
         station={"stop_after_rejects": 0},
         recording={"frames": "none"},
     ) as line:
-        first, began = line.wait(lambda status: status.seq).seq, time.monotonic()
+        processes = line.processes().values()
+
+        def counts():
+            """Just after a verdict, so that no part of a card is counted."""
+            last = line.status().seq
+            seq = line.wait(lambda status: status.seq > last).seq
+            return np.array([seq, sum(sum(one.cpu_times()[:2]) for one in processes), time.monotonic()])
+
+        first = counts()
         time.sleep(seconds)
-        rate = (line.status().seq - first) / (time.monotonic() - began) * len(images) / belt.cards
-    yield {"path": "grabber, station and journal", "frames/s": round(rate)}
+        cards, cpu_s, taken_s = counts() - first
+    return cards / taken_s, cpu_s / taken_s
+
+
+def speeds(seconds):
+    for case in (
+        ("one number, grey, 50 frames a card", LARGE, 300 / CARDS_PER_S),
+        ("whole, colour, 10 frames a card", WHOLE_CARD, FRAMES_PER_S / CARDS_PER_S),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            yield from speed(Path(folder), *case, seconds)
 
 
 def main():
@@ -84,8 +114,7 @@ def main():
     cards = parser.parse_args().cards
     with tempfile.TemporaryDirectory() as folder:
         print_table("A simulated belt at 6 cards/s and 60 frames/s", list(accuracy(Path(folder), cards)))
-    with tempfile.TemporaryDirectory() as folder:
-        print_table("Free-running at 1280×960, from memory", list(speed(Path(folder), 3 + cards / 100)))
+    print_table("Free-running at 1280×960, from memory", speeds(3 + cards / 100))
 
 
 if __name__ == "__main__":

@@ -5,14 +5,14 @@ Finding and deskewing the rows is done for it, and is not timed.
 """
 
 import os
-from importlib.resources import files
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from rapidocr import RapidOCR
+
+from tests.benchmarks import rapid_ocr
 
 os.environ["OMP_THREAD_LIMIT"] = "1"  # Tesseract reads this as it loads
 import tesserocr
@@ -126,18 +126,7 @@ class RapidOcr:
     name = "RapidOCR, recognition only"
 
     def __init__(self, scans):
-        [network] = [file for file in (files("rapidocr") / "models").iterdir() if "_rec_" in file.name]
-        self.engine = RapidOCR(
-            params={
-                "Global.use_det": False,
-                "Global.use_cls": False,
-                "Global.log_level": "error",
-                "Rec.model_path": str(network),
-                "EngineConfig.onnxruntime.intra_op_num_threads": 1,
-                "EngineConfig.onnxruntime.inter_op_num_threads": 1,
-                "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
-            }
-        )
+        self.engine = rapid_ocr.engine(whole_frame=False)
 
     def read(self, rows):
         return _digits("".join(text for row in rows for text in self.engine(row.image).txts or ()))

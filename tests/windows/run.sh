@@ -39,11 +39,12 @@ rm -rf "$cache/checkout" && mkdir "$cache/checkout"
 cp -r configs docs models pyproject.toml tests "$cache/checkout"
 windows_python() { (cd "$cache/checkout" && echo | wine "$python/python.exe" -u "$@" 2>&1 | cat); } # it needs pipes
 
+windows_python -c 'import inspector.api' # compiles, which no test has the time for
 status=0
 if (($# == 0)); then
   .venv/bin/mypy --platform win32 --python-version 3.13 --cache-dir "$cache/mypy" || status=$?
   windows_python -m inspector demo || status=$?
   set -- tests/{vision,test_api.py,test_jit.py,jobs,records,released,qa,protocol,line,windows}
 fi
-windows_python -m pytest --quiet -rfEs "$@" || status=$?
+windows_python -m pytest --quiet -rfEs --continue-on-collection-errors "$@" || status=$?
 exit "$status"

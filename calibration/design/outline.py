@@ -13,6 +13,7 @@ _SHAPE_ERROR = 0.04  # of the ratio of the sides
 _EDGES_TRIED = 6  # on each side
 _SEEN_BY = 0.3  # of the scans
 _MOST = 25  # the percentile of the steps along a side that is its clarity
+_ABOVE_TEXTURE = 1.5  # times the picture's middling step
 _STRETCH = 9  # points
 _CORNER = 0.08  # of a side, at each end, where the edge is rounded
 _FAINTEST_EDGE = 0.01  # the step in brightness, between neighbouring points, along most of each side
@@ -27,6 +28,7 @@ def find_outline(overlay: Overlay, inside: Box) -> Box | None:
     within = (np.reshape(inside, (2, 2)) - overlay.grid[:2, 2]) / overlay.pitch_mm
     (lefts, rights), (tops, bottoms) = (_edges(step, *within[:, axis]) for axis, step in enumerate(steps))
     steps = [maximum_filter1d(step, 3, axis=1) for step in steps]
+    faintest = max(_FAINTEST_EDGE, _ABOVE_TEXTURE * float(np.median(steps[0])))
     best: tuple[float, Box | None] = 0.0, None
     for left, right, top, bottom in product(lefts, rights, tops, bottoms):
         short, long = sorted([right - left, bottom - top])
@@ -34,7 +36,7 @@ def find_outline(overlay: Overlay, inside: Box) -> Box | None:
             continue
         sides = [_clarity(steps[0], x, top, bottom) for x in (left, right)]
         sides += [_clarity(steps[1], y, left, right) for y in (top, bottom)]
-        if min(sides) > _FAINTEST_EDGE and (worth := long * float(np.prod(sides)) ** 0.125) > best[0]:
+        if min(sides) > faintest and (worth := long * float(np.prod(sides)) ** 0.125) > best[0]:
             corners = np.array([[left, top], [right, bottom]]) * overlay.pitch_mm + overlay.grid[:2, 2]
             best = worth, tuple(corners.ravel().tolist())
     return best[1]

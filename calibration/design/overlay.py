@@ -45,7 +45,7 @@ _SIMILARITY = (
 
 class _Stage(NamedTuple):
     band: tuple[int, int]
-    count: int  # of its landmarks
+    landmarks: int
     terms: Array  # of the pose, that it may change
     # The share of a feature by which scans may differ: an edge that is out of register is what brings it in.
     allowed: float
@@ -172,7 +172,7 @@ def _landmarks(
     weights = np.nan_to_num(allowed / (variance + allowed)) * fixed
     usual, down, across, strength = map(np.nan_to_num, (usual, down, across, strength))
     weights[rim] *= stage.rim**2 / np.maximum(ndimage.maximum_filter(strength, 5)[rim], stage.rim**2)
-    chosen = _strongest_in_tiles(weights * strength, stage.count)
+    chosen = _strongest_in_tiles(weights * strength, stage.landmarks)
     x, y = (np.column_stack(chosen[::-1]) * overlay.pitch_mm + overlay.grid[:2, 2]).T
     gx, gy, weights = across[chosen], down[chosen], weights[chosen]
     outward = gx * x + gy * y

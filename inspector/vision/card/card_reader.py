@@ -55,7 +55,7 @@ class CardReader:
         else:
             pose, registered = rough[0] if rough else None, False
         if pose is None:
-            nothing = self._readers[0].read(grey)
+            nothing = self._readers[0].not_found(grey)
             return self._unlocated(nothing, CardFault(nothing.reason, nothing.message) if artwork else None)
 
         prints, fault = self._read_text(grey, found, pose, registered), None

@@ -35,7 +35,8 @@ _PLAIN: dict[str, Any] = {
     "try_invert": False,
     "text_mode": zxingcpp.TextMode.Plain,
 }
-_BINARY = _PLAIN | {"binarizer": zxingcpp.Binarizer.BoolCast}
+_TURNING: dict[str, Any] = _PLAIN | {"try_rotate": True}
+_BINARY: dict[str, Any] = _PLAIN | {"binarizer": zxingcpp.Binarizer.BoolCast}
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 
 
@@ -135,7 +136,7 @@ class CodeReader:
     def _decode_2d(self, picture: GreyImage, view: CardPose) -> Decoded:
         found = zxingcpp.read_barcode(picture, formats=self._format, **_PLAIN)
         # A Data Matrix beside other print may be found only by looking from each side.
-        found = found or zxingcpp.read_barcode(picture, formats=self._format, **_PLAIN | {"try_rotate": True})
+        found = found or zxingcpp.read_barcode(picture, formats=self._format, **_TURNING)
         if found is None:
             return Decoded(None, self._code.corners)
         extra: Any = found.extra or {}
@@ -171,7 +172,9 @@ class CodeReader:
         (pixel_mm, line_mm), height_mm, length = self._steps_mm.tolist(), self._size_mm[1], end - start
         left, right = sorted([round(start), round(end)])
         slope = _lean(picture[first : last + 1, left:right]) * pixel_mm / line_mm
-        share = (count * line_mm + abs(length * pixel_mm * slope)) / height_mm
+        # A slant keeps lines from crossing all bars. A steep one is for another of the turns to measure.
+        lost_mm = abs(length * pixel_mm * slope) if abs(slope) < _TURNS[1] * 0.6 else 0
+        share = (count * line_mm + lost_mm) / height_mm
         # Damage at the top or the bottom leaves lines off the middle, of a code that may be in its place.
         off, hidden = middle_row - (len(picture) - 1) / 2, max(_MOSTLY - share, 0) * height_mm / line_mm
         middle_row -= min(max(off, -hidden), hidden)

@@ -99,7 +99,7 @@ def weighted_likeness(seen: Floats2, usual: Floats2, weights: Floats2) -> float:
     """The size of their correlation. A speck counts for no more than the strongest usual point."""
     strongest = both = of_seen = of_usual = 0.0
     for value in usual.flat:
-        strongest = max(strongest, abs(value))
+        strongest = max(strongest, abs(float(value)))
     for y in range(len(usual)):
         for x in range(usual.shape[1]):
             own = min(max(seen[y, x], -strongest), strongest)

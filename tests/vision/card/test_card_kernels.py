@@ -1,0 +1,113 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calibration.design.outline import find_outline
+from calibration.design.overlay import lay_over
+from inspector.vision.card.design import Appearance
+from inspector.vision.card.difference import beyond_tolerance, difference, weighted_likeness
+from inspector.vision.card.places import inverse, offset_of, pose_between, transform
+from inspector.vision.card.registration import Pyramid
+from inspector.vision.card.shrinking import shrink
+
+SEEDS = st.integers(0, 2**32)
+CORNERS = np.array([[-42.8, -27], [42.8, -27], [42.8, 27], [-42.8, 27]], np.float32)
+USUAL = np.array([[6, 0, 320], [0, 6, 240], [0, 0, 1.0]])
+
+
+def turned(degrees, x=0, y=0):
+    return np.vstack(
+        [cv2.getRotationMatrix2D((0, 0), -degrees, 1) + np.array([[0, 0, x], [0, 0, y]]), [0, 0, 1]]
+    )
+
+
+def texture(shape, size, seed=0):
+    noise = cv2.GaussianBlur(np.random.default_rng(seed).normal(size=shape).astype(np.float32), (0, 0), size)
+    return noise / noise.std()
+
+
+def frame_of(pose, light=1.0):
+    face = (170 + 20 * texture((540, 856), 8)) * light
+    to_design = np.array([[0.1, 0, -42.75], [0, 0.1, -26.95], [0, 0, 1]])
+    return (
+        cv2.warpPerspective(face, pose @ to_design, (640, 480), borderValue=30).clip(0, 255).astype(np.uint8)
+    )
+
+
+@pytest.fixture(scope="module")
+def overlay():
+    poses = [USUAL @ turned(*step) for step in np.random.default_rng(0).uniform(-2, 2, (6, 3))]
+    return lay_over([frame_of(pose) for pose in poses], poses, (-50, -35, 50, 35), [], CORNERS)
+
+
+@given(st.integers(1, 70), st.integers(1, 70), st.integers(0, 2), SEEDS)
+def test_shrinking_takes_the_mean_of_each_square(height, width, halvings, seed):
+    frame, side = np.random.default_rng(seed).integers(0, 256, (height, width), np.uint8), 2**halvings
+    rows, columns = height // side, width // side
+    small = shrink(frame, halvings)
+    assert small.shape == (max(rows, 1), max(columns, 1))
+    if rows and columns:
+        means = frame[: rows * side, : columns * side].reshape(rows, side, columns, side).mean(axis=(1, 3))
+        assert abs(small - means).max() <= 0.5
+
+
+def test_shrinking_a_white_frame_as_far_as_a_model_may_does_not_overflow():
+    assert (shrink(np.full((128, 128), 255, np.uint8), 6) == 255).all()
+
+
+@given(SEEDS)
+def test_points_move_as_in_opencv(seed):
+    rng = np.random.default_rng(seed)
+    pose = USUAL + rng.normal(size=(3, 3)) * [[1, 1, 9], [1, 1, 9], [1e-3, 1e-3, 0]]
+    assert np.allclose(transform(CORNERS, pose), cv2.perspectiveTransform(CORNERS[None], pose)[0], atol=1e-2)
+
+
+@given(st.floats(-179, 179), st.floats(-5, 5), st.floats(-5, 5))
+def test_an_offset_is_the_turn_and_shift_that_made_it(degrees, x, y):
+    moved = transform(CORNERS, turned(degrees, x, y))
+    assert np.allclose(pose_between(CORNERS, moved), turned(degrees, x, y), atol=1e-3)
+    assert np.allclose(offset_of(moved, CORNERS), (x, y, degrees), atol=1e-3)
+
+
+def test_narrower_characters_do_not_move_a_print_that_keeps_its_start():
+    usual = np.array([[x, 0, 0.25, 0, 0, 0.25] for x in range(0, 20, 2)], np.float32)
+    narrower = usual * np.array([0.8, 1, 1, 1, 1, 1], np.float32)
+    assert np.allclose(offset_of(narrower, usual, 0), 0, atol=1e-5)
+
+
+@pytest.mark.parametrize("error", [(0, 0, 0), (5, 0, 0), (0, 2.5, -2.5), (-3, -2, 1)])
+def test_registration_finds_a_tilted_dim_card_from_a_rough_pose(overlay, error):
+    true = USUAL @ turned(4, 3, -2) @ np.array([[1, 0, 0], [0, 1, 0], [3e-4, -2e-4, 1]])
+    pyramid = Pyramid(frame_of(true, 0.7), overlay.halvings)
+    pose, likeness = pyramid.register(true @ turned(*error), overlay.landmarks)
+    assert likeness > 0.9
+    assert abs(transform(CORNERS, inverse(true) @ pose) - CORNERS).max() < 0.2
+
+
+def test_the_outline_is_found_and_a_crop_has_none(overlay):
+    assert np.allclose(find_outline(overlay, (-5, -5, 5, 5)), (-42.8, -27, 42.8, 27), atol=0.4)
+    crop = lay_over([frame_of(USUAL)] * 5, [USUAL] * 5, (-30, -20, 30, 20), [])
+    assert find_outline(crop, (-5, -5, 5, 5)) is None
+
+
+def test_light_and_glare_leave_no_difference_and_a_stain_does():
+    brightness = 5 + 0.1 * texture((48, 64), 2)
+    ones = np.ones_like(brightness)
+    usual = Appearance(brightness, ones, -0.06 * ones, 0.06 * ones)
+    seen = np.log(
+        np.exp(brightness) * np.linspace(0.7, 1, 64) + np.linspace(0, 40, 48)[:, None], dtype=np.float32
+    )
+    seen[:3] = np.nan
+    assert not beyond_tolerance(difference(seen, usual), usual).any()
+    seen[20:23, 30:35] -= 0.3
+    assert beyond_tolerance(difference(seen, usual), usual)[20:23, 30:35].min() > 0.1
+
+
+def test_lines_are_alike_dark_or_light_and_with_a_speck():
+    lines, ones = texture((12, 16), 0.7), np.ones((12, 16), np.float32)
+    dusty = -0.5 * lines
+    dusty[3, 3] = 100
+    assert weighted_likeness(dusty, lines, ones) > 0.85
+    assert weighted_likeness(texture((12, 16), 0.7, seed=1), lines, ones) < 0.3

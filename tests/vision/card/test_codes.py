@@ -1,0 +1,89 @@
+import cv2
+import numpy as np
+import pytest
+import zxingcpp
+from hypothesis import given
+from hypothesis import strategies as st
+from stdnum import ean
+
+from calibration.design.codes import decode_all, find_codes, with_fields
+from calibration.design.straightened import Straightened
+from inspector.vision.card.codes import CodeReader
+from inspector.vision.card.design import Code, Place
+
+POSE = np.diag([0.1, 0.1, 0.01]) * 100
+VALUES = [f"{400638133000 + 1013 * i}" for i in range(6)]
+RECORDS = [{"serial": value} for value in VALUES]
+TEXTS = {"EAN13": lambda value: value + ean.calc_check_digit(value), "ITF": str, "Code39": "S{}".format}
+UNREAD = Code("QRCode", "", (), False, np.zeros((4, 2), np.float32), 0.1)
+
+
+def frame_with(symbology, value, turns=0, light=False, ink=200, x_mm=0, degrees=0):
+    text = TEXTS.get(symbology, "sn/{}/x".format)(value)
+    symbol = np.array(zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat[symbology]).to_image(scale=3))
+    symbol = np.rot90(symbol[:70] if symbology in ("Code128", "Code39", "ITF", "EAN13") else symbol, turns)
+    frame = np.full((900, 900), 230.0)
+    frame[50:, 50:][: len(symbol), : symbol.shape[1]] -= ink * (symbol == 0)
+    matrix = cv2.getRotationMatrix2D((50 + symbol.shape[1] / 2, 50 + len(symbol) / 2), degrees, 1)
+    frame = cv2.warpAffine(
+        frame, matrix + np.array([[0, 0, 10 * x_mm], [0, 0, 0]]), (900, 900), borderValue=230
+    )
+    return cv2.GaussianBlur(255 - frame if light else frame, (0, 0), 0.6).astype(np.uint8)
+
+
+def taught(symbology, **look):
+    frames, poses = [frame_with(symbology, value, **look) for value in VALUES], [POSE] * len(VALUES)
+    (code,) = find_codes(frames, poses, Straightened((0, 0, 90, 90), 0.1))
+    code = with_fields(code, [one.text for one in decode_all(code, frames, poses)], RECORDS)
+    return CodeReader(code._replace(place=Place(1.2, 2.0)))
+
+
+@pytest.mark.parametrize(
+    ("symbology", "turns", "light"),
+    [
+        *(("Code128", 0, False), ("Code39", 1, False), ("ITF", 2, True), ("EAN13", 3, False)),
+        *(("QRCode", 1, True), ("DataMatrix", 2, False), ("PDF417", 0, False), ("PDF417", 1, False)),
+    ],
+)
+def test_a_code_reads_its_field_and_fails_if_faint_absent_or_off_its_place(symbology, turns, light):
+    reader = taught(symbology, turns=turns, light=light)
+
+    def reading(**defect):
+        return reader.read(frame_with(symbology, "400638139871", turns, light, **defect), POSE)[0].reading
+
+    assert reading(x_mm=0.6, degrees=0.5)[:2] == ("ok", "400638139871")
+    assert reading(x_mm=1.5).reason == reading(degrees=3).reason == "misplaced"
+    assert reading(ink=0).reason == "not_found"
+    assert reading(ink=20).reason != "ok"
+
+
+def test_a_bar_code_that_decodes_along_little_of_its_height_is_barely_readable():
+    frame = frame_with("Code128", VALUES[0])
+    frame[50:100, 200:240] = 30
+    reading = taught("Code128").read(frame, POSE)[0].reading
+    assert (reading.reason, reading.text) == ("print_defect", VALUES[0])
+
+
+def test_other_fixed_text_is_a_mismatch(monkeypatch):
+    reader = taught("QRCode")
+    monkeypatch.setitem(TEXTS, "QRCode", "sn/{}/y".format)
+    assert reader.read(frame_with("QRCode", VALUES[0]), POSE)[0].reading.reason == "mismatch"
+
+
+@given(*[st.text("abz:/?=&. -", max_size=6)] * 3, st.booleans())
+def test_fields_are_found_in_any_fixed_text(before, between, after, grouped):
+    records = [{"serial": value, "pin": f"C{value[-3:][::-1]}", "ki": "F" * 8} for value in VALUES]
+    serials = [f"{value[:6]} {value[6:]}" if grouped else value for value in VALUES]
+    texts = [
+        f"{before}{one['pin'].lower()}{between}{serial}{after}"
+        for one, serial in zip(records, serials, strict=True)
+    ]
+    code = with_fields(UNREAD, texts, records)
+    for text, record in zip(texts, records, strict=True):
+        held = {field: "".join(text[i] for i in places).upper() for field, places in code.parts}
+        assert held == {name: record[name] for name in ("serial", "pin")}
+
+
+def test_a_code_that_varies_beyond_its_fields_cannot_be_checked_and_a_constant_one_can():
+    assert with_fields(UNREAD, [f"{value}/{i}x" for i, value in enumerate(VALUES)], RECORDS) is None
+    assert with_fields(UNREAD, ["shop"] * len(VALUES), RECORDS)[1:3] == ("shop", ())

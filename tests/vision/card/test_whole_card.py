@@ -1,0 +1,123 @@
+import pickle
+from contextlib import suppress
+from functools import cache, partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calibration.design.assembly import DesignOptions, TaughtPrint, assemble
+from calibration.scans import Scan
+from calibration.trainer import train
+from inspector.api import Inspector
+from inspector.errors import InputError
+from inspector.records.images import to_grey8
+from inspector.records.model_arrays import flatten, unflatten
+from inspector.records.model_file import model_hash, read_model, write_model
+from inspector.simulator.cards import card, possible, scans
+from inspector.simulator.showcase import WHOLE_CARD
+from inspector.vision.card.soundness import is_sound
+from inspector.vision.model import Model
+
+GOOD = card(WHOLE_CARD, 1)
+
+
+@cache
+def training():
+    labelled = [
+        Scan(f"{i}.png", "", partial(to_grey8, one.frame), colour=one.frame.copy).labelled(one.record)
+        for i, one in enumerate(scans(WHOLE_CARD, 12))
+    ]
+    return train(labelled)
+
+
+def assembled(count=2, lines=None, **options):
+    """The same prints, or the first of them, with other options."""
+    taught = training()
+    prints = [
+        TaughtPrint(one.field, one.using("pixels"), np.array([each.detection.poses for each in one.located]))
+        for one in taught.lessons[:count]
+    ]
+    return assemble(taught.used, prints, [one.field for one in prints], lines or {}, DesignOptions(**options))
+
+
+def judged(model, defect, **where):
+    made = card(WHOLE_CARD, 1, 7, defect, **where)
+    return Inspector(model).inspect(made.frame, made.record)
+
+
+def test_good_cards_pass_and_each_defect_gets_its_reason_and_field():
+    inspector = Inspector(training().model)
+    for index, defect in enumerate([""] * 10 + possible(WHOLE_CARD) * 2):
+        made = card(WHOLE_CARD, 1, index, defect)
+        result = inspector.inspect(made.frame, made.record)
+        assert made.verdict == "either" or made.agrees(result.reason.value, result.field), (
+            defect,
+            result.message,
+        )
+
+
+def test_a_result_gives_each_print_its_kind_place_and_reason():
+    result = judged(training().model, "misplaced", on=1)
+    text, code = result.fields["eid"].prints
+    assert (result.reason, result.field, result.fields["batch"].reason) == ("misplaced", "eid", "ok")
+    assert (text.kind, text.reason, code.kind, code.reason) == ("text", "ok", "QR Code", "misplaced")
+    assert np.hypot(*text.offset_mm) < 0.8 < 1.4 < np.hypot(*code.offset_mm)
+    assert any(np.allclose(outline, code.outline) for outline in result.faults)
+
+
+def test_a_field_with_no_value_or_a_grey_frame_does_not_pass():
+    inspector = Inspector(training().model)
+    result = inspector.inspect(GOOD.frame, GOOD.record["eid"])
+    assert (result.reason, result.field) == ("no_expected", "batch")
+    assert "grey" in inspector.inspect(to_grey8(GOOD.frame), GOOD.record).message
+
+
+def test_without_the_design_only_prints_and_codes_are_checked():
+    model = assembled(check=False).model
+    assert model.tolerance is None
+    assert judged(model, "stain").passed
+    assert judged(model, "misplaced", on=1).passed
+    assert judged(model, "next-record", on=1).reason == "mismatch"
+
+
+def test_a_plant_gives_its_own_tolerance():
+    model = assembled(tolerance_mm=3).model
+    assert (model.tolerance[0], judged(model, "misplaced", on=1).reason) == (3, "ok")
+    with pytest.raises(InputError, match="tolerance"):
+        DesignOptions(tolerance_mm=9)
+
+
+def test_print_of_no_field_is_named_and_left_unchecked():
+    batch = next(scans(WHOLE_CARD, 1)).prints[2]
+    line = np.array([batch[0, 0], batch[-1, 1], batch[-1, 2], batch[0, 3]])
+    model, notes, _ = assembled(count=1, lines={0: [line]})
+    assert (len(model.unclaimed), "belongs to no field" in notes[-1]) == (1, True)
+    assert judged(model, "wrong", on=2).passed
+
+
+def test_a_whole_model_comes_back_from_its_file_and_from_a_pickle(tmp_path):
+    stored = write_model(training().model, tmp_path / "model")
+    assert model_hash(read_model(tmp_path / "model")) == stored.hash
+    assert (
+        pickle.loads(pickle.dumps(Inspector.load(tmp_path / "model"))).inspect(GOOD.frame, GOOD.record).passed
+    )
+
+
+@given(st.integers(0, 2**32))
+def test_a_design_with_odd_values_is_refused_or_safe_to_run(seed):
+    rng, arrays = np.random.default_rng(seed), dict(flatten(training().model, "m"))
+    name = rng.choice(
+        [name for name, array in arrays.items() if ".model." not in name and array.dtype.kind in "if"]
+    )
+    array = arrays[name] = arrays[name].copy()
+    if array.ndim and rng.random() < 0.4:
+        arrays[name] = np.delete(array, -1, rng.integers(array.ndim))
+    else:
+        array.flat[rng.integers(array.size)] = rng.choice([0, -1, 3, 40, -4000, 1e9])
+    model = None
+    with suppress(LookupError, ValueError):
+        model = unflatten(arrays, "m", Model)
+    if model and is_sound(model):
+        assert Inspector(model).inspect(GOOD.frame).reason != "ok"

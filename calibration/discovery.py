@@ -13,6 +13,7 @@ from calibration.neighbours import with_neighbours
 from calibration.proposals import propose
 from calibration.scans import Scan
 from calibration.second_reader import SecondReader
+from calibration.steadying import steadied
 from calibration.survey import SEARCHED_FROM, Sketch, guessed, survey
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
 
@@ -91,7 +92,9 @@ def _is_confirmed(sketch: Sketch, seen: Sequence[Seen]) -> bool:
     }
     if not telling.any():
         return bool(read) or (np.max([one.odds for one in sketch.proposals], axis=0) > _READ).mean() >= 0.85
-    return len(read) > 1 or bool(np.array([one.agrees for one in seen])[telling].mean() >= USABLE)
+    return (len(read) > 1 and len(seen[0].agrees) >= SEARCHED_FROM) or bool(
+        np.array([one.agrees for one in seen])[telling].mean() >= USABLE
+    )
 
 
 def _refine(
@@ -122,9 +125,26 @@ def _refine(
         if done == _ROUNDS - 2:
             own = np.concatenate([abs(one.detection.own[one.agrees]).max(axis=1) for one in seen])
             jitter = float(np.clip(1.5 * np.percentile(own, 95), _LEAST_JITTER, _MOST_JITTER))
-        found.design = refit(found.design, seen, jitter)
+        found.design = refit(found.design, _steadied(seen, sketch, firsts, found.design), jitter)
     found.design = _with_usual_figures(found.design, seen, searched=not firsts)
     return found, seen
+
+
+def _steadied(seen: list[Seen], sketch: Sketch, firsts: Mapping[str, Seen], design: Design) -> list[Seen]:
+    if len(sketch.row_lengths) > 1 or sketch.row_lengths[0] >= SEARCHED_FROM:
+        return seen
+    if firsts:
+        steps = {name: frame_of(first.detection.poses)[1] for name, first in firsts.items()}
+    else:  # the independent reader takes a short line's direction from the card's long ones
+        steps = {
+            seed.name: complex(*one.rows[0].box.along)
+            for seed, one in zip(sketch.seeds, sketch.proposals, strict=True)
+        }
+    held = [one for one in seen if one.scan.name in steps]
+    if len(held) < 2:
+        return seen
+    others = [one for one in seen if one.scan.name not in steps]
+    return steadied(held, [steps[one.scan.name] for one in held], not len(design.layout.advances)) + others
 
 
 def _is_sure(seen: Seen | None, usual_fit: float) -> bool:

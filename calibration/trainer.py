@@ -189,8 +189,9 @@ def _totals(lessons: Sequence[Lesson]) -> dict[str, Score]:
 def _choose(method: str, scores: dict[str, Score]) -> tuple[str, str]:
     if method != "auto":
         return method, f"Method {method}, as asked."
+    # A character that is misread could be misread as the expected one, so it counts as an escape.
     pixels, qr = (
-        (scores[name].passed.total(), scores[name].rejected, scores[name].misread) for name in METHODS
+        (scores[name].passed.total() + scores[name].misread, scores[name].rejected) for name in METHODS
     )
     if qr < pixels:
         return "qr", "Method qr: the projection did better than the selected pixels on held-out cards."

@@ -18,14 +18,13 @@ from calibration.scans import MIN_SCANS, Scan, alphabet_of, spread_sample
 from calibration.second_reader import SecondReader
 from calibration.survey import SEARCHED_FROM
 from inspector.errors import InputError
-from inspector.vision.lengths import MAX_LENGTH
+from inspector.vision.lengths import MAX_LENGTH, MIN_FIELD_LENGTH
 
 OnProgress = Callable[[str, int, int], None]
 
 MOST_LEFT_OUT = 0.3  # share of the scans; beyond it the labels or the set-up are wrong, not a few cards
 _LAYOUT_SCANS = 48
 _MOST_ROUNDS = 4
-_MIN_LENGTH = 2
 
 
 class Vetted(NamedTuple):
@@ -39,11 +38,11 @@ def usual_lengths(scans: Sequence[Scan]) -> dict[str, int]:
     lengths = {}
     for column in dict.fromkeys(column for scan in scans for column in scan.labels):
         length, count = Counter(len(scan.labels.get(column, "")) for scan in scans).most_common(1)[0]
-        if _MIN_LENGTH <= length <= MAX_LENGTH and 2 * count > len(scans):
+        if MIN_FIELD_LENGTH <= length <= MAX_LENGTH and 2 * count > len(scans):
             lengths[column] = length
     if not lengths:
         raise InputError(
-            f"the labels of a field must all have one length, from {_MIN_LENGTH} to {MAX_LENGTH}"
+            f"the labels of a field must all have one length, from {MIN_FIELD_LENGTH} to {MAX_LENGTH}"
         )
     return lengths
 

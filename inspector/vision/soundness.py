@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.vision.grading.whole_print import Signs
-from inspector.vision.lengths import MAX_LENGTH, MIN_LENGTH
+from inspector.vision.lengths import MAX_LENGTH, MIN_FIELD_LENGTH
 from inspector.vision.print_model import (
     BACKDROP_HEIGHT,
     CELL_PIXELS,
@@ -73,7 +73,7 @@ def _layout_is_sound(model: PrintModel) -> bool:
     layout, count = model.layout, model.length
     rows, firsts, owners = layout.row_starts, layout.first_columns, layout.owners
     return bool(
-        MIN_LENGTH <= count <= MAX_LENGTH
+        MIN_FIELD_LENGTH <= count <= MAX_LENGTH
         and 2 <= len(rows) <= MAX_ROWS + 1
         and (rows[0], rows[-1]) == (0, count)
         and (np.diff(rows) > 0).all()

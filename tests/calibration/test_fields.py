@@ -11,6 +11,7 @@ from calibration.scans import Scan
 from calibration.trainer import train
 from inspector.api import Inspector
 from inspector.errors import InputError
+from inspector.records.model_file import write_model
 from tests.calibration.drawn import Drawn
 
 pytestmark = pytest.mark.usefixtures("quickly")
@@ -97,6 +98,12 @@ def test_digits_that_no_scan_shows_are_named_and_never_pass():
     for digit in "6789":
         result = inspector.inspect(COUNTER.frame(50, f"2045003{digit}"))
         assert not result.against(result.read).passed
+
+
+def test_a_number_of_three_characters_makes_a_model_that_loads(tmp_path):
+    cards = Drawn("###", step=1)
+    write_model(train(cards.scans(10)).model, tmp_path / "short.model")
+    assert Inspector.load(tmp_path / "short.model").inspect(cards.frame(50, "907"), "907").passed
 
 
 class Unreadable(Drawn):

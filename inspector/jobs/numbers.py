@@ -114,7 +114,7 @@ def _is_quantity(number: str) -> bool:
 def stray_word(numbers: Sequence[str]) -> tuple[int, str] | None:
     """The index of a title or a footer, such as `Job 20260` or `Total`, that is as long as the numbers."""
     lettered = [index for index, number in enumerate(numbers) if not number.isdigit()]
-    if len(lettered) != 1 or len(numbers) < 3 or not numbers[lettered[0]][:3].isalpha():
+    if len(lettered) != 1 or len(numbers) < 2 or not numbers[lettered[0]][:3].isalpha():
         return None
     return lettered[0], "it starts with a word, and the others are all digits; correct or delete the row"
 

@@ -287,6 +287,7 @@ def test_a_title_may_quote_the_first_and_last_numbers():
     ("text", "message"),
     [
         ("Job 20260\n12345678\n12345679\n", "row 1: it starts with a word"),
+        ("SERIAL01\n12345678\n", "row 1: it starts with a word"),
         ("number\n12345\n12346\nTotal\n", "row 4: it starts with a word"),
         ("No.,PIN\n1001,5551\n1002,7552\n", 'columns "No." and "PIN"'),
     ],

@@ -9,11 +9,11 @@ from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
-from inspector.console.benches import Benches
 from inspector.console.feed import Feed
 from inspector.console.reports import attachment
 from inspector.console.sessions import require_supervisor
 from inspector.console.uploads import Uploads, plain_name
+from inspector.console.workspaces import Workspaces
 from inspector.errors import InputError
 from inspector.protocol.job_columns import JobColumns
 from inspector.protocol.product import Exposure, Product, ProductId, ProductName
@@ -28,8 +28,8 @@ Text = Annotated[str, Body(embed=True)]
 Name = Annotated[ProductName, Body(embed=True)]
 
 
-def product_routes(feed: Feed, uploads: Uploads, benches: Benches) -> APIRouter:
-    routes, library = APIRouter(), benches.library
+def product_routes(feed: Feed, uploads: Uploads, workspaces: Workspaces) -> APIRouter:
+    routes, library = APIRouter(), workspaces.library
 
     def shown(product: Product) -> dict[str, Any]:
         picture, scans = library.picture(product.id), library.scans(product.id)
@@ -70,7 +70,7 @@ def product_routes(feed: Feed, uploads: Uploads, benches: Benches) -> APIRouter:
     @routes.post("/products/{product}/remove")
     def remove(product: ProductId, request: Request) -> None:
         require_supervisor(request, "remove a product")
-        with benches.of(product).training.idle():
+        with workspaces.of(product).training.idle():
             feed.ask(RemoveProduct(product=product, by=request.state.by))
 
     @routes.get("/products/{product}/picture")
@@ -86,7 +86,7 @@ def product_routes(feed: Feed, uploads: Uploads, benches: Benches) -> APIRouter:
 
     @routes.post("/capture")
     def capture(product: ProductId, cards: Annotated[int, Body(embed=True)], request: Request) -> None:
-        with benches.of(product).training.idle():
+        with workspaces.of(product).training.idle():
             feed.ask(Capture(product=product, cards=cards, by=request.state.by))
 
     @routes.post("/capture/end")

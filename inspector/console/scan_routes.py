@@ -11,12 +11,12 @@ import cv2
 from fastapi import APIRouter, Body, Depends, Request, Response
 
 from inspector.console.archives import unpack_zips
-from inspector.console.benches import Bench, Benches
 from inspector.console.feed import Feed
 from inspector.console.intake import examine
 from inspector.console.scan_pictures import scan_picture, shown_key
 from inspector.console.scans import Label, Scan, key_of, usual_length
 from inspector.console.uploads import Uploads
+from inspector.console.workspaces import Workspace, Workspaces
 from inspector.errors import InputError
 from inspector.jobs.numbers import clean_number, clean_value
 from inspector.protocol.requests import Look, Note, Number, Picture, Seq
@@ -35,36 +35,39 @@ _THUMBNAIL_PX = 480
 _CAMERA_TIMEOUT_S = 10.0
 
 
-def scan_routes(feed: Feed, uploads: Uploads, benches: Benches) -> APIRouter:
-    routes, data = APIRouter(prefix="/scans"), benches.library.data
-    asked = Depends(benches.of)
+def scan_routes(feed: Feed, uploads: Uploads, workspaces: Workspaces) -> APIRouter:
+    routes, data = APIRouter(prefix="/scans"), workspaces.library.data
+    asked = Depends(workspaces.of)
 
-    def note(bench: Bench, request: Request, what: str, items: list[str]) -> None:
+    def note(workspace: Workspace, request: Request, what: str, items: list[str]) -> None:
         more = len(items) - _NAMED_IN_JOURNAL
         detail = ", ".join(items[:_NAMED_IN_JOURNAL]) + (f" and {more} more" if more > 0 else "")
-        feed.ask(Note(what=what, detail=f"{bench.product.name}: {detail}", by=request.state.by))
+        feed.ask(Note(what=what, detail=f"{workspace.product.name}: {detail}", by=request.state.by))
 
     def take(
-        bench: Bench,
+        workspace: Workspace,
         request: Request,
         incoming: Path,
         labels: dict[str, Label] | None = None,
         relabel: bool = False,
     ) -> dict[str, Any]:
-        with bench.training.idle():
-            intake = examine(bench.scans, incoming, labels, relabel)
+        with workspace.training.idle():
+            intake = examine(workspace.scans, incoming, labels, relabel)
             if names := [*intake.files | intake.labels]:
-                note(bench, request, "scans_added" if intake.files else "scans_labelled", names)
-                bench.scans.add(intake.files, intake.labels)
+                note(workspace, request, "scans_added" if intake.files else "scans_labelled", names)
+                workspace.scans.add(intake.files, intake.labels)
         counts = {"added": len(intake.files), "labelled": len(intake.labels), "known": intake.known}
         return counts | {"disputed": intake.disputed, "refused": intake.refused}
 
     @routes.get("")
-    def listed(bench: Annotated[Bench, asked]) -> dict[str, Any]:
-        present = bench.scans.all()
-        usual, faults = usual_length(scan.number for scan in present.values()), bench.training.faults(present)
+    def listed(workspace: Annotated[Workspace, asked]) -> dict[str, Any]:
+        present = workspace.scans.all()
+        usual, faults = (
+            usual_length(scan.number for scan in present.values()),
+            workspace.training.faults(present),
+        )
 
-        show = shown_key([scan.label for scan in present.values()], bench.models)
+        show = shown_key([scan.label for scan in present.values()], workspace.models)
 
         def shown(name: str, scan: Scan) -> dict[str, Any]:
             odd = len(scan.number) not in (0, usual)  # from before such a label was refused
@@ -73,11 +76,13 @@ def scan_routes(feed: Feed, uploads: Uploads, benches: Benches) -> APIRouter:
             facts = {"name": name, "stamp": scan.stamp, "number": show(scan.label), "lengths": others}
             return facts | {"fault": fault or faults.get(name)}
 
-        return {"fields": bench.scans.fields(), "scans": [shown(*each) for each in present.items()]}
+        return {"fields": workspace.scans.fields(), "scans": [shown(*each) for each in present.items()]}
 
     @routes.get("/{name}")
-    def picture(bench: Annotated[Bench, asked], name: str, small: bool = False) -> Response:
-        image = scan_picture(bench.scans.image(name), bench.scans.all()[name].label, bench.models, small)
+    def picture(workspace: Annotated[Workspace, asked], name: str, small: bool = False) -> Response:
+        image = scan_picture(
+            workspace.scans.image(name), workspace.scans.all()[name].label, workspace.models, small
+        )
         if small and (scale := _THUMBNAIL_PX / max(image.shape)) < 1:
             size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
             image = cv2.resize(image, size, interpolation=cv2.INTER_AREA).astype(image.dtype)
@@ -85,25 +90,25 @@ def scan_routes(feed: Feed, uploads: Uploads, benches: Benches) -> APIRouter:
 
     @routes.post("/upload")
     def upload(
-        bench: Annotated[Bench, asked],
+        workspace: Annotated[Workspace, asked],
         batch: Text,
         request: Request,
         relabel: Annotated[bool, Body()] = False,
     ) -> dict[str, Any]:
         with uploads.used_up(batch) as incoming:
             unpack_zips(incoming, uploads.room_bytes)
-            return take(bench, request, incoming, relabel=relabel)
+            return take(workspace, request, incoming, relabel=relabel)
 
     @routes.post("/reject")
     def false_reject(seq: Annotated[Seq, Body(embed=True)], request: Request) -> dict[str, Any]:
-        bench = benches.of(_product_of(seq, benches.library))
+        workspace = workspaces.of(_product_of(seq, workspaces.library))
         with uploads.used_up() as incoming:
             add_scans(data, [seq], incoming)
-            return take(bench, request, incoming) | {"product": bench.product.name}
+            return take(workspace, request, incoming) | {"product": workspace.product.name}
 
     @routes.post("/capture")
     def capture(
-        bench: Annotated[Bench, asked],
+        workspace: Annotated[Workspace, asked],
         of: Annotated[Literal["view", "card"], Body(embed=True)],
         request: Request,
     ) -> dict[str, Any]:
@@ -118,37 +123,43 @@ def scan_routes(feed: Feed, uploads: Uploads, benches: Benches) -> APIRouter:
         label = {NUMBER: expected} if isinstance(expected, str) else expected
         with uploads.used_up() as incoming:
             (incoming / name).write_bytes(b64decode(reply["image"]))  # sealed by the station
-            return take(bench, request, incoming, {name: label} if label else {})
+            return take(workspace, request, incoming, {name: label} if label else {})
 
     @routes.post("/label")
     def label(
-        bench: Annotated[Bench, asked], name: Text, stamp: Text, values: dict[str, Number], request: Request
+        workspace: Annotated[Workspace, asked],
+        name: Text,
+        stamp: Text,
+        values: dict[str, Number],
+        request: Request,
     ) -> None:
         """A field that is left out keeps its value, which the page does not know."""
-        with bench.training.idle():
-            bench.scans.require_unchanged({name: stamp})
-            (key, *others), old = bench.scans.fields(), bench.scans.all()[name].label
-            show = shown_key([{key: ""}, *(scan.label for scan in bench.scans.all().values())], bench.models)
+        with workspace.training.idle():
+            workspace.scans.require_unchanged({name: stamp})
+            (key, *others), old = workspace.scans.fields(), workspace.scans.all()[name].label
+            show = shown_key(
+                [{key: ""}, *(scan.label for scan in workspace.scans.all().values())], workspace.models
+            )
             typed = values.get(key, "")
             new = {key: key_of(old) if old and typed == show(old) else clean_number(typed)} | {
                 field: clean_value(values[field]) if values.get(field) else old.get(field, "")
                 for field in others
             }
-            bench.scans.require_fit({name: new})
+            workspace.scans.require_fit({name: new})
             if new != old:
-                note(bench, request, "scans_labelled", [f"{name} as {show(new)}"])
-                bench.scans.add({}, {name: new})
+                note(workspace, request, "scans_labelled", [f"{name} as {show(new)}"])
+                workspace.scans.add({}, {name: new})
 
     @routes.post("/remove")
     def remove(
-        bench: Annotated[Bench, asked],
+        workspace: Annotated[Workspace, asked],
         stamps: Annotated[dict[str, str], Body(embed=True, min_length=1)],
         request: Request,
     ) -> None:
-        with bench.training.idle():
-            bench.scans.require_unchanged(stamps)
-            note(bench, request, "scans_removed", list(stamps))
-            bench.scans.remove(stamps)
+        with workspace.training.idle():
+            workspace.scans.require_unchanged(stamps)
+            note(workspace, request, "scans_removed", list(stamps))
+            workspace.scans.remove(stamps)
 
     return routes
 

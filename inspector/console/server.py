@@ -20,7 +20,6 @@ from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
 from inspector.console.accounts import Accounts
-from inspector.console.benches import Benches
 from inspector.console.feed import Feed
 from inspector.console.guards import Guard, refuse
 from inspector.console.job_routes import job_routes
@@ -32,6 +31,7 @@ from inspector.console.scan_routes import scan_routes
 from inspector.console.sessions import Sessions, SignInError, session_routes
 from inspector.console.uploads import Uploads, upload_routes
 from inspector.console.wording import Wording, complaint, plain
+from inspector.console.workspaces import Workspaces
 from inspector.errors import InputError
 from inspector.line.config import ConsoleSettings, LineConfig
 from inspector.line.process import keep_beating
@@ -80,7 +80,7 @@ def create_app(config: LineConfig) -> Guard:
     metrics = Metrics()
     feed = Feed(config, metrics.observe)
     uploads = Uploads(data / "uploads", config.recording.min_free_mb)
-    benches = Benches(Library(data), worded)
+    workspaces = Workspaces(Library(data), worded)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -88,7 +88,7 @@ def create_app(config: LineConfig) -> Guard:
         with feed.following():
             yield
             beating.cancel()
-            benches.cancel_trainings()
+            workspaces.cancel_trainings()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, max_body_size=MAX_REQUEST_BYTES)
     for kind in _EXPLAINED:
@@ -109,9 +109,9 @@ def create_app(config: LineConfig) -> Guard:
         line_routes(feed, config, worded),
         upload_routes(uploads),
         job_routes(feed, uploads, data),
-        product_routes(feed, uploads, benches),
-        scan_routes(feed, uploads, benches),
-        model_routes(feed, uploads, benches),
+        product_routes(feed, uploads, workspaces),
+        scan_routes(feed, uploads, workspaces),
+        model_routes(feed, uploads, workspaces),
     ):
         app.include_router(routes, prefix="/api", dependencies=[Depends(sessions.authorise)])
     app.include_router(session_routes(sessions), prefix="/api")

@@ -20,7 +20,7 @@ from inspector.protocol.endpoints import connect_to
 
 log = logging.getLogger(__name__)
 
-TURN_S = 0.05  # the longest wait for a frame or a message, before looking for the other
+POLL_S = 0.05  # the longest wait for a frame or a message, before looking for the other
 RECONNECT_S = 1.0
 SETTLE_S = {"opencv": 0.5, "aravis": 0.2, "basler": 0.2}  # for frames of the old exposure to drain
 CARDS_AHEAD = 8  # a source that can wait runs this far ahead of the commits, to overlap decoding with them
@@ -36,7 +36,7 @@ def run_grabber(settings: CameraSettings, endpoint: str) -> None:
         grabber = Grabber(settings, socket)
         try:
             while True:
-                grabber.turn()
+                grabber.step()
         finally:
             grabber.close_camera()
 
@@ -55,17 +55,17 @@ class Grabber:
         self._latest: Image | None = None
         self._next_beat = self._next_attempt = 0.0
 
-    def turn(self) -> None:
+    def step(self) -> None:
         try:
             if time.monotonic() >= self._next_beat:
                 self._beat()
             if self._session and self._camera is None and time.monotonic() >= self._next_attempt:
                 self._open_camera()
             streaming = self._may_read() and self._settings.trigger != "software"
-            if self._socket.poll(0 if streaming else int(TURN_S * 1000)):
+            if self._socket.poll(0 if streaming else int(POLL_S * 1000)):
                 self._obey(json.loads(self._socket.recv()))
             elif self._may_read():
-                self._read(TURN_S if streaming else 0)
+                self._read(POLL_S if streaming else 0)
         except (CameraError, InputError, OSError) as error:
             self._lose_camera(str(error))
 

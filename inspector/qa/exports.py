@@ -70,12 +70,6 @@ def table_bytes(header: Sequence[str], rows: Iterable[Row], suffix: str) -> byte
     return file.getvalue()
 
 
-def verdicts_bytes(verdicts: Iterable[Verdict], suffix: str) -> bytes:
-    file = io.BytesIO()
-    write_verdicts(file, verdicts, suffix)
-    return file.getvalue()
-
-
 def reprint_bytes(numbers: Iterable[str], suffix: str, order: StoredList | None = None) -> bytes:
     """A list that loads as a job. For an `order` of aliases, which no printer knows, it adds the records."""
     if order is not None:

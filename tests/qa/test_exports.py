@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from inspector.jobs.lists import parse_list
 from inspector.protocol.verdict import Verdict
 from inspector.qa import exports
-from inspector.qa.exports import reprint_bytes, table_bytes, verdicts_bytes
+from inspector.qa.exports import reprint_bytes, table_bytes, write_verdicts
 
 NUMBER = "00860001285702027692745670414951"
 
@@ -22,7 +22,8 @@ def test_a_reprint_list_loads_as_a_job(suffix):
 def test_in_xlsx_numbers_and_formulas_are_text():
     texts = {"expected": NUMBER, "frame": "=1+1.png", "job": "{=SUM(A1)}", "message": "<r>x</r>"}
     verdict = Verdict(seq=7, verdict="pass", reason="ok", tag=2**63, **texts)
-    header, row = openpyxl.load_workbook(io.BytesIO(verdicts_bytes([verdict], ".xlsx"))).active
+    write_verdicts(file := io.BytesIO(), [verdict], ".xlsx")
+    header, row = openpyxl.load_workbook(file).active
     cells = {
         name.value: (cell.value, cell.data_type, cell.number_format)
         for name, cell in zip(header, row, strict=True)

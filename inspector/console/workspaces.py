@@ -13,7 +13,7 @@ from inspector.records.products import Library, kept_model
 
 
 @dataclass(frozen=True)
-class Bench:
+class Workspace:
     """Where one product is taught."""
 
     product: Product  # as it is at this request
@@ -22,13 +22,13 @@ class Bench:
     models: list[Path]  # that may know its cards, the newest first
 
 
-class Benches:
+class Workspaces:
     def __init__(self, library: Library, worded: Wording) -> None:
         self.library, self._worded = library, worded
         self._opened: dict[int, tuple[Scans, Training]] = {}
         self._lock = threading.Lock()
 
-    def of(self, product: ProductId = FIRST) -> Bench:
+    def of(self, product: ProductId = FIRST) -> Workspace:
         """As a dependency of a route, it takes the product from the query."""
         found = self.library.find(product)
         with self._lock:
@@ -38,7 +38,7 @@ class Benches:
                 self._opened[product] = scans, training
             scans, training = self._opened[product]
         active = [kept_model(self.library.data, found.model)] if found.model else []
-        return Bench(found, scans, training, [training.model, *active])
+        return Workspace(found, scans, training, [training.model, *active])
 
     def require_no_training(self) -> None:
         """One at a time, as they share the machine with the line."""

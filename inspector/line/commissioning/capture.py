@@ -82,7 +82,7 @@ def _secrecy(config: LineConfig, job: NumberList | None) -> tuple[bool, bool]:
     """Whether the key is secret, and whether anything is."""
     known = Secrecy()
     with suppress(InputError):  # there need be no model yet
-        known = read_model(config.model).secrecy
+        known = read_model(config.model).secrecy if config.model else known
     key = known.key or bool(job and (is_secret_name(job.key) or are_payment_cards(job.key, job.numbers)))
     return key, key or bool(known.secrets) or bool(job and any(map(is_secret_name, job.fields)))
 

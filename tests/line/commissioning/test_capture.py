@@ -10,7 +10,7 @@ from tests.support import inspector
 
 
 def test_scans_keep_their_numbers_past_a_bad_frame_and_a_second_run_adds_to_them(tmp_path):
-    line, out = Line(tmp_path, good_cards(4)), tmp_path / "scans"
+    line, out = Line(tmp_path, good_cards(4), model=None), tmp_path / "scans"
     (tmp_path / "frames" / "card_2.bmp").write_bytes(b"BM")
     first = inspector("capture", line.path, out, "--job", tmp_path / "job.csv")
     assert f"left out {line.cards[1].expected}" in first.stdout

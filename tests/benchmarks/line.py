@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks.line [--part throughput|latency|million|memory] [--size 0.1] [--against CHECKOUT]
 
-For `latency`, this line, the same with its number taught as a secret, the floor (see floor.py) and any other
-checkout's line all run at once and take cards in turn, so that each meets the same machine.
+For `latency`, the floor (see floor.py), this checkout's line with each of three models, and any other checkout's
+line all run at once. They take cards in turn, so that each meets the same machine.
 """
 
 import argparse
@@ -147,8 +147,11 @@ def latency(folder, size, against=()):
         client = stack.enter_context(Client(f"ipc://{folder}/floor/control", timeout_s=SLOW_START_S))
         contenders = [
             Contender("the floor", client, pid, ["8" * 32]),
-            contender(stack, "this line", folder / "this", ROOT),
-            contender(stack, "with a secret number", folder / "secret", ROOT, "--secret", "number"),
+            contender(stack, "one number", folder / "number", ROOT, "--no-design"),
+            contender(
+                stack, "one secret number", folder / "secret", ROOT, "--no-design", "--secret", "number"
+            ),
+            contender(stack, "number and design", folder / "design", ROOT),
             *(contender(stack, each.name, folder / str(n), each) for n, each in enumerate(against)),
         ]
         os.sync()

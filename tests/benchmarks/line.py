@@ -64,9 +64,14 @@ def throughput(folder, size):
     }
 
 
+def running(checkout):
+    """Options for a command, so that it and its children import this checkout's code."""
+    return {"cwd": checkout, "env": os.environ | {"PYTHONPATH": str(checkout)}}
+
+
 def large_line(folder, *teaching, checkout=ROOT, **tables):
     write_scans(folder / "scans", scans(LARGE))
-    taught = inspector("train", folder / "scans", "--out", folder / "large.model", *teaching, cwd=checkout)
+    taught = inspector("train", folder / "scans", "--out", folder / "large.model", *teaching, **running(checkout))
     assert taught.returncode == 0, taught.stderr
     camera = {"trigger": "software", **IN_MEMORY}
     cards = line_cards(LARGE, 20, bad=0)
@@ -129,7 +134,7 @@ class Contender:
 
 def contender(stack, label, folder, checkout, *teaching):
     line = large_line(folder, *teaching, checkout=checkout, zmq={"control": f"ipc://{folder}/control"})
-    stack.callback(line.launch(cwd=checkout).stop)
+    stack.callback(line.launch(**running(checkout)).stop)
     client = stack.enter_context(Client(line.control, timeout_s=SLOW_START_S))
     wait_for(lambda: client.ask({"op": "status"})["ready"])
     [station] = (
@@ -137,7 +142,6 @@ def contender(stack, label, folder, checkout, *teaching):
         for each in line.processes()["supervisor"].children()
         if "station" in " ".join(each.cmdline()).split()
     )
-    assert Path(station.cwd()) == checkout  # `python -m` takes the code from there
     return Contender(label, client, station.pid, [card.expected for card in line.cards])
 
 

@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks.line [--part throughput|latency|million|memory] [--size 0.1] [--against CHECKOUT]
 
-For `latency`, the floor (see floor.py), this checkout's line with each of three models, and any other checkout's
-line all run at once. They take cards in turn, so that each meets the same machine.
+For `latency`, the floor (see floor.py), this checkout's line with each of three models, and any other
+checkout's line all run at once. They take cards in turn, so that each meets the same machine.
 """
 
 import argparse
@@ -71,7 +71,9 @@ def running(checkout):
 
 def large_line(folder, *teaching, checkout=ROOT, **tables):
     write_scans(folder / "scans", scans(LARGE))
-    taught = inspector("train", folder / "scans", "--out", folder / "large.model", *teaching, **running(checkout))
+    taught = inspector(
+        "train", folder / "scans", "--out", folder / "large.model", *teaching, **running(checkout)
+    )
     assert taught.returncode == 0, taught.stderr
     camera = {"trigger": "software", **IN_MEMORY}
     cards = line_cards(LARGE, 20, bad=0)

@@ -6,6 +6,7 @@ import os
 import signal
 import sqlite3
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -204,8 +205,10 @@ class Station:
         else:
             self.commands.handle(request, requester)
 
-    def _publish(self, card: Decided) -> None:
+    def _publish(self, card: Decided, requesters: Sequence[Requester]) -> None:
         self._sockets.publish(card.verdict.topic, card.text)
+        for requester in requesters:  # before the recorder's thread wakes and competes for the interpreter
+            requester.answer_with("verdict", card.text, seq=card.verdict.seq)
         content = self._decider.model.content if self._decider.model else b""
         overlay = partial(Overlay.of, card.result) if card.result else Overlay
         self._recorder.record(card.verdict, content, card.image, overlay, card.views, card.cover)

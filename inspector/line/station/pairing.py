@@ -6,7 +6,7 @@ A new mode is a subclass of `Pairing` with a row in `PAIRINGS`, and its name in 
 import itertools
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from inspector.cameras.settings import Trigger as TriggerMode
 from inspector.errors import InputError
@@ -20,15 +20,15 @@ from inspector.line.station.work_queue import PendingChange, PendingTrigger, Wor
 from inspector.protocol.requests import Trigger
 from inspector.system import system
 
+Publish = Callable[[Decided, Sequence[Requester]], None]  # and answer those who wait for it
+
 _SHARING_A_COMMIT = 4  # of cards that are already waiting; half of what the grabber runs ahead
 
 
 class Pairing(ABC):
     """Gives each card its one verdict, in order, and makes the queued changes between cards."""
 
-    def __init__(
-        self, ledger: Ledger, link: CameraLink, decider: Decider, publish: Callable[[Decided], None]
-    ) -> None:
+    def __init__(self, ledger: Ledger, link: CameraLink, decider: Decider, publish: Publish) -> None:
         self.queue = WorkQueue()
         self._ledger, self._link, self._decider, self._publish = ledger, link, decider, publish
         self._previous: Triggered | None = None
@@ -40,7 +40,7 @@ class Pairing(ABC):
         for trigger in self._ledger.journal.triggers():
             self._previous = trigger
             if trigger.seq > self._ledger.progress.seq:
-                self._publish(self._decider.decide(None, PendingTrigger(trigger, began=None)))
+                self._publish(self._decider.decide(None, PendingTrigger(trigger, began=None)), ())
         if self._decider.live:
             self._ledger.outage()
         self._outages = self._link.outages
@@ -92,7 +92,7 @@ class EachFrame(Pairing):
                 due = itertools.takewhile(lambda _: self._takes_cards(), cards)
                 decided = [self._decide(card) for card in itertools.islice(due, _SHARING_A_COMMIT)]
         for card in decided:
-            self._publish(card)
+            self._publish(card, ())
             self._link.done(cards.popleft())
         return True
 
@@ -149,9 +149,7 @@ class SoftwareTrigger(Pairing):
         if head.request and not cards and self.time_left_s() > 0:
             return False
         decided = self._decider.decide(cards[0] if cards else None, head)
-        self._publish(decided)
-        for requester in head.requesters:
-            requester.answer_with("verdict", decided.text, seq=decided.verdict.seq)
+        self._publish(decided, head.requesters)
         self.queue.popleft()
         if cards:
             self._link.done(cards.popleft())

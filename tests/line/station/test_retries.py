@@ -27,7 +27,7 @@ def station(tmp_path):
         requester = Requester(SimpleNamespace(send_multipart=replies.extend), [])
         with ledger.journal, closing(CameraLink("tcp://127.0.0.1:*", config.camera, None)) as link:
             ledger.resume("frames")
-            mode = pairing.SoftwareTrigger(ledger, link, Decider(config, ledger, None), lambda card: None)
+            mode = pairing.SoftwareTrigger(ledger, link, Decider(config, ledger, None), lambda *_: None)
             mode.resume()
 
             def trigger(**members):

@@ -38,12 +38,13 @@ SHARED = ("whole-sim", "whole-prepaid", "whole-bank")
 COLOUR, ENLARGED = "colour", "-enlarged"
 SETS = (*SHARED, COLOUR, "whole-sim" + ENLARGED, COLOUR + ENLARGED)
 SCANS = 20
+MOST_ENLARGED = 40  # cards, since each takes 15 MB in colour
 
 
 def cards_of(name, count):
     """The scans, and the first cards of the line."""
     if name.endswith(ENLARGED):
-        both = cards_of(name.removesuffix(ENLARGED), count)
+        both = cards_of(name.removesuffix(ENLARGED), min(count, MOST_ENLARGED))
         return [[replace(card, frame=enlarge(card.frame)) for card in cards] for cards in both]
     if name == COLOUR:
         both = simulator.scans(WHOLE_CARD, SCANS), simulator.line_cards(WHOLE_CARD, count, bad=0.45)

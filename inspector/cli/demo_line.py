@@ -85,7 +85,7 @@ def _train(folder: Path) -> None:
 def _configure(folder: Path, cards: int) -> LineConfig:
     (folder / "camera").mkdir()
     records = [record(WHOLE_CARD, SEED, index) for index in range(cards)]
-    rows = [records[0].keys(), *(one.values() for one in records)]
+    rows = [list(records[0]), *(list(one.values()) for one in records)]
     (folder / "job.csv").write_text("".join(",".join(row) + "\n" for row in rows), "utf-8")
     with ExitStack() as probes:
         ports = [

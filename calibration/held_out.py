@@ -23,12 +23,14 @@ from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.print_model import NO_BACKDROP, PATCH, Backdrop, Glyphs, PrintModel
 from inspector.vision.reading.classify import cut_cells
 from inspector.vision.reading.levels import Levels, fit_levels
+from inspector.vision.reading.reseating import reseat
 from inspector.vision.reading.surface import without_backdrop, without_dust
 
 METHODS = ("pixels", "qr")
 _FOLDS = 4
 _OUTSHINES, _SOME = 1.35, 0.1  # a pixel with so much ink is dust, which matters in this share of the scans
 _WORTH_TRYING, _WORTHWHILE = 0.25, 0.1  # a strain, and by how much taking out artwork must lower it
+_TIGHT, _SHORT = 0.4, 8  # cell pixels of jitter, and characters too few to hold each other in place
 _STAND_INS = 12  # cells for a borrowed character
 
 
@@ -94,6 +96,7 @@ def teach(trials: Sequence[Trial], design: Design, threshold: float) -> Taught:
         overlaid = overlay(found[_sample(found)], design)
         backdrop = overlaid.backdrop()
         strips = np.array([without_backdrop(one, layout, overlaid.glyphs, backdrop) for one in found])
+    strips = np.array([one.strip for one in _reseated(found, strips, design)])
     glyphs = _shapes(strips, classes, design, np.ones(classes.shape, bool))
     differences = np.array([trial.measure(Limits()).difference[cell_columns(layout)] for trial in trials])
     glyphs = glyphs._replace(
@@ -104,7 +107,16 @@ def teach(trials: Sequence[Trial], design: Design, threshold: float) -> Taught:
     classifiers = fit_classifiers(*_with_stand_ins(patches, classes.ravel(), glyphs), threshold)
     frame_shape, dusty = mode(trial.located.frame_shape for trial in trials), trials[0].dusted is not None
     model = PrintModel(
-        alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, Limits(), backdrop, dusty
+        alphabet,
+        frame_shape,
+        search,
+        layout,
+        glyphs,
+        classifiers.pixels,
+        Limits(),
+        backdrop,
+        dusty,
+        _is_loose(design),
     )
     return Taught(model, classifiers)
 
@@ -170,14 +182,31 @@ def _trials(
         if overlaid:
             backdrop = overlaid.backdrop(~held[_sample(found)])
             strips = np.array([without_backdrop(one, layout, overlaid.glyphs, backdrop) for one in found])
+        seated = _reseated(found, strips, design)
         # A character that only held-out scans show has to be taught from them.
         only_here = ~np.isin(classes, classes[~held])
-        unseen = design._replace(glyphs=_shapes(strips, classes, design, ~held[:, None] | only_here))
+        unseen = design._replace(
+            glyphs=_shapes(
+                np.array([one.strip for one in seated]), classes, design, ~held[:, None] | only_here
+            )
+        )
         for i in np.flatnonzero(held).tolist():
-            levels = fit_levels(strips[i], found[i].shapes, layout, unseen.glyphs)
+            levels = fit_levels(seated[i].strip, seated[i].shapes, layout, unseen.glyphs)
             rare, without = thin[i] | only_here[i], dusted[i] if dusted else None
             trials[i] = Trial(located[i], unseen, classes[i], rare, levels, without, backdrop)
     return [trials[i] for i in range(len(scans))]
+
+
+def _is_loose(design: Design) -> bool:
+    layout = design.layout
+    return layout.jitter > _TIGHT or len(layout.advances) > 0 or len(layout.centres) <= _SHORT
+
+
+def _reseated(found: Sequence[Detection], strips: NDArray[Any], design: Design) -> list[Detection]:
+    """The detections with these strips, as the line would have them."""
+    found = [one._replace(strip=strip) for one, strip in zip(found, strips, strict=True)]
+    parts = design.layout, design.glyphs, design.search.usual_fit
+    return [reseat(one, *parts) for one in found] if _is_loose(design) else found
 
 
 def _shapes(strips: NDArray[Any], classes: NDArray[Any], design: Design, usable: NDArray[Any]) -> Glyphs:

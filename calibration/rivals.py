@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from calibration.glyphs import OWN, mean_shapes, slopes
 from calibration.typefaces import likest_typefaces
@@ -18,6 +19,7 @@ from inspector.vision.print_model import PATCH, Glyphs
 
 _TYPEFACES = 3  # that fit the print best
 _RIVALS = 10  # for each class
+_SHIFTS = np.linspace(-1.5, 1.5, 7)  # cell pixels
 _PART_WAY = 0.35  # towards a rival, from which a character fails. The print's own rival will differ a little.
 _SPECK = 0.014  # what a speck that should pass adds to a probe, for each cell pixel of the character's ink
 _DEVIATIONS = 6.0
@@ -32,11 +34,12 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes
     guesses = [
         (fit.shifts, fit.shapes()[:, :, OWN].reshape(-1, len(ALPHABET), PATCH)) for fit in fits[:_TYPEFACES]
     ]
-    rivals = []
+    moved = np.array([ndimage.shift(shapes, (0, shift, 0), mode="nearest") for shift in _SHIFTS])
+    rivals = np.zeros((len(alphabet), _RIVALS, PATCH), np.float32)
     for k, character in enumerate(alphabet):
         placed = [guessed[shifts[k]] for shifts, guessed in guesses]
         ways = np.concatenate([one[untaught] - one[ALPHABET.index(character)] for one in placed])
-        ways = _beyond_alignment(ways, shapes[k])
+        ways = _beyond_alignment(np.concatenate([ways, _displaced(moved, shapes[k])]), shapes[k])
         lengths = np.maximum(np.linalg.norm(ways, axis=1), 1e-6)
         probes = ways / lengths[:, None]
         seen = differences @ probes.T
@@ -45,8 +48,18 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes
         )
         limits = np.maximum(np.maximum(_PART_WAY * lengths, noise), _SPECK * abs(shapes[k]).sum())
         nearest = np.argsort(lengths, kind="stable")[:_RIVALS]
-        rivals.append((probes / limits[:, None])[nearest])
-    return np.array(rivals, np.float32).reshape(len(alphabet), -1, PATCH)
+        rivals[k, : len(nearest)] = (probes / limits[:, None])[nearest]
+    return rivals
+
+
+def _displaced(moved: NDArray[Any], shape: NDArray[Any]) -> NDArray[Any]:
+    """The ways to the other taught shapes where they are most like this one, if that is not where they stand.
+
+    Alignment puts them there once it has mistaken them, and the doubt looks for them in their own place.
+    """
+    ways = (moved - shape)[:, :, OWN].reshape(len(_SHIFTS), -1, PATCH)
+    best = np.linalg.norm(ways, axis=2).argmin(axis=0)
+    return np.asarray(ways[best, range(len(best))][_SHIFTS[best] != 0])
 
 
 def _beyond_alignment(ways: NDArray[Any], shape: NDArray[Any]) -> NDArray[Any]:

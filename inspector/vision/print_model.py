@@ -127,6 +127,7 @@ class PrintModel:
     limits: Limits
     backdrop: Backdrop = NO_BACKDROP
     dusty: bool = False  # the scans have dust that outshines the ink
+    loose: bool = False  # its characters do not keep exactly to their row, so each may need reseating
     hash: str = ""  # of the model file's content; empty until it is stored
 
     @property

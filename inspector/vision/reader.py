@@ -18,6 +18,7 @@ from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.print_model import EitherClassifier, Glyphs, Layout, PrintModel
 from inspector.vision.print_reading import Reading
+from inspector.vision.reading.reseating import reseat
 from inspector.vision.reading.surface import without_backdrop, without_dust
 from inspector.vision.reason import Reason
 
@@ -109,6 +110,8 @@ class Reader:
             found = without_dust(frame, found, self._pattern)
         if len(model.backdrop.picture):
             found = found._replace(strip=without_backdrop(found, model.layout, model.glyphs, model.backdrop))
+        if model.loose:
+            found = reseat(found, model.layout, model.glyphs, model.search.usual_fit)
         letters, scores, faults, picture, whole = _examine(frame, found, self._parts)
         text, reason, message = letters.tobytes().decode(), Reason.OK, ""
         if not whole:

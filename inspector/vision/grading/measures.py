@@ -89,7 +89,9 @@ class Limits(NamedTuple):
     # The share of the way from the shape read to another.
     doubt: Annotated[float, Measure(CONFIDENCE, "A character is missing or in doubt.")] = 0.4
     # How far it has gone towards a character that the scans lack, by `Glyphs.rivals`.
-    untaught: Annotated[float, Measure(CONFIDENCE, "A character is like one that was never taught.")] = 1.0
+    untaught: Annotated[
+        float, Measure(CONFIDENCE, "A character is in doubt, and may be one that was never taught.")
+    ] = 1.0
     # Its whole difference from its shape, beyond the card's usual. Unlike a spot, it is not smoothed, so it
     # shows fine changes too, and those of embossed print, in which light and shadow cancel.
     misshapen: Annotated[

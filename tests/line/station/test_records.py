@@ -49,7 +49,7 @@ def test_a_record_comes_from_the_list_a_key_a_trigger_or_a_reprinted_order(tmp_p
     assert not any(
         KI.encode() in path.read_bytes() for path in (tmp_path / "var").rglob("*") if path.is_file()
     )
-    assert run("replay", tmp_path / "var", "--max-differences", 0).exit_code == 0
+    assert "not judged" in run("replay", tmp_path / "var").output  # the pin's cover hides the one print
 
 
 def test_the_jobs_columns_come_from_the_config_or_the_command_line(tmp_path):

@@ -20,7 +20,10 @@ from inspector.vision.print_model import CELL_WIDTH, PATCH, STRIP_HEIGHT, Glyphs
 _GRIDS = ((0.5, 4, 2), (0.25, 1, 1))  # a step in cell pixels, and how many are tried each way along and down
 _POOR, _NEGLIGIBLE = 1.3, 0.004  # times the usual misfit, and on top of that
 _MENDED = 0.7  # a move must leave no more of the misfit. None does so for a blot or a void.
+_UNUSUAL_HANDICAP = 0.05  # in correlation, as in alignment
 _MATCHED_COUNT = float(MATCHED.sum())
+
+_Shapes = tuple[Floats2, Floats]  # the matchers, and which are unusual at this position
 
 
 @loop
@@ -45,8 +48,9 @@ def _column(strip: Floats2, x: float, y: float) -> Lanes:
 
 
 @loop
-def _fit_at(strip: Floats2, x: float, y: float, matchers: Floats2, patch: Floats) -> tuple[float, int]:
+def _fit_at(strip: Floats2, x: float, y: float, shapes: _Shapes, patch: Floats) -> tuple[float, int]:
     """The best correlation of any shape with the patch that starts there, and that shape."""
+    matchers, unusual = shapes
     totals, squares, best, shape = reals(0), reals(0), -1.0, 0
     for c in range(CELL_WIDTH):
         column = _column(strip, x + c, y) * load(MATCHED, 0)
@@ -54,21 +58,21 @@ def _fit_at(strip: Floats2, x: float, y: float, matchers: Floats2, patch: Floats
         totals, squares = totals + column, squares + column * column
     spread = math.sqrt(max(sum(squares) - sum(totals) * sum(totals) / _MATCHED_COUNT, ONE))
     for k in range(len(matchers)):
-        fit = dot(matchers[k], patch, PATCH) / spread
+        fit = dot(matchers[k], patch, PATCH) / spread - _UNUSUAL_HANDICAP * unusual[k]
         if fit > best:
             best, shape = fit, k
     return best, shape
 
 
 @step
-def _seat(strip: Floats2, first: int, matchers: Floats2, patch: Floats) -> tuple[float, int, float, float]:
+def _seat(strip: Floats2, first: int, shapes: _Shapes, patch: Floats) -> tuple[float, int, float, float]:
     """The best fit near a cell, its shape, and the shift along and down."""
     best, shape, x, y = -1.0, 0, 0.0, 0.0
     for size, along, down in _GRIDS:
         from_x, from_y = x, y
         for a in range(-along, along + 1):
             for b in range(-down, down + 1):
-                fit, k = _fit_at(strip, first + from_x + a * size, from_y + b * size, matchers, patch)
+                fit, k = _fit_at(strip, first + from_x + a * size, from_y + b * size, shapes, patch)
                 if fit > best:
                     best, shape, x, y = fit, k, from_x + a * size, from_y + b * size
     return best, shape, x, y
@@ -82,10 +86,11 @@ def reseat(found: Detection, layout: Layout, glyphs: Glyphs, usual_fit: float) -
     for i, first in enumerate(layout.first_columns):
         if 1 - fits[i] < poor:
             continue
-        here, _ = _fit_at(found.strip, np.float64(first), 0.0, glyphs.matchers, patch)
+        likely = glyphs.matchers, glyphs.unusual[i]
+        here, _ = _fit_at(found.strip, np.float64(first), 0.0, likely, patch)
         if 1 - here < poor:
             continue
-        fit, shape, x, y = _seat(found.strip, first, glyphs.matchers, patch)
+        fit, shape, x, y = _seat(found.strip, first, likely, patch)
         if 1 - fit < _MENDED * (1 - here):
             shapes[i], fits[i] = shape, fit
             for c, owner in enumerate(layout.owners):

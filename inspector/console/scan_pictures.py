@@ -17,15 +17,16 @@ if TYPE_CHECKING:
     from inspector.api import Inspector
 
 
-def scan_picture(scan: Image, label: Mapping[str, str], models: Iterable[Path], small: bool) -> Image:
+def scan_picture(scan: Image, label: Mapping[str, str], models: Sequence[Path], small: bool) -> Image:
     """`models` are those that may know the card, the best first.
 
-    A scan of which nothing is known is legible only at full size, where somebody opens it to type its label.
+    A scan that lacks a label or a model is legible only at full size, where somebody types its label.
     """
     for inspector in _inspectors(models):
         return cover_frame(scan, inspector, label).image
     secret = any(map(is_secret_name, label)) or any(map(is_payment_card, label.values()))
-    return illegible(scan) if secret or (small and not label) else scan
+    unknown = not (label and any(map(Path.exists, models)))
+    return illegible(scan) if secret or (small and unknown) else scan
 
 
 def shown_key(

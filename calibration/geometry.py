@@ -26,6 +26,8 @@ from inspector.vision.soundness import MAX_ADVANCE, MAX_TILT, MAX_ZOOM, MIN_ADVA
 _GUARD = 10  # columns checked beyond a row's end, plus a gap between groups: room for an extra character
 _IN_STEP = 0.14  # of the pitch; characters whose spacing is off by less are in one group
 _SPOTTED_JITTER = 1.0  # proportional characters are first laid to the nearest column
+_LEAST_ROW_PITCH = 9.7  # cell pixels
+_SHOWS_PITCH = 5  # steps of a row
 _WIDEST_CELL = 1.15  # in character heights
 _LEAST_TILT, _TILT_MARGIN = np.radians([10, 3])
 _LEAST_ZOOM = 0.07
@@ -49,23 +51,28 @@ def fit_layout(
     between = np.linalg.inv((axes[:, 1:] + axes[:, :-1]) / 2)
     moves = np.einsum("sni,snij->snj", np.diff(poses[..., :2], axis=1), between)
     characters, rows = _indices(numbers), [slice(start, end) for start, end in pairwise(row_starts)]
-    lettered = (characters >= CHARACTERS.index("A")).all(axis=0)
+    lettered = characters.min(axis=0) >= CHARACTERS.index("A")
     lone = np.concatenate([_lone(lettered[row]) for row in rows])
+    lone &= ~np.isin(characters, characters[:, ~lone]).any(axis=0)  # a letter has one shape everywhere
     within = np.setdiff1d(np.arange(1, len(lone)), row_starts)
     pairs = np.stack([characters[:, within - 1], characters[:, within]], axis=-1)
-    steps = Steps(moves[:, within - 1, 0], pairs, lone[within - 1] | lone[within])
+    row_pitches = _row_pitches(np.median(moves[..., 0], axis=0), row_starts)
+    steps = Steps(moves[:, within - 1, 0] / row_pitches[within], pairs, lone[within - 1] | lone[within])
     spacing = fit_spacing(steps, inks) if len(within) else None
     surplus, offsets = (values[characters] for values in spacing or np.zeros((2, len(CHARACTERS))))
     moves[..., 0] -= np.diff(_drift(surplus, rows) + offsets, axis=1)
 
     centres = np.vstack([[0, 0], np.cumsum(np.median(moves, axis=0), axis=0)])
-    groups, pitch = _regular_groups(centres, rows)
+    groups, pitch = _regular_groups(centres[:, 0], rows, row_pitches)
     # Widely spaced characters get cells of their own width, and gaps between.
     lengths = np.linalg.norm(axes, axis=-1).mean(axis=(0, 1))
     pitch = min(pitch, _WIDEST_CELL * INK_HEIGHT * lengths[1] / lengths[0])
     centres[:, 0] = (groups + _drift(surplus, rows).mean(axis=0)) * CELL_WIDTH / pitch
     for row in rows:
         centres[row, 1] = np.median(centres[row, 1])
+    # Where rows nearly touch, their ink is easily taken for taller than it is.
+    height = np.clip(np.diff(centres[row_starts[:-1], 1]).min(initial=np.inf) / _LEAST_ROW_PITCH, 0.5, 1)
+    centres[:, 1] /= height
     anchor = centres[rows[_anchor_row(centres, row_starts)]]
     centres -= (anchor[0] + anchor[-1]) / 2
 
@@ -78,7 +85,7 @@ def fit_layout(
         widths, shifts = np.concatenate([_letter_slots(centres[row, 0], lone[row]) for row in rows], axis=1)
         centres[:, 0] += shifts
     layout = _lay_strip(centres, widths, row_starts, jitter)._replace(advances=advances)
-    poses = poses * (1, 1, pitch / CELL_WIDTH, pitch / CELL_WIDTH, 1, 1)
+    poses = poses * (1, 1, pitch / CELL_WIDTH, pitch / CELL_WIDTH, height, height)
     poses[..., :2] += shifts[..., None] * poses[..., 2:4]
     poses[..., 2:4] *= cell_scales(layout, numbers)[..., None]
     return layout, poses.astype(np.float32)
@@ -96,7 +103,7 @@ def _indices(numbers: Sequence[str]) -> NDArray[np.int64]:
 
 def _drift(surplus: NDArray[Any], rows: Sequence[slice]) -> NDArray[Any]:
     """How far each character is moved by its own surplus of width, and by that of those before it."""
-    return np.hstack([np.cumsum(surplus[:, row], axis=1) for row in rows]) - surplus / 2
+    return np.asarray(np.hstack([np.cumsum(surplus[:, row], axis=1) for row in rows]) - surplus / 2)
 
 
 def _lone(lettered: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -114,16 +121,25 @@ def _letter_slots(places: NDArray[Any], lone: NDArray[np.bool_]) -> NDArray[Any]
     )
 
 
-def _regular_groups(centres: NDArray[Any], rows: Sequence[slice]) -> tuple[NDArray[Any], float]:
+def _row_pitches(steps: NDArray[Any], row_starts: NDArray[np.int64]) -> NDArray[Any]:
+    """For each character, its row's pitch against the narrowest row's; 1 unless that is clearly wider."""
+    rows = [steps[start : end - 1] for start, end in pairwise(row_starts)]
+    pitches = np.array([np.percentile(row, 40) if len(row) >= _SHOWS_PITCH else np.nan for row in rows])
+    ratios = pitches / np.nanmin([*pitches, np.inf])
+    return np.repeat(np.where(ratios > 1 + _IN_STEP / 2, ratios, 1), np.diff(row_starts))
+
+
+def _regular_groups(
+    places: NDArray[Any], rows: Sequence[slice], row_pitches: NDArray[Any]
+) -> tuple[NDArray[Any], float]:
     """Places along the rows with one exact pitch within every group, and that pitch.
 
     Otherwise a position that always shows the same digit would take on that digit's lopsidedness.
     """
-    places = centres[:, 0]
-    spacing = np.concatenate([np.diff(places[row], prepend=-np.inf) for row in rows])
+    spacing = np.concatenate([np.diff(places[row], prepend=-np.inf) for row in rows]) / row_pitches
     usual = np.percentile(spacing[np.isfinite(spacing)], 40)
     groups = np.cumsum(abs(spacing - usual) > _IN_STEP * usual) - 1
-    design = np.column_stack([np.arange(len(places)), groups[:, None] == np.arange(groups.max() + 1)])
+    design = np.column_stack([np.cumsum(row_pitches), groups[:, None] == np.arange(groups.max() + 1)])
     design = np.vstack([design, np.eye(1, design.shape[1]) * 1e-3])  # keeps the pitch if no group has two
     solution = np.linalg.lstsq(design, np.r_[places, usual * 1e-3])[0]
     return design[:-1] @ solution, float(solution[0])

@@ -11,7 +11,7 @@ from inspector.vision.finding.locate import find_prints
 from inspector.vision.finding.pattern import pack, pattern_of
 from inspector.vision.print_model import INK_HEIGHT, MAX_OTHER_LINES, Search
 
-_ALWAYS = 0.75  # the share of the scans in which a line must be sound for every card to need it
+_ALWAYS = 0.95  # the share of the scans in which a line must be sound for every card to need it
 _LEAST_SCANS, _LEAST_SHARE = 2, 0.15  # in which a line must show: fewer may have had a second card in view
 
 

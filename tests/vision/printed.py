@@ -6,17 +6,17 @@ from string import digits
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from calibration.fitting import Design
 from calibration.geometry import fit_layout, fit_search
 from calibration.glyphs import OWN, fit_glyphs, mean_shapes
+from inspector.simulator.typefaces import font
 from inspector.vision.finding.pattern import pattern_of
 from inspector.vision.finding.strip import cut_strip
 from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT
-from tests.support import ROOT
 
-FONT = ImageFont.truetype(ROOT / "inspector" / "simulator" / "fonts" / "ocr-b.otf", 26)
+FONT = font("ocr-b.otf", 26)
 _, TOP, _, BOTTOM = FONT.getbbox("0")
 PITCH_PX, HEIGHT_PX, LEADING_PX = FONT.getlength("0"), BOTTOM - TOP, 30
 SIDE_PX, CARD = 640, 210

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba import intp
 
 from inspector.jit import loop, step
 from inspector.vision.finding.pattern import Templates
@@ -37,6 +38,7 @@ _DAMPING = 0.6  # print sharper than the scans' overstates its errors, and would
 _SHIFTS = np.array([0, -1, 1, -2, 2])
 _GOOD_FIT, _POOR_FIT = 0.93, 0.85  # below the second a character may be a whole column off
 _CURVED_FROM = 7.9  # pitches from a row's first character to its last; a shorter row shows no perspective
+_SHOWN_FROM = (4, 3)  # characters from which a print shows its own scale, and its own tilt
 # The rows of `errors`: what a character's probes measure, and how much its row should believe them.
 _ALONG, _DOWN, _STRETCH, _SLANT, _WEIGHT = range(5)
 
@@ -84,7 +86,7 @@ def fit_beside(strip: Floats2, column: int, templates: Templates, i: int) -> flo
     """How well any shape fits a cell that is no character's, within two columns; `i` is its neighbour."""
     if not 2 <= column <= len(strip) - CELL_WIDTH - 2:
         return 0.0
-    return _best_match(strip.reshape(-1), column, np.int64(1), templates.matchers, templates.unusual[i])[2]
+    return _best_match(strip.reshape(-1), column, intp(1), templates.matchers, templates.unusual[i])[2]
 
 
 @loop
@@ -197,7 +199,8 @@ def move_rows(poses: Floats2, own: Floats2, errors: Floats2, layout: Layout, don
     for kind in (_ALONG, _DOWN):
         for i in range(len(poses)):
             errors[kind, i] += own[i, kind]
-        _take_curve(errors, kind, places, 0, len(poses), degree, curves, True)
+        shown = len(poses) >= _SHOWN_FROM[kind]
+        _take_curve(errors, kind, places, 0, len(poses), degree * shown, curves, True)
         # At first an outer row may be so far off that it matches wrong shapes. The others pull it in.
         if rows > 2 and done == 1:
             _take_curve(errors, kind, _places(layout, _DOWN)[1], 0, len(poses), 1, curves, False)

@@ -1,6 +1,7 @@
 """Finding every print of one form in a frame: search for lines, then register and align along them."""
 
 import numpy as np
+from numba import intp
 
 from inspector.jit import loop, step
 from inspector.vision.finding.detection import (
@@ -56,7 +57,7 @@ def lay_along(frame: GreyImage, line: Pose, pattern: Pattern, reach: int) -> tup
     if not len(templates.widths):
         return poses, likeness
     line = middle_of(poses, layout)
-    return lay_spots(line, spot(frame, line, pattern, np.int64(MAX_REACH), 0.0), pattern), likeness
+    return lay_spots(line, spot(frame, line, pattern, intp(MAX_REACH), 0.0), pattern), likeness
 
 
 @step
@@ -79,11 +80,11 @@ def _is_settled(found: Detection, pattern: Pattern) -> bool:
 @step
 def _best_nearby(frame: GreyImage, lines: Floats2, pattern: Pattern) -> tuple[Detection, int]:
     """The best print just where the coarse search says, and its line."""
-    best, best_line = nothing(), np.int64(0)
+    best, best_line = nothing(), intp(0)
     for k in range(len(lines)):
         if best.fit and not _is_rival(lines, k, best_line):
             break
-        other = _look(frame, _line(lines, k, pattern.search), pattern, (np.int64(NEAR), VERY_ALIKE), best)
+        other = _look(frame, _line(lines, k, pattern.search), pattern, (intp(NEAR), VERY_ALIKE), best)
         if total_fit(other, frame) > total_fit(best, frame):
             best, best_line = other, k
             if share_in_place(best, pattern.search, pattern.layout) >= _ON_ITS_ROWS:
@@ -142,9 +143,9 @@ def _add(prints: list[Detection], other: Detection, frame: GreyImage, pattern: P
 def _add_by_shapes(prints: list[Detection], frame: GreyImage, lines: Floats2, pattern: Pattern) -> None:
     """Artwork, or an edge beside faint print, spoils its profile. The characters still fit their shapes."""
     for k in range(min(len(lines), _MOST_SPOTTED)):
-        if k and not _is_rival(lines, k, np.int64(0)):
+        if k and not _is_rival(lines, k, intp(0)):
             break
-        other = best_near(frame, _line(lines, k, pattern.search), pattern, np.int64(MAX_REACH))
+        other = best_near(frame, _line(lines, k, pattern.search), pattern, intp(MAX_REACH))
         if other.fit >= _SURELY * pattern.search.usual_fit:
             _add(prints, other, frame, pattern)
 

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba import intp
 
 from inspector.jit import loop, step
 from inspector.vision.finding.align import fit_beside
@@ -74,14 +75,12 @@ def _at_its_place(frame: GreyImage, place: Pose, pattern: Pattern) -> Detection:
     """The quick look that finds most prints. Only a long row of fixed pitch has a profile to register by."""
     search = pattern.search
     if _is_long(search) and not len(pattern.templates.widths):
-        poses, likeness = register(frame, place, search, pattern.layout, np.int64(REACH // 2))
+        poses, likeness = register(frame, place, search, pattern.layout, intp(REACH // 2))
         return detect(frame, poses, pattern) if likeness > VERY_ALIKE * search.usual_likeness else nothing()
     line = follow_text(frame, place, search)
     if not _is_long(search):
         line = moved(place, 0.0, way_to(place, line.x, line.y)[1])
-    return detect(
-        frame, lay_spots(line, spot(frame, line, pattern, np.int64(REACH // 2), 0.0), pattern), pattern
-    )
+    return detect(frame, lay_spots(line, spot(frame, line, pattern, intp(REACH // 2), 0.0), pattern), pattern)
 
 
 @step
@@ -110,7 +109,7 @@ def best_near(frame: GreyImage, place: Pose, pattern: Pattern, reach: int) -> De
         scores[k] = spotted[k].score - far_cost * (down / REACH) ** 2
     best, best_score = nothing(), -np.inf
     for _ in range(min(len(lines), _MOST_ALIGNED)):
-        k = np.argmax(scores)
+        k = int(np.argmax(scores))
         if scores[k] < _SPOTTED * pattern.search.usual_fit * count:
             break
         line, spots = lines[k][0], spotted[k]
@@ -139,5 +138,5 @@ def find_near(frame: GreyImage, poses: Floats2, packed: list[Pattern]) -> Detect
     quick = _at_its_place(frame, place, pattern)
     if _is_beyond_doubt(quick, place, pattern):
         return quick
-    other = best_near(frame, place, pattern, np.int64(REACH))
+    other = best_near(frame, place, pattern, intp(REACH))
     return other if other.fit else quick

@@ -72,11 +72,11 @@ def pattern_of(taught: Taught) -> Pattern:
 def _stencil(matcher: Floats, columns: int) -> Floats2:
     """With zero mean and unit length."""
     shape = matcher.reshape(CELL_WIDTH, STRIP_HEIGHT)[:, CELL_TOP - 1 :][:, :MATCHED_ROWS]
-    shape = cv2.GaussianBlur(
+    blurred = cv2.GaussianBlur(
         cv2.resize(shape, (MATCHED_ROWS, columns)), (3, 3), 0, borderType=cv2.BORDER_REPLICATE
     )
     stencil = np.zeros((WIDEST, MATCHED_ROWS), np.float32)
-    stencil[:columns] = cv2.normalize(shape - shape.mean(), shape)
+    stencil[:columns] = cv2.normalize(blurred - blurred.mean(), blurred)
     return stencil
 
 

@@ -20,6 +20,7 @@ BAND = 6  # rows of a survey that the text fills
 _TRACES = (-3.6, -1.2, 1.2, 3.6)  # cell pixels below a row's middle
 NEAR = 3 * CELL_WIDTH  # how far along the coarse search is off, unless other marks in the row draw it aside
 _PIECE = 2 * CELL_WIDTH  # columns of the profile that move as one when it is stretched
+_SHOWS_TILT = 3.5 * CELL_WIDTH  # the edges of a shorter row show only its characters' shapes
 _MAX_BEND = 0.012  # perspective moves a row's ends against its middle by this share of its length
 CEILING = 0.6  # of the usual contrast: a card's edge must not outweigh the print
 
@@ -84,7 +85,7 @@ def follow_text(frame: GreyImage, line: Pose, search: Search) -> Pose:
         store(edges, 0, total)
         places[part] = (2 * part + 1) / parts - 1
         offsets[part], weights[part] = _band_offset(edges, bands)
-    offset, rise, _ = fit_curve(places, offsets, weights, 1, 0.4)
+    offset, rise, _ = fit_curve(places, offsets, weights, int(length > _SHOWS_TILT), 0.4)
     return sloped(moved(line, 0.0, ROW_STEP * offset), ROW_STEP * rise / (length / 2))
 
 

@@ -11,10 +11,10 @@ BYTES = 64
 class _Lanes(np.ndarray[Any, Any]):
     """Keeps its element type against any number, and is a value: `+=` makes a new one."""
 
-    def __array_ufunc__(self, function: Any, method: Any, *inputs: Any, **_: Any) -> Any:
+    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **_: Any) -> Any:
         operands = [np.asarray(one).astype(self.dtype) for one in inputs]
         with np.errstate(all="ignore"):
-            return getattr(function, method)(*operands).view(_Lanes)
+            return getattr(ufunc, method)(*operands).view(_Lanes)
 
     def __rshift__(self, bits: Any) -> Any:
         """Zeros come in, whatever the sign."""

@@ -1,13 +1,13 @@
 """From taught prints to the whole model: lay the scans over each other, and add codes, places and artwork."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.design.codes import decode_all, find_codes, with_fields, with_quiet_zone
+from calibration.design.codes import Found, decode_all, find_codes, with_fields, with_quiet_zone
 from calibration.design.coordinates import CHARACTER_MM, Coordinates, on_the_card
 from calibration.design.golden import Prints, fit_artwork
 from calibration.design.overlay import Array
@@ -84,7 +84,7 @@ def assemble(
     chosen = sorted({*spread, *lines})
     scans, prints = [scans[i] for i in chosen], [one._replace(poses=one.poses[chosen]) for one in prints]
     frames = [scan.load() for scan in scans]
-    card, found = _card_and_codes(frames, [one.poses for one in prints], options.px_per_mm)
+    card, (found, weak) = _card_and_codes(frames, [one.poses for one in prints], options.px_per_mm)
     texts = [_text_print(one, card, options) for one in prints]
     records = [{name: scan.labels.get(name, "") for name in columns} for scan in scans]
     codes, loose = _checked_codes(found, frames, records, card, options)
@@ -94,17 +94,36 @@ def assemble(
     read = [in_design([line], [card.poses[chosen.index(i)]])[0] for i, each in lines.items() for line in each]
     unclaimed, varying = find_unclaimed(frames, card.poses, card.box, outlines, read)
     lookalikes = find_lookalikes(texts[0], frames, card.poses)
+    varying += tuple(map(with_quiet_zone, weak))
     model = replace(model, lookalikes=lookalikes, unclaimed=(*loose, *unclaimed), varying=varying)
     if options.check:
         model, notes = _with_design(model, scans, card, outlines[len(texts) :], options)
     else:
         model, notes = _prints_alone(model), []
+    notes += _not_checked(model, weak)
+    return Assembly(model, notes, draw_design(model, [scan.load_colour for scan in scans], card))
+
+
+def _not_checked(model: Model, weak: Sequence[Code]) -> Iterator[str]:
+    for code in weak:
+        yield (
+            f"A code ({code.format}) decodes in fewer than half of the scans, so it is not checked."
+            " To check it, improve the focus, the light or the resolution."
+        )
+    if count := len(model.varying) - len(weak):
+        yield (
+            f"In {_places(count)} the cards differ by marks that could not be read, such as a code that is"
+            " too fine for the camera. They are not checked; the report marks them."
+        )
     if count := len(model.unclaimed):
-        notes.append(
-            f"In {count} place{'s' * (count > 1)} the cards differ by print that belongs to no field."
+        yield (
+            f"In {_places(count)} the cards differ by print that belongs to no field."
             " It is not checked; the report marks it. To check it, add its column to the labels."
         )
-    return Assembly(model, notes, draw_design(model, [scan.load_colour for scan in scans], card))
+
+
+def _places(count: int) -> str:
+    return f"{count} place{'s' * (count > 1)}"
 
 
 def _text_print(taught: TaughtPrint, card: Coordinates, options: DesignOptions) -> TextPrint:
@@ -115,13 +134,15 @@ def _text_print(taught: TaughtPrint, card: Coordinates, options: DesignOptions) 
 
 def _card_and_codes(
     frames: Sequence[GreyImage], prints: Sequence[Array], px_per_mm: float | None
-) -> tuple[Coordinates, list[Code]]:
+) -> tuple[Coordinates, Found]:
     """Codes wander against the artwork, so the scans are laid over again without those that are found."""
     card = on_the_card(frames, prints, (), px_per_mm)
-    codes = find_codes(frames, card.poses, Straightened(card.box, 1 / card.px_per_mm))
-    if not codes:
-        return card, []
-    zones = [np.array([transform(with_quiet_zone(code), pose) for pose in card.poses]) for code in codes]
+    found = find_codes(frames, card.poses, Straightened(card.box, 1 / card.px_per_mm))
+    if not found.codes:
+        return card, found
+    zones = [
+        np.array([transform(with_quiet_zone(code), pose) for pose in card.poses]) for code in found.codes
+    ]
     card = on_the_card(frames, prints, zones, px_per_mm)
     return card, find_codes(frames, card.poses, Straightened(card.box, 1 / card.px_per_mm))
 
@@ -151,7 +172,7 @@ def _with_design(
 ) -> tuple[Model, list[str]]:
     golden = None
     if card.registered:
-        frames = [scan.load_colour() for scan in scans]
+        frames = (scan.load_colour() for scan in scans)
         prints = Prints(
             [*model.outlines, *model.unclaimed], zones, max(options.tolerance_mm or 0, TOLERANCE_MM)
         )
@@ -165,13 +186,20 @@ def _with_design(
     notes = [f"The artwork is checked{', in colour' * bool(golden.artwork.colours)}, and each print's place."]
     if golden.odd:
         notes.append(f"Unlike the design, and no part of it: {', '.join(scans[i].name for i in golden.odd)}.")
+    if golden.free:
+        notes.append(
+            f"In {_places(golden.free)} each card has a look of its own, as a hologram has."
+            " Nothing is checked there, not even that the part is present."
+        )
     if not card.to_scale:
         notes.append(
             "The scans do not show a card's whole outline, so millimetres are reckoned from characters"
             f" {CHARACTER_MM} mm tall. --px-per-mm gives the true scale."
         )
     places = [(one.field, one.place) for one in model.prints]
-    places += [(part.field, code.place) for code in model.codes for part in code.parts]
+    places += [
+        (" and ".join(part.field for part in code.parts) or "fixed text", code.place) for code in model.codes
+    ]
     for field, place in places:
         if place and (
             place.tolerance_mm > (options.tolerance_mm or TOLERANCE_MM) or place.tolerance_deg > TOLERANCE_DEG

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,37 +12,49 @@ import zxingcpp
 
 from calibration.design.placing import usual_rows
 from calibration.design.straightened import Straightened
-from inspector.vision.card.codes import CodeReader, Decoded, corners_of, has_check_digit, is_linear
+from inspector.vision.card.codes import CodeReader, Decoded
 from inspector.vision.card.design import CardPose, Code, Part
 from inspector.vision.card.places import transform
+from inspector.vision.card.symbols import CORNERS, corners_of, has_check_digit, is_linear
 from inspector.vision.kernels.arrays import Floats2, GreyImage
 
 _SEARCHED = 6  # scans
-_MOST_SCANS = 0.7  # of them must agree on what a code holds
+_MOST_SCANS = 0.7  # of those in which a code decodes must agree on what it holds
+_MOST_WAYS = 6  # in which a text may hold one value
 _SAME_PLACE_MM = 4.0
 _LEAST_BAR_MM = 2.0  # a bar code's height, until more of its lines have been decoded
 _GROWTHS = 4
 _SMOOTHINGS, _PRICE = (1, 3, 5), 0.98
 _COARSER, _RESERVE = (2.0, 1.5), 1.6
 _QUIET_MM = {True: (4.0, 0.5), False: (1.5, 1.5)}  # along and down, of bar codes and of 2D codes
-_SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _BETWEEN = r"[ \-/]?"  # the characters of a value
 
 Form = tuple[str, tuple[tuple[str, tuple[int, ...]], ...], bool]  # a template, its parts, and a check digit
 
 
-def find_codes(frames: Sequence[GreyImage], poses: Sequence[CardPose], flat: Straightened) -> list[Code]:
-    """Those that most scans show, each with its place and its usual look, and with no text yet."""
+class Found(NamedTuple):
+    codes: list[Code]  # those that most scans show, each with its place and its usual look, and no text yet
+    weak: list[Code]  # those that decode in too few scans to be taught
+
+
+def find_codes(frames: Sequence[GreyImage], poses: Sequence[CardPose], flat: Straightened) -> Found:
     codes: list[Code] = []
+    weak: list[Code] = []
     for index in np.unique(np.linspace(0, len(frames) - 1, _SEARCHED).astype(int)):
         for code in _codes_in(flat.picture(frames[index], poses[index]), flat):
-            middle = code.corners.mean(axis=0)
-            if all(
-                cv2.pointPolygonTest(one.corners, middle.tolist(), True) < -_SAME_PLACE_MM / 2
-                for one in codes
-            ):
-                codes += filter(None, [_fitted(code, frames, poses)])
-    return sorted(codes, key=lambda code: code.corners.mean(axis=0)[::-1].tolist())
+            if _is_among(code, codes):
+                continue
+            if fitted := _fitted(code, frames, poses):
+                codes.append(fitted)
+            elif not _is_among(code, weak):
+                weak.append(code)
+    codes.sort(key=lambda code: code.corners.mean(axis=0)[::-1].tolist())
+    return Found(codes, [one for one in weak if not _is_among(one, codes)])
+
+
+def _is_among(code: Code, others: Sequence[Code]) -> bool:
+    middle = code.corners.mean(axis=0).tolist()
+    return any(cv2.pointPolygonTest(one.corners, middle, True) >= -_SAME_PLACE_MM / 2 for one in others)
 
 
 def decode_all(code: Code, frames: Sequence[GreyImage], poses: Sequence[CardPose]) -> list[Decoded]:
@@ -51,18 +64,20 @@ def decode_all(code: Code, frames: Sequence[GreyImage], poses: Sequence[CardPose
 
 def with_fields(code: Code, texts: Sequence[str | None], records: Sequence[Mapping[str, str]]) -> Code | None:
     """The code with the fields that its texts hold. None if the rest of them varies too."""
-    names = [name for name in records[0] if _is_held(name, texts, records)]
+    read = [(text, record) for text, record in zip(texts, records, strict=True) if text]
+    if not read:
+        return None
+    names = [name for name in records[0] if _is_held(name, read)]
     forms = Counter(
         form
-        for text, record in zip(texts, records, strict=True)
-        if text
+        for text, record in read
         for form in _forms(
             text, sorted(((name, record[name]) for name in names), key=lambda pair: -len(pair[1]))
         )
     )
     # Of equally common ones the first counts: a check digit that all scans share by chance is still one.
     (template, parts, check_digit), count = forms.most_common(1)[0]
-    if count < _MOST_SCANS * len(texts):
+    if count < _MOST_SCANS * len(read):
         return None
     return code._replace(
         template=template,
@@ -85,7 +100,7 @@ def _rectangle(corners: np.ndarray, height_mm: float | None = None) -> np.ndarra
     height_mm = max(
         height_mm or abs((corners[3] + corners[2] - corners[0] - corners[1]) @ down) / 2, _LEAST_BAR_MM
     )
-    return np.asarray(corners.mean(axis=0) + _SIGNS / 2 @ [along, down * height_mm], np.float32)
+    return np.asarray(corners.mean(axis=0) + CORNERS @ [along, down * height_mm], np.float32)
 
 
 def _fitted(code: Code, frames: Sequence[GreyImage], poses: Sequence[CardPose]) -> Code | None:
@@ -133,12 +148,11 @@ def with_quiet_zone(code: Code) -> Floats2:
     along, down = code.corners[1] - code.corners[0], code.corners[3] - code.corners[0]
     blank_mm = _QUIET_MM[is_linear(code.format)]
     growth = np.array([along / np.hypot(*along), down / np.hypot(*down)]) * np.reshape(blank_mm, (2, 1))
-    return np.asarray(code.corners + _SIGNS @ growth, np.float32)
+    return np.asarray(code.corners + 2 * CORNERS @ growth, np.float32)
 
 
-def _is_held(name: str, texts: Sequence[str | None], records: Sequence[Mapping[str, str]]) -> bool:
-    held = [bool(_places(text or "", record[name])) for text, record in zip(texts, records, strict=True)]
-    return sum(held) >= _MOST_SCANS * len(texts)
+def _is_held(name: str, read: Sequence[tuple[str, Mapping[str, str]]]) -> bool:
+    return sum(bool(_places(text, record[name])) for text, record in read) >= _MOST_SCANS * len(read)
 
 
 def _places(text: str, value: str) -> list[tuple[int, ...]]:
@@ -155,7 +169,7 @@ def _forms(
     used = {place for _, places in taken for place in places}
     if values:
         free = [places for places in _places(text, values[0][1]) if used.isdisjoint(places)]
-        for places in free[:_SEARCHED]:
+        for places in free[:_MOST_WAYS]:
             yield from _forms(text, values[1:], (*taken, (values[0][0], places)))
         if not free:
             yield from _forms(text, values[1:], taken)

@@ -1,6 +1,6 @@
 """The artwork's checks and their limits, from the overlaid scans."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,17 +48,19 @@ class Prints(NamedTuple):
 class Golden(NamedTuple):
     artwork: Artwork
     odd: list[int]  # the scans that it rejects
+    free: int  # areas with a look of their own on each card and no lines to go by, as a hologram has
     is_usable: bool  # whether the scans agree on enough, and well enough, for a stain to show
 
 
-def fit_artwork(overlay: Overlay, frames: Sequence[NDArray[np.uint8]], face: Array, prints: Prints) -> Golden:
-    """`face` marks the card on the grid. Frames keep their colour."""
+def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Array, prints: Prints) -> Golden:
+    """`face` marks the card on the grid. Frames keep their colour, and are needed one at a time."""
     stack = overlay.stack()
     known = np.isfinite(median_of(stack))
     checked, face = known & ~overlay.mask(prints.outlines, prints.tolerance_mm), face & known
     strays = prints.tolerance_mm * overlay.mask(prints.zones, _STRAY_MM)
     appearance, spread = fit_appearance(stack, checked, face, strays, overlay.pitch_mm)
     likeness = all_but_odd(np.array(overlay.likeness), low=True)
+    areas = _changing_areas(stack, spread, checked & face)
     artwork = Artwork(
         overlay.halvings,
         overlay.grid,
@@ -71,49 +73,58 @@ def fit_artwork(overlay: Overlay, frames: Sequence[NDArray[np.uint8]], face: Arr
         least_likeness=likeness - _LOST,
         most_excess=_MOST_EXCESS,
         most_unseen=0.0,
-        mirrors=tuple(_mirrors(stack, spread, checked & face)),
+        mirrors=tuple(filter(None, areas)),
     )
     excess, mirrors, unseen = map(np.array, zip(*(measure(seen, artwork) for seen in stack), strict=True))
     worst = excess.max(axis=(1, 2))
     artwork = artwork._replace(
         most_excess=max(_MOST_EXCESS, _HEADROOM * all_but_odd(worst)),
-        most_unseen=float(unseen.max()) + _MOST_UNSEEN,
+        most_unseen=all_but_odd(unseen) + _MOST_UNSEEN,
     )
     odd = (worst > artwork.most_excess) | (mirrors < [one.least_likeness for one in artwork.mirrors]).any(
         axis=1
     )
-    odd |= np.array(overlay.likeness) < artwork.least_likeness
-    if any(frame.ndim == 3 for frame in frames):
-        pairs = zip(frames, overlay.poses, strict=True)
-        shares = np.array([colour_shares(frame, pose @ overlay.grid, overlay.shape) for frame, pose in pairs])
-        colours = _colours(shares, _block_means(face & (appearance.lightest < UNCHECKED)) == 1)
+    odd |= (np.array(overlay.likeness) < artwork.least_likeness) | (unseen > artwork.most_unseen)
+    looks = [
+        (frame.ndim == 3, colour_shares(frame, pose @ overlay.grid, overlay.shape))
+        for frame, pose in zip(frames, overlay.poses, strict=True)
+    ]
+    coloured, shares = map(np.array, zip(*looks, strict=True))
+    if coloured.mean() > 0.5:  # grey scans among them would widen every colour's tolerance
+        colours = _colours(shares[coloured], _block_means(face & (appearance.lightest < UNCHECKED)) == 1)
         artwork = artwork._replace(colours=colours)
         odd |= [tint_excess(one, colours).max() > MOST_TINT for one in shares]
     checked_mm2 = float((appearance.weights * face).sum()) * overlay.pitch_mm**2
     usable = checked_mm2 >= _LEAST_DESIGN_MM2 and artwork.most_excess <= _MOST_WIDENED * _MOST_EXCESS
-    return Golden(artwork, np.flatnonzero(odd).tolist(), usable)
+    return Golden(artwork, np.flatnonzero(odd).tolist(), len(areas) - len(artwork.mirrors), usable)
 
 
-def _mirrors(stack: Array, spread: Array, checked: Array) -> Iterator[Mirror]:
+def _changing_areas(stack: Array, spread: Array, checked: Array) -> list[Mirror | None]:
     changing = ndimage.binary_closing(spread > _CHANGING, np.ones((3, 3))) & checked
     groups, _ = ndimage.label(ndimage.binary_opening(changing, np.ones((7, 7))))
-    for label, span in enumerate(ndimage.find_objects(groups), 1):
-        details = np.array([detail_of(seen[span]) for seen in stack])
-        # Lines that turn from dark to light would cancel in a median.
-        inner = ndimage.binary_erosion(groups[span] == label, iterations=_MIRROR_EDGE)
-        pattern = np.linalg.svd(details[:, inner], full_matrices=False)[0][:, 0]
-        details *= np.sign(pattern)[:, None, None].astype(np.float32)
-        usual = np.median(details, axis=0)
-        gains = details[:, inner] @ usual[inner] / max(usual[inner] @ usual[inner], 1e-12)
-        variance = spread_of(details - gains[:, None, None] * usual) ** 2
-        lined = ndimage.uniform_filter((usual * inner) ** 2, 5) > ndimage.uniform_filter(variance * inner, 5)
-        weights = (inner & lined) * _GRAIN**2 / (_GRAIN**2 + ndimage.uniform_filter(variance, 3))
-        mirror = Mirror(
-            span[0].start, span[1].start, (usual * inner).astype(np.float32), weights.astype(np.float32), 0.0
-        )
-        least = all_but_odd(np.array([mirror_likeness(seen, mirror) for seen in stack]), low=True)
-        if least > _STEADY and _turns_with_brightness(pattern > 0, stack[:, *span][:, inner].mean(axis=1)):
-            yield mirror._replace(least_likeness=least / 2)
+    spans = enumerate(ndimage.find_objects(groups), 1)
+    return [_mirror(stack, span, groups[span] == label) for label, span in spans]
+
+
+def _mirror(stack: Array, span: tuple[slice, ...], area: Array) -> Mirror | None:
+    """None if the area has no lines that every card shows."""
+    details = np.array([detail_of(seen[span]) for seen in stack])
+    # Lines that turn from dark to light would cancel in a median.
+    inner = ndimage.binary_erosion(area, iterations=_MIRROR_EDGE)
+    pattern = np.linalg.svd(details[:, inner], full_matrices=False)[0][:, 0]
+    details *= np.sign(pattern)[:, None, None].astype(np.float32)
+    usual = np.median(details, axis=0)
+    gains = details[:, inner] @ usual[inner] / max(usual[inner] @ usual[inner], 1e-12)
+    variance = spread_of(details - gains[:, None, None] * usual) ** 2
+    lined = ndimage.uniform_filter((usual * inner) ** 2, 5) > ndimage.uniform_filter(variance * inner, 5)
+    weights = (inner & lined) * _GRAIN**2 / (_GRAIN**2 + ndimage.uniform_filter(variance, 3))
+    mirror = Mirror(
+        span[0].start, span[1].start, (usual * inner).astype(np.float32), weights.astype(np.float32), 0.0
+    )
+    least = all_but_odd(np.array([mirror_likeness(seen, mirror) for seen in stack]), low=True)
+    if least > _STEADY and _turns_with_brightness(pattern > 0, stack[:, *span][:, inner].mean(axis=1)):
+        return mirror._replace(least_likeness=least / 2)
+    return None
 
 
 def _turns_with_brightness(signs: Array, levels: Array) -> bool:

@@ -18,7 +18,7 @@ Box = tuple[float, float, float, float]  # left, top, right and bottom, in desig
 GRID_MM = 0.62  # as near as halving the frame comes
 _POINTS = 280, 130  # along the grid, at most and at least, before the frame's halving is rounded
 _SEEN_BY = 0.7  # of the scans, for a point to be part of the design
-_ODD = 0.1  # of the scans may be unlike the others without widening a limit
+_ODD = 0.1  # of the scans, and always one, may be unlike the others without widening a limit
 _SLOPE = (
     np.array([1, -8, 0, 8, -1]) / 12
 )  # a plain difference is too small on thin strokes, and steps overshoot
@@ -155,7 +155,7 @@ def spread_of(differences: Array) -> Array:
 
 def all_but_odd(values: Array, low: bool = False) -> float:
     """The highest over the scans, or the lowest, once the few odd ones are set aside."""
-    odd = int(_ODD * len(values))
+    odd = max(int(_ODD * len(values)), 1)
     return float(np.sort(values)[odd if low else -1 - odd])
 
 

@@ -32,10 +32,15 @@ def usual_rows(seen: Array) -> Floats2:
     A printer's place wanders between hard limits, which the extremes tell better than the mean.
     """
     apart = np.hypot(*(seen - np.median(seen, axis=0))[..., :2].T).mean(axis=0)
-    near = seen[apart <= _ODD * np.percentile(apart, _MOST)]
+    near = seen[_are_usual(apart)]
     usual, middles = near.mean(axis=0), near[..., :2].mean(axis=1)
     usual[:, :2] += ((middles.min(axis=0) + middles.max(axis=0)) / 2 - middles.mean(axis=0)) / 2
     return np.asarray(usual, np.float32)
+
+
+def _are_usual(distances: Array) -> Array:
+    """Among few scans, a percentile between two of them would let the odd one vouch for itself."""
+    return np.asarray(distances <= _ODD * np.percentile(distances, _MOST, method="lower"))
 
 
 def pivot_of(seen: Array, row_length: int) -> int:
@@ -58,7 +63,7 @@ def fit_place(seen: Array, usual: Floats2, pivot: int | None, tolerance_mm: floa
 
 
 def _limit(offsets: Array, default: float) -> float:
-    farthest = float(offsets[offsets <= _ODD * np.percentile(offsets, _MOST)].max())
+    farthest = float(offsets[_are_usual(offsets)].max())
     return default + _HEADROOM * max(farthest - _WITHIN * default, 0)
 
 

@@ -78,8 +78,10 @@ class PrintResult:
 
     @property
     def message(self) -> str:
-        if self.reason is Reason.MISMATCH and (length := len(self.expected or "")) != len(self.read):
-            return f"The expected number has {length} characters; the model reads {len(self.read)}."
+        if self.seen.reading.reason is Reason.OK and self.expected and len(self.expected) != len(self.read):
+            return (
+                f"The expected number has {len(self.expected)} characters; the model reads {len(self.read)}."
+            )
         return self.seen.reading.message
 
     @property

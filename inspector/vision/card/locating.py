@@ -67,6 +67,5 @@ def _usual_poses(pyramid: Pyramid, artwork: Artwork) -> Iterator[CardPose]:
         artwork.usual_pose @ np.array([[1, 0, x], [0, 1, y], [0, 0, 1.0]])
         for x, y in product(_STARTS_MM, repeat=2)
     )
-    yield max((pyramid.register(pose, artwork.landmarks[:1]) for pose in starts), key=lambda found: found[1])[
-        0
-    ]
+    tried = [pyramid.register(pose, artwork.landmarks[:1]) for pose in starts]
+    yield max(tried, key=lambda found: found[1])[0]

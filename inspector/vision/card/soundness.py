@@ -1,5 +1,7 @@
 """The kernels check no index, so a whole model is checked once, before they see it."""
 
+import math
+
 import numpy as np
 import zxingcpp
 
@@ -24,6 +26,7 @@ def is_sound(model: Model) -> bool:
         and all(0 <= one.place.pivot < one.model.length for one in model.prints if one.place)
         and all(_is_array(poses, model.prints[0].poses.shape) for poses in model.lookalikes)
         and all(_is_array(outline, (4, 2)) for outline in model.unclaimed + model.varying)
+        and all(_are_finite(*one.place) for one in model.prints if one.place)
         and all(map(_code_is_sound, model.codes))
         and (model.artwork is None or _artwork_is_sound(model.artwork))
     )
@@ -33,11 +36,19 @@ def _is_array(array: np.ndarray, shape: tuple[int, ...]) -> bool:
     return array.shape == shape and bool(np.isfinite(array).all())
 
 
+def _are_finite(*limits: float) -> bool:
+    """Nothing is beyond a limit that is NaN."""
+    return all(map(math.isfinite, limits))
+
+
 def _code_is_sound(code: Code) -> bool:
     return (
         code.format in zxingcpp.BarcodeFormat.__members__
         and code.smoothing in (1, 3, 5)
         and _is_array(code.corners, (4, 2))
+        and _are_finite(
+            code.pixel_mm, code.usual_depth, code.usual_contrast, code.usual_lines, *code.place or ()
+        )
         and min(code.pixel_mm, code.usual_depth, code.usual_contrast, code.usual_lines) > 0
         and bool((abs(code.corners - np.roll(code.corners, 1, axis=0)).sum(axis=1) > 0).all())
         and (float(np.ptp(code.corners)) + 10) / code.pixel_mm < _MAX_CODE_PX
@@ -69,6 +80,10 @@ def _artwork_is_sound(artwork: Artwork) -> bool:
         1 <= artwork.halvings <= MAX_HALVINGS
         and rows % BLOCK == columns % BLOCK == 0
         and all(min(mirror.row, mirror.column, mirror.detail.size - 1) >= 0 for mirror in artwork.mirrors)
+        and _are_finite(
+            artwork.usual_likeness, artwork.least_likeness, artwork.most_excess, artwork.most_unseen
+        )
+        and _are_finite(*(mirror.least_likeness for mirror in artwork.mirrors))
         and artwork.face.sum() > 0
         and len(artwork.landmarks) == len(BANDS)
         and all(_is_array(array, shape) for array, shape in wanted)

@@ -10,8 +10,10 @@ from calibration.design.codes import decode_all, find_codes, with_fields
 from calibration.design.straightened import Straightened
 from inspector.vision.card.codes import CodeReader
 from inspector.vision.card.design import Code, Place
+from inspector.vision.card.field_result import PrintResult
 
 POSE = np.diag([0.1, 0.1, 0.01]) * 100
+FLAT = Straightened((0, 0, 90, 90), 0.1)
 VALUES = [f"{400638133000 + 1013 * i}" for i in range(6)]
 RECORDS = [{"serial": value} for value in VALUES]
 TEXTS = {"EAN13": lambda value: value + ean.calc_check_digit(value), "ITF": str, "Code39": "S{}".format}
@@ -33,7 +35,7 @@ def frame_with(symbology, value, turns=0, light=False, ink=200, x_mm=0, degrees=
 
 def taught(symbology, **look):
     frames, poses = [frame_with(symbology, value, **look) for value in VALUES], [POSE] * len(VALUES)
-    (code,) = find_codes(frames, poses, Straightened((0, 0, 90, 90), 0.1))
+    (code,) = find_codes(frames, poses, FLAT).codes
     code = with_fields(code, [one.text for one in decode_all(code, frames, poses)], RECORDS)
     return CodeReader(code._replace(place=Place(1.2, 2.0)))
 
@@ -62,6 +64,23 @@ def test_a_bar_code_that_decodes_along_little_of_its_height_is_barely_readable()
     frame[50:100, 200:240] = 30
     reading = taught("Code128").read(frame, POSE)[0].reading
     assert (reading.reason, reading.text) == ("print_defect", VALUES[0])
+
+
+def test_a_code_that_few_scans_decode_is_told_apart_and_not_lost():
+    frames = [frame_with("QRCode", value, ink=200 * (i < 2)) for i, value in enumerate(VALUES)]
+    codes, weak = find_codes(frames, [POSE] * len(frames), FLAT)
+    assert (codes, [one.format for one in weak]) == ([], ["QRCode"])
+
+
+def test_scans_in_which_a_code_does_not_decode_do_not_cost_it_its_field():
+    assert [part.field for part in with_fields(UNREAD, [*VALUES[:4], None, None], RECORDS).parts] == [
+        "serial"
+    ]
+
+
+def test_a_code_of_another_length_is_not_blamed_on_the_record():
+    (seen,) = taught("QRCode").read(frame_with("QRCode", VALUES[0] + "7"), POSE)
+    assert "not the design's" in PrintResult(seen, VALUES[0]).message
 
 
 def test_other_fixed_text_is_a_mismatch(monkeypatch):

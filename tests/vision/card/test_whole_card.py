@@ -1,5 +1,6 @@
 import pickle
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calibration.design.assembly import DesignOptions, TaughtPrint, assemble
+from calibration.design.placing import fit_place, usual_rows
 from calibration.scans import Scan
 from calibration.trainer import train
 from inspector.api import Inspector
@@ -17,6 +19,7 @@ from inspector.records.model_arrays import flatten, unflatten
 from inspector.records.model_file import model_hash, read_model, write_model
 from inspector.simulator.cards import card, possible, scans
 from inspector.simulator.showcase import WHOLE_CARD
+from inspector.vision.card.places import transform
 from inspector.vision.card.soundness import is_sound
 from inspector.vision.model import Model
 
@@ -32,14 +35,16 @@ def training():
     return train(labelled)
 
 
-def assembled(count=2, lines=None, **options):
-    """The same prints, or the first of them, with other options."""
+def assembled(count=2, lines=None, used=None, **options):
+    """The same prints, or the first of them, with other options or from the first few scans."""
     taught = training()
     prints = [
         TaughtPrint(one.field, one.using("pixels"), np.array([each.detection.poses for each in one.located]))
         for one in taught.lessons[:count]
     ]
-    return assemble(taught.used, prints, [one.field for one in prints], lines or {}, DesignOptions(**options))
+    return assemble(
+        used or taught.used, prints, [one.field for one in prints], lines or {}, DesignOptions(**options)
+    )
 
 
 def judged(model, defect, **where):
@@ -95,6 +100,46 @@ def test_print_of_no_field_is_named_and_left_unchecked():
     model, notes, _ = assembled(count=1, lines={0: [line]})
     assert (len(model.unclaimed), "belongs to no field" in notes[-1]) == (1, True)
     assert judged(model, "wrong", on=2).passed
+
+
+def repainted(scan, paint):
+    return replace(
+        scan, load=lambda: to_grey8(paint(scan.load_colour())), colour=lambda: paint(scan.load_colour())
+    )
+
+
+def test_one_stained_scan_among_five_is_named_and_widens_nothing():
+    def stain(frame):
+        x, y = transform(np.array([[-32, 20]], np.float32), training().model.artwork.usual_pose)[0].astype(
+            int
+        )
+        frame[y - 25 : y + 25, x - 25 : x + 25] //= 3
+        return frame
+
+    first, *others = training().used[:5]
+    model, notes, _ = assembled(used=[repainted(first, stain), *others])
+    assert any(f"no part of it: {first.name}" in note for note in notes)
+    assert Inspector(model).inspect(stain(GOOD.frame.copy()), GOOD.record).reason == "wrong_design"
+    assert judged(model, "").passed
+
+
+def test_grey_scans_among_colour_ones_do_not_widen_the_colours():
+    used = training().used[:7]
+    model = assembled(used=[*(repainted(scan, to_grey8) for scan in used[:2]), *used[2:]]).model
+    assert "grey" in Inspector(model).inspect(to_grey8(GOOD.frame), GOOD.record).message
+
+
+def test_one_misplaced_scan_among_five_widens_nothing():
+    row = np.array([[x, 0] for x in range(10)], np.float32)
+    seen = np.array([row + np.float32([0, y]) for y in (-0.5, -0.2, 0.2, 0.5, 2)])
+    assert fit_place(seen, usual_rows(seen), None, None).tolerance_mm == 1.2
+
+
+def test_a_limit_that_is_no_number_is_unsound():
+    arrays = dict(flatten(training().model, "m"))
+    for name, array in arrays.items():
+        if ".model." not in name and array.dtype.kind == "f" and not array.ndim:
+            assert not is_sound(unflatten(arrays | {name: np.array(np.nan)}, "m", Model)), name
 
 
 def test_a_whole_model_comes_back_from_its_file_and_from_a_pickle(tmp_path):

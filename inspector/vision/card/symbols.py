@@ -1,0 +1,43 @@
+"""What bar and 2D codes have in common, on the line and in teaching."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import zxingcpp
+from stdnum import ean
+
+from inspector.vision.kernels.arrays import Floats2
+
+CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2  # of a unit square, clockwise from the top left
+# For zxing-cpp, when a picture is upright and dark on light.
+PLAIN: dict[str, Any] = {
+    "try_rotate": False,
+    "try_downscale": False,
+    "try_invert": False,
+    "text_mode": zxingcpp.TextMode.Plain,
+}
+
+
+class Symbol(NamedTuple):
+    """A code that has decoded."""
+
+    text: str
+    corners: Floats2  # in its picture
+    lines: float = 1.0  # the share of a bar code's height that decoded
+    spare: float = 1.0  # the share of a 2D code's error correction that was not needed
+
+
+def is_linear(format_name: str) -> bool:
+    return zxingcpp.BarcodeFormat[format_name] in zxingcpp.barcode_formats_list(
+        zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.AllLinear)
+    )
+
+
+def has_check_digit(text: str) -> bool:
+    return text.isascii() and text.isdigit() and bool(ean.calc_check_digit(text[:-1]) == text[-1])
+
+
+def corners_of(found: zxingcpp.Barcode) -> Floats2:
+    position = found.position
+    corners = position.top_left, position.top_right, position.bottom_right, position.bottom_left
+    return np.array([(corner.x, corner.y) for corner in corners], np.float32)

@@ -20,6 +20,7 @@ from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
 _SEED_ROUNDS, _ROUNDS = 2, 5
 _WIDE_TILT, _WIDE_ZOOM, _WIDE_JITTER = 0.3, 0.25, 1.2  # while the scans' range is still unknown
 _LEAST_JITTER, _MOST_JITTER = 0.25, 2.0
+_RESTLESS, _CALMER = 0.5, 0.8  # a jitter that may be uneven spacing, and the share of it that shows so
 _SURE = 0.8  # of the usual fit: what fits worse may be other marks that agree with a short label by chance
 _READ = 0.05  # odds at which the independent reader has read a character as labelled
 
@@ -100,6 +101,18 @@ def _is_confirmed(sketch: Sketch, seen: Sequence[Seen]) -> bool:
 def _refine(
     sketch: Sketch, scans: Sequence[Scan], firsts: Mapping[str, Seen], reader: SecondReader
 ) -> tuple[Print, list[Seen]]:
+    """An even pitch is the surer layout, unless the characters clearly stand nearer to places of their own."""
+    found, seen = _refine_spaced(sketch, scans, firsts, reader, even=True)
+    if not seen or found.design.layout.jitter < _RESTLESS or len(found.design.layout.advances):
+        return found, seen
+    other, also = _refine_spaced(sketch, scans, firsts, reader, even=False)
+    calmer = len(also) >= len(seen) and other.design.layout.jitter < _CALMER * found.design.layout.jitter
+    return (other, also) if calmer else (found, seen)
+
+
+def _refine_spaced(
+    sketch: Sketch, scans: Sequence[Scan], firsts: Mapping[str, Seen], reader: SecondReader, even: bool
+) -> tuple[Print, list[Seen]]:
     """The print, and the scans that agree with it; none if they agree on no layout."""
     row_starts, jitter, usual_fit = np.cumsum([0, *sketch.row_lengths]), _WIDE_JITTER, 0.0
     design = fit(sketch.seeds, sketch.poses, row_starts, sketch.polarity, jitter)
@@ -125,7 +138,7 @@ def _refine(
         if done == _ROUNDS - 2:
             own = np.concatenate([abs(one.detection.own[one.agrees]).max(axis=1) for one in seen])
             jitter = float(np.clip(1.5 * np.percentile(own, 95), _LEAST_JITTER, _MOST_JITTER))
-        found.design = refit(found.design, _steadied(seen, sketch, firsts, found.design), jitter)
+        found.design = refit(found.design, _steadied(seen, sketch, firsts, found.design), jitter, even)
     found.design = _with_usual_figures(found.design, seen, searched=not firsts)
     return found, seen
 

@@ -34,7 +34,8 @@ class Seen(NamedTuple):
     agreement: float  # among the taught characters
 
 
-def refit(design: Design, seen: Sequence[Seen], jitter: float) -> Design:
+def refit(design: Design, seen: Sequence[Seen], jitter: float, even: bool = True) -> Design:
+    """An `even` print has one exact pitch within each group."""
     poses = np.array([one.detection.poses for one in seen])
     own = np.array([one.detection.own for one in seen])
     # A shift that all of a character's cells share belongs in its shape. An untaught one stays with its row.
@@ -50,7 +51,9 @@ def refit(design: Design, seen: Sequence[Seen], jitter: float) -> Design:
     agrees = np.array([one.agrees for one in seen])
     inks = inks_of(mean_shapes(design.glyphs)[:, OWN], design.alphabet, design.layout.advances)
     scans = [one.scan for one in seen]
-    layout, poses = fit_layout(poses, design.layout.row_starts, [scan.number for scan in scans], jitter, inks)
+    layout, poses = fit_layout(
+        poses, design.layout.row_starts, [scan.number for scan in scans], jitter, inks, even
+    )
     return _fit_laid(scans, poses, agrees, layout, design.search.polarity)
 
 

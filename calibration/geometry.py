@@ -41,10 +41,12 @@ def fit_layout(
     numbers: Sequence[str],
     jitter: float,
     inks: Inks = NO_INKS,
+    even: bool = True,
 ) -> tuple[Layout, NDArray[Any]]:
     """The layout of poses of shape (scans, characters, 6), and those poses with the layout's units.
 
-    The poses given have the same step along for every character; see `cell_scales`.
+    The poses given have the same step along for every character; see `cell_scales`. Unless the print is
+    `even`, each position keeps the place where it was seen.
     """
     axes = poses[..., 2:].reshape(*poses.shape[:2], 2, 2)
     # Each step from one character to the next is measured in its own units, which takes out perspective.
@@ -64,6 +66,7 @@ def fit_layout(
 
     centres = np.vstack([[0, 0], np.cumsum(np.median(moves, axis=0), axis=0)])
     groups, pitch = _regular_groups(centres[:, 0], rows, row_pitches)
+    groups = groups if even else centres[:, 0]
     # Widely spaced characters get cells of their own width, and gaps between.
     lengths = np.linalg.norm(axes, axis=-1).mean(axis=(0, 1))
     pitch = min(pitch, _WIDEST_CELL * INK_HEIGHT * lengths[1] / lengths[0])

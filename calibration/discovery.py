@@ -101,7 +101,7 @@ def _is_confirmed(sketch: Sketch, seen: Sequence[Seen]) -> bool:
 def _refine(
     sketch: Sketch, scans: Sequence[Scan], firsts: Mapping[str, Seen], reader: SecondReader
 ) -> tuple[Print, list[Seen]]:
-    """An even pitch is the surer layout, unless the characters clearly stand nearer to places of their own."""
+    """An even pitch is the surer layout, unless the characters clearly keep to places of their own."""
     found, seen = _refine_spaced(sketch, scans, firsts, reader, even=True)
     if not seen or found.design.layout.jitter < _RESTLESS or len(found.design.layout.advances):
         return found, seen

@@ -16,6 +16,7 @@ from inspector.cameras.sources import open_camera
 from inspector.errors import InputError
 from inspector.line.frames import ADJUSTING, HEARTBEAT_S, QUEUED_MESSAGES, Card, pack
 from inspector.line.free_running.tracker import Tracker
+from inspector.line.process import beat
 from inspector.protocol.endpoints import connect_to
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,7 @@ CARDS_AHEAD = 8  # a source that can wait runs this far ahead of the commits, to
 
 def run_grabber(settings: CameraSettings, endpoint: str) -> None:
     """Serve whichever station is at `endpoint`, until the process is ended."""
+    beat()  # from now on the station vouches for it
     with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
         socket.routing_id = f"{time.monotonic_ns():020}".encode()  # the station obeys the newest
         socket.linger = 0

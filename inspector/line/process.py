@@ -72,7 +72,7 @@ class Child(Generic[T]):
 
     @property
     def last_beat(self) -> float:
-        """When its `keep_beating` last ran, on the monotonic clock; 0 if never."""
+        """When it last called `beat`, on the monotonic clock; 0 if never."""
         return self._heartbeat.value
 
     def stop(self) -> None:
@@ -94,7 +94,8 @@ class Child(Generic[T]):
     def reports(self) -> Iterator[Any]:
         """What it passes to `report`, until it ends."""
         with suppress(EOFError, OSError):
-            while self._outcome is None:
+            # On Windows the pipe does not end with a child that died before it had taken its end.
+            while self._outcome is None and wait([self._pipe, self._process.sentinel]) and self._pipe.poll():
                 kind, value = self._pipe.recv()
                 if kind == "report":
                     yield value
@@ -135,10 +136,15 @@ def report(value: object) -> None:
     _parent.send(("report", value))
 
 
+def beat() -> None:
+    """In a child: give the parent a sign of life."""
+    _heartbeat.value = time.monotonic()
+
+
 async def keep_beating() -> NoReturn:
     """In a child: show the parent that this event loop still runs."""
     while True:
-        _heartbeat.value = time.monotonic()
+        beat()
         await asyncio.sleep(_BEAT_S)
 
 

@@ -166,13 +166,18 @@ class Supervisor:
         statuses.poll(_TURN_MS)
         while statuses.poll(0):
             status = Status.model_validate_json(statuses.recv_multipart()[1])
-            self._station.heard = now = time.monotonic()
+            self._station.heard = time.monotonic()
             if status.camera != SILENT:
-                self._grabber.heard = now
+                self._vouch_for_grabber()
             self._report(status)
             self._status = status
         if time.monotonic() - self._station.heard > HUNG_S / 2 or self._station.heard > time.monotonic():
-            self._grabber.heard = time.monotonic()  # nobody can tell
+            self._vouch_for_grabber()  # nobody can tell
+
+    def _vouch_for_grabber(self) -> None:
+        """One that is still starting keeps the time allowed for that, whatever is said of its predecessor."""
+        if self._grabber.beat:
+            self._grabber.heard = time.monotonic()
 
     def _report(self, status: Status) -> None:
         before, config = self._status, self._config

@@ -67,6 +67,12 @@ def _as_in_table(family: int, address: tuple[str, int]) -> str:
     return f"{host:08X}:{address[1]:04X}"
 
 
+def keep_alive(link: socket.socket, every_s: int) -> None:
+    link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, every_s)
+    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, every_s)
+
+
 def open_lock(folder: Path) -> int:
     """A descriptor for `lock`. It is the folder's own, since a lock file can be deleted."""
     return os.open(folder, os.O_RDONLY)

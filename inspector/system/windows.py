@@ -80,6 +80,10 @@ def tcp_peer(ours: socket.socket) -> tuple[str | None, int | None]:
     return None, pid
 
 
+def keep_alive(link: socket.socket, every_s: int) -> None:
+    link.ioctl(socket.SIO_KEEPALIVE_VALS, (1, 1000 * every_s, 1000 * every_s))
+
+
 def open_lock(folder: Path) -> int:
     """A file that is open cannot be deleted."""
     descriptor = os.open(folder / "lock", os.O_RDWR | os.O_CREAT)

@@ -30,6 +30,13 @@ def test_a_refusal_and_a_death_reach_the_parent(tmp_path):
         start_worker(os._exit, 7).result()
 
 
+def test_a_child_that_is_killed_as_it_starts_is_not_waited_for():
+    child = start_worker(time.sleep, 300)
+    child.kill()
+    with pytest.raises(ChildProcessError):
+        child.result()
+
+
 @pytest.mark.parametrize("fork", [False, True])
 def test_children_end_with_a_parent_that_is_killed_even_if_they_hang(fork):
     parent = Child("parent", partial(family, fork))

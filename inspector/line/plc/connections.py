@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-import socket
 from functools import lru_cache
+
+from inspector.system import system
 
 MAX_CONNECTIONS = 32
 KEEPALIVE_S = 5
@@ -13,10 +14,8 @@ log = logging.getLogger(__name__)
 
 def keep_alive(transport: asyncio.BaseTransport) -> None:
     """A PLC that loses power closes nothing, and its old connections would use up the limit."""
-    link = transport.get_extra_info("socket")
-    link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
-    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, KEEPALIVE_S)
-    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, KEEPALIVE_S)
+    with transport.get_extra_info("socket").dup() as link:
+        system.keep_alive(link, KEEPALIVE_S)
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.finding.align import MATCHED
+from inspector.vision.finding.align import MATCHED, UNUSUAL_HANDICAP
 from inspector.vision.finding.detection import Detection
 from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
@@ -20,7 +20,6 @@ from inspector.vision.print_model import CELL_WIDTH, PATCH, STRIP_HEIGHT, Glyphs
 _GRIDS = ((0.5, 4, 2), (0.25, 1, 1))  # a step in cell pixels, and how many are tried each way along and down
 _POOR, _NEGLIGIBLE = 1.3, 0.004  # times the usual misfit, and on top of that
 _MENDED = 0.7  # a move must leave no more of the misfit. None does so for a blot or a void.
-_UNUSUAL_HANDICAP = 0.05  # in correlation, as in alignment
 _MATCHED_COUNT = float(MATCHED.sum())
 
 _Shapes = tuple[Floats2, Floats]  # the matchers, and which are unusual at this position
@@ -58,7 +57,7 @@ def _fit_at(strip: Floats2, x: float, y: float, shapes: _Shapes, patch: Floats) 
         totals, squares = totals + column, squares + column * column
     spread = math.sqrt(max(sum(squares) - sum(totals) * sum(totals) / _MATCHED_COUNT, ONE))
     for k in range(len(matchers)):
-        fit = dot(matchers[k], patch, PATCH) / spread - _UNUSUAL_HANDICAP * unusual[k]
+        fit = dot(matchers[k], patch, PATCH) / spread - UNUSUAL_HANDICAP * unusual[k]
         if fit > best:
             best, shape = fit, k
     return best, shape

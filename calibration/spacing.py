@@ -13,7 +13,8 @@ _OF_BEARINGS = 0.07  # the room on both sides of a character's ink
 _GAP = 1.35  # pitches: a step that is usually longer crosses a gap between groups
 _UNEQUAL = 0.17  # pitches by which one character must differ from the middling one
 _LEAST_SEEN = 3  # times, for that to count
-_NARROW = 0.8  # of the middling character's ink
+_PLAINLY_SEEN = 5
+_NARROW, _THIN = 0.8, 0.92  # of the middling character's ink
 
 
 class Spacing(NamedTuple):
@@ -69,6 +70,10 @@ def fit_spacing(steps: Steps, inks: Inks) -> Spacing | None:
     usual_ink = np.median(inks.width[followed])
     early = surplus / 2 + offset + inks.lean < -_UNEQUAL / 2
     narrow = (seen > 0) & ~followed & early & (inks.width < _NARROW * usual_ink)
+    # Where a thin character takes turns with others, even a small lack of width is plain to see.
+    lefts = steps.pairs[:, ~steps.special, 0]
+    shown = np.bincount(lefts[:, (lefts != lefts[0]).any(axis=0)].ravel(), minlength=len(CHARACTERS))
+    narrow |= (shown >= _PLAINLY_SEEN) & (surplus < -_UNEQUAL / 2) & (inks.width < _THIN * usual_ink)
     if not narrow.any() and abs(surplus[followed]).max() < _UNEQUAL:
         return None
     # A cell is centred on its ink, and where the steps leave its width open, it follows that of the ink.

@@ -19,6 +19,7 @@ from inspector.vision.print_reading import Reading
 from inspector.vision.reader import Reader
 from inspector.vision.reason import Reason
 
+_SHOWS_POSE = 4  # characters; a shorter print gets its tilt and scale from the card, not from the search
 _TO_GREY = {3: cv2.COLOR_BGR2GRAY, 4: cv2.COLOR_BGRA2GRAY}
 _ABSENT = Reading(Reason.NOT_FOUND, message="It is missing.", whole=True)
 _OTHER_STOCK = CardFault(Reason.WRONG_DESIGN, "The card is not of the taught design.")
@@ -82,7 +83,8 @@ class CardReader:
         prints, to_design = [], inverse(pose) if registered else None
         for one, reader in zip(self._model.prints, self._readers, strict=True):
             place = transform(one.poses, pose)
-            own = [line for line in found if is_at(line.poses, place)] if reader is self._readers[0] else []
+            searched = reader is self._readers[0] and len(place) >= _SHOWS_POSE
+            own = [line for line in found if is_at(line.poses, place)] if searched else []
             reading = reader.examine(grey, own[0]) if own else reader.read_near(grey, place)
             prints.append(_at_its_place(one, reading, place, to_design))
         return prints

@@ -8,6 +8,7 @@ import numpy as np
 from calibration.design.outline import CARD_MM, find_outline
 from calibration.design.overlay import Array, Box, Overlay, lay_over, scale_of
 from calibration.design.placing import in_design, usual_rows
+from inspector.errors import InputError
 from inspector.vision.card.design import CardPose
 from inspector.vision.card.field_result import cell_boxes, outline_around
 from inspector.vision.card.places import pose_between
@@ -15,6 +16,7 @@ from inspector.vision.kernels.arrays import GreyImage
 from inspector.vision.print_model import INK_HEIGHT
 
 CHARACTER_MM = 2.5  # the height of most print on cards, for want of a true scale
+_LEAST_MM, _MOST_MM = 0.3, 20.0  # beyond these heights of its characters, a scale that is given is a slip
 _REACH_MM = 150.0  # from the first print: a card lies within it, whatever the size of its characters
 _AROUND_MM = 4.0  # beyond the outline, where a second card would show
 _ALIKE = 0.8  # the correlation with their median that most scans have, if they share a design
@@ -40,6 +42,11 @@ class Coordinates(NamedTuple):
 def first_coordinates(first: Array, px_per_mm: float | None) -> list[CardPose]:
     """Each scan's pose, with the first print's middle as the origin. `first` is its poses in each scan."""
     along, down = first[0, :, 2:4].mean(axis=0), np.median(np.hypot(first[..., 4], first[..., 5]))
+    if px_per_mm and not _LEAST_MM <= (height_mm := down * INK_HEIGHT / px_per_mm) <= _MOST_MM:
+        raise InputError(
+            f"at {px_per_mm:g} pixels a millimetre the characters would be {height_mm:.2g} mm tall;"
+            " check --px-per-mm"
+        )
     cos, sin = along / np.hypot(*along) * (px_per_mm or down * INK_HEIGHT / CHARACTER_MM)
     x, y = first[0, :, :2].mean(axis=0)
     poses = [np.array([[cos, -sin, x], [sin, cos, y], [0, 0, 1]], np.float64)]

@@ -39,8 +39,9 @@ def usual_rows(seen: Array) -> Floats2:
 
 
 def _are_usual(distances: Array) -> Array:
-    """Among few scans, a percentile between two of them would let the odd one vouch for itself."""
-    return np.asarray(distances <= _ODD * np.percentile(distances, _MOST, method="lower"))
+    """Among five scans the percentile reaches into the farthest, which must not vouch for itself."""
+    most = min(np.percentile(distances, _MOST), np.sort(distances)[-2])
+    return np.asarray(distances <= _ODD * most)
 
 
 def pivot_of(seen: Array, row_length: int) -> int:

@@ -94,6 +94,12 @@ def test_a_plant_gives_its_own_tolerance():
         DesignOptions(tolerance_mm=9)
 
 
+@pytest.mark.parametrize("scale", [1, 300])
+def test_a_scale_that_cannot_be_true_is_refused_and_drops_no_check(scale):
+    with pytest.raises(InputError, match="mm tall"):
+        assembled(px_per_mm=scale)
+
+
 def test_print_of_no_field_is_named_and_left_unchecked():
     batch = next(scans(WHOLE_CARD, 1)).prints[2]
     line = np.array([batch[0, 0], batch[-1, 1], batch[-1, 2], batch[0, 3]])

@@ -14,6 +14,7 @@ SHARED_DATA = ROOT.parent / "shared" / "data"
 DEMO_MODEL = ROOT / "models" / "demo.model"
 INSPECTOR = [sys.executable, "-m", "inspector"]
 WINDOWS = sys.platform == "win32"
+ODD_LETTER = "ö" if WINDOWS else "\udcf6"  # in a file's name; on Linux, a byte that is not UTF-8
 # Options for `Popen`. Windows sends Ctrl-C to a whole console, so such a process gets one to itself.
 INTERRUPTIBLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
 _PRESS_CTRL_C = """

@@ -234,7 +234,7 @@ def test_other_files_are_named_for_what_they_are(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             parse_list(data, "x")
-    with pytest.raises(InputError, match="No such file"):
+    with pytest.raises(InputError, match=r"No such file|not found|cannot find"):
         read_list(tmp_path / "absent.csv")
 
 

@@ -14,7 +14,7 @@ import zmq
 from inspector.protocol.client import Subscriber, connect
 from inspector.records.images import save_image
 from tests.line.rig import Line, good_cards, write_numbers
-from tests.support import DEMO_MODEL, free_port, inspector
+from tests.support import DEMO_MODEL, ODD_LETTER, free_port, inspector
 
 PROMISED = "seq frame tag verdict reason expected read positions model job record time version"
 
@@ -74,7 +74,7 @@ def test_a_folder_is_played_once_and_its_job_is_known_by_its_content(tmp_path):
 def test_after_a_slip_the_folder_waits_through_a_restart_until_it_is_cleared(tmp_path):
     line = Line(tmp_path, good_cards(20))
     (tmp_path / "frames/card_4.bmp").unlink()
-    (tmp_path / "frames/card_20.bmp").rename(tmp_path / "frames/card_20_not_utf8_\udcf6.bmp")
+    (tmp_path / "frames/card_20.bmp").rename(tmp_path / f"frames/card_20_{ODD_LETTER}.bmp")
     line.start(until=lambda status: status.stop).kill()
     with line:
         line.wait(lambda status: not status.camera)

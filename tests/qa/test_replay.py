@@ -16,7 +16,7 @@ from inspector.simulator.belt import Belt
 from inspector.simulator.sets import write_belt
 from inspector.simulator.setup import Setup
 from tests.qa.commands import read_verdicts, replay_folder, run
-from tests.support import free_port, inspector
+from tests.support import ODD_LETTER, free_port, inspector
 
 PASSES = [1, 2, 4, 6, 7, 9, 10]
 
@@ -61,8 +61,8 @@ def test_numbers_alone_go_in_frame_order_and_a_corrupt_frame_keeps_its_place(fra
 
 
 def test_a_file_name_that_is_not_utf_8_is_judged_and_written(frames, out, demo_model, tmp_path):
-    (frames / "card_0001.png").rename(frames / os.fsdecode(b"a\xf6.png"))
-    (frames / os.fsdecode(b"b\xf6.png")).touch()
+    (frames / "card_0001.png").rename(frames / f"a{ODD_LETTER}.png")
+    (frames / f"b{ODD_LETTER}.png").touch()
     for target in out, tmp_path / "out.xlsx":
         run("replay", frames, "--model", demo_model, "--out", target, "--report", tmp_path / "report.html")
     assert [verdict["reason"] for verdict in read_verdicts(out)[:2]] == ["no_expected", "bad_frame"]

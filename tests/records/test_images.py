@@ -1,5 +1,4 @@
 import io
-import os
 import struct
 import zlib
 from contextlib import suppress
@@ -25,6 +24,7 @@ from inspector.records.images import (
     to_grey8,
     usual_depth,
 )
+from tests.support import ODD_LETTER
 
 GREY = (np.arange(24 * 32).reshape(24, 32) // 3).astype(np.uint8)
 WIDE = GREY.astype(np.uint16)
@@ -165,7 +165,7 @@ def test_what_is_no_single_image_is_refused(tmp_path):
 
 
 def test_a_folder_is_listed_in_natural_order_without_strays(tmp_path):
-    names = ["card_2.PNG", "Card_9.JPG", "card_10.tiff", os.fsdecode(b"gr\xf6\xdfe.bmp"), "卡.pgm"]
+    names = ["card_2.PNG", "Card_9.JPG", "card_10.tiff", f"gr{ODD_LETTER}sse.bmp", "卡.pgm"]
     for name in names:
         save_image(tmp_path / name, GREY)
     for stray in "Thumbs.db", "._card_2.PNG", "labels.csv", "png":

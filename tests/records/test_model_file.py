@@ -1,5 +1,6 @@
 import io
 import pickle
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -62,7 +63,7 @@ def test_a_model_that_could_not_be_loaded_is_never_stored(tmp_path):
 
 @pytest.mark.parametrize("name", ["absent.model", "."])
 def test_a_missing_file_is_named(tmp_path, name):
-    with pytest.raises(InputError, match=f"cannot read the model {tmp_path}"):
+    with pytest.raises(InputError, match=re.escape(f"cannot read the model {tmp_path}")):
         read_model(tmp_path / name)
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from inspector.errors import InputError
 from inspector.records.scans import labelled_scans, number_in_name, write_labels
+from tests.support import WINDOWS
 
 A, B = "89860001285702027692745670414950", "09860001285702027693560554232850"
 
@@ -11,7 +12,7 @@ def folder_with(folder, names, **lists):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).touch()
     for name, text in lists.items():
-        (folder / name.replace("_", ".")).write_text(text)
+        (folder / name.replace("_", ".")).write_text(text, "utf-8")
     return folder
 
 
@@ -81,7 +82,7 @@ def test_doubtful_labels_are_refused(tmp_path, lists, message):
 
 
 def test_written_labels_read_back_and_hold_no_formula(tmp_path):
-    numbers = {"=1+1.png": A, 'a, "b".png': B}
+    numbers = {"=1+1.png": A, "a, b.png" if WINDOWS else 'a, "b".png': B}
     write_labels(folder_with(tmp_path, numbers), numbers)
     assert dict(pairs(tmp_path)) == numbers
     assert "\n=" not in (tmp_path / "labels.csv").read_text()

@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from functools import partial
+from pathlib import Path
 
 import zmq
 
@@ -258,4 +259,4 @@ def _source(config: LineConfig) -> str:
     if path is None:
         return config.camera.kind
     path, data = path.resolve(), config.data.resolve()
-    return os.path.relpath(path, data) if path.drive == data.drive else str(path)
+    return Path(os.path.relpath(path, data) if path.drive == data.drive else path).as_posix()

@@ -1,7 +1,6 @@
 """Products on a real line."""
 
 import json
-import signal
 
 import pytest
 from typer.testing import CliRunner
@@ -51,7 +50,7 @@ def test_a_day_with_a_new_product_by_command_line_and_plc_and_back_to_the_first(
 
         assert plc.command(Command.LOAD_JOB, 2, product=2) == "" and plc.read().product_number == 2
         assert (line.trigger().model, line.status().job.product) == (hashes[1], 2)
-        line.stop(signal.SIGKILL)
+        line.kill()
         line.start()
         assert "product: Bank, number 2" in run("status") and line.trigger().passed
         run("job", "close")

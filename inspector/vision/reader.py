@@ -110,9 +110,10 @@ class Reader:
             found = without_dust(frame, found, self._pattern)
         if len(model.backdrop.picture):
             found = found._replace(strip=without_backdrop(found, model.layout, model.glyphs, model.backdrop))
-        if model.loose:
-            found = reseat(found, model.layout, model.glyphs, model.search.usual_fit)
         letters, scores, faults, picture, whole = _examine(frame, found, self._parts)
+        if faults and model.loose:
+            found = reseat(found, model.layout, model.glyphs, model.search.usual_fit)
+            letters, scores, faults, picture, whole = _examine(frame, found, self._parts)
         text, reason, message = letters.tobytes().decode(), Reason.OK, ""
         if not whole:
             reason, message = Reason.UNREADABLE, "The number runs to the edge of the frame."

@@ -15,7 +15,7 @@ from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, Search
 
 Scores = NDArray[np.int16]
 
-_MOST_LINES = 5  # and two for each further row, as the number also matches a row higher and a row lower
+_MOST_LINES = 9  # enough for two cards with bar codes; two more for each further row, which also matches
 _LINES_PER_HEIGHT = 3
 _RIVAL_SHARE = 0.3  # of the best line's score, below which a line is not offered
 _END_BLOCKS = 1  # beyond each end of the text, where strokes count against it

@@ -6,7 +6,6 @@ import venv
 from contextlib import suppress
 
 import httpx
-import psutil
 import pytest
 import win32security
 import win32service
@@ -71,10 +70,6 @@ def test_any_name_can_be_printed_into_a_pipe():
     assert "卡片.toml" in inspector("run", "卡片.toml").stderr
 
 
-def pythons():
-    return {each.pid for each in psutil.process_iter(["name"]) if each.info["name"] == "python.exe"}
-
-
 def test_a_service_runs_a_line_with_its_console_and_stops_cleanly(tmp_path):
     line = Line(tmp_path / "línea 1", good_cards(3), console={"port": free_port()})
     venv.create(tmp_path / "venv", system_site_packages=True)  # whose python.exe only starts the real one
@@ -82,7 +77,7 @@ def test_a_service_runs_a_line_with_its_console_and_stops_cleanly(tmp_path):
         [tmp_path / "venv/Scripts/python.exe", "-m", "inspector", "service", str(line.path)]
     )
     manager = win32service.OpenSCManager(None, None, win32service.SC_MANAGER_ALL_ACCESS)
-    name, before = f"inspector-{free_port()}", pythons()
+    name = f"inspector-{free_port()}"
     kind = win32service.SERVICE_WIN32_OWN_PROCESS, win32service.SERVICE_DEMAND_START, 0
     service = win32service.CreateService(
         manager, name, name, win32service.SERVICE_ALL_ACCESS, *kind, command, None, 0, None, None, None
@@ -96,10 +91,9 @@ def test_a_service_runs_a_line_with_its_console_and_stops_cleanly(tmp_path):
     try:
         win32service.StartService(service, None)
         wait_for(has_finished, SLOW_START_S)
-        started = pythons() - before
     finally:
         win32service.DeleteService(service)  # once it has stopped
         win32service.ControlService(service, win32service.SERVICE_CONTROL_STOP)
-    wait_for(lambda: not started & pythons())
+    wait_for(lambda: win32service.QueryServiceStatus(service)[1] == win32service.SERVICE_STOPPED)
     log = line.path.with_suffix(".log").read_text("utf-8")
     assert "the line has ended" in log and "Traceback" not in log

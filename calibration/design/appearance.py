@@ -15,7 +15,9 @@ _MIRRORING = 0.08  # an area whose spread is larger has a brightness of its own 
 _LIGHT_MM = 30.0  # light changes over this distance, and a chip is far smaller
 _LEAST_TOLERANCE, _SPREADS = 0.025, 3.0
 _SAMPLING = 0.006, 0.1  # the most spread that fixed artwork has: a floor, and a share of its contrast
-_WANDER_MM = 0.45  # beyond the scans, of the die cut and of fixed text that is printed with the fields
+_WANDER_MM = 0.5  # beyond the scans, of the die cut and of fixed text that is printed with the fields
+_OF_CONTRAST = 0.1  # a thin line looks darker or paler as it falls on the pixels
+_FURTHER = 1.5  # times the scans' differences: the light changes the card against its belt
 _RIM_MM = 2.0  # on each side of the card's outline
 _RAREST, _MOST_GLARE = 99.8, 0.1  # the percentile of a scan's differences in plain areas that is its glare
 
@@ -59,8 +61,10 @@ def fit_appearance(
             min(all_but_odd(np.percentile(side * plain, _RAREST, axis=1)), _MOST_GLARE) if plain.size else 0
         )
         # What wanders may go a little further than in the scans, but for the one scan that goes furthest.
-        furthest = side * brightness + np.sort(np.nan_to_num(side * rests), axis=0)[-2]
-        envelope = _highest_within(furthest, reach) - side * brightness + _LEAST_TOLERANCE
+        furthest = side * brightness + _FURTHER * np.sort(np.nan_to_num(side * rests), axis=0)[-2]
+        envelope = (
+            _highest_within(furthest, reach) - side * brightness + _LEAST_TOLERANCE + _OF_CONTRAST * contrast
+        )
         tolerance = max(_LEAST_TOLERANCE, glare) + np.where(wanders, envelope, _SPREADS * nearby)
         bounds.append(np.asarray(side * np.where(checked, tolerance, UNCHECKED), np.float32))
     return Appearance(brightness, usual.weights, *bounds), broad

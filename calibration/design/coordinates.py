@@ -11,7 +11,7 @@ from calibration.design.placing import in_design, usual_rows
 from inspector.errors import InputError
 from inspector.vision.card.design import CardPose
 from inspector.vision.card.field_result import cell_boxes, outline_around
-from inspector.vision.card.places import pose_between
+from inspector.vision.card.places import offset_of, pose_between
 from inspector.vision.kernels.arrays import GreyImage
 from inspector.vision.print_model import INK_HEIGHT
 
@@ -21,7 +21,8 @@ _REACH_MM = 150.0  # from the first print: a card lies within it, whatever the s
 _AROUND_MM = 4.0  # beyond the outline, where a second card would show
 _ALIKE = 0.8  # the correlation with their median that most scans have, if they share a design
 _MOST = 20  # the percentile
-_MOST_MOVED_MM = 4.0  # further than a print wanders: registration has followed something other than the card
+# A print that spreads further, in millimetres and degrees, is not tied to what registration has followed.
+_MOST_MOVED = 1.0, 2.0
 
 
 class Coordinates(NamedTuple):
@@ -63,9 +64,9 @@ def on_the_card(
     overlay, corners = lay_over(frames, poses, box, outlines), np.concatenate(outlines[: len(prints)])
     edges = find_outline(overlay, (*corners.min(axis=0), *corners.max(axis=0)))
     if edges is None:
-        followed = (
-            np.hypot(*in_design(list(prints[0]), overlay.poses)[:, 0, :2].std(axis=0)) < _MOST_MOVED_MM / 2
-        )
+        seen = in_design(list(prints[0]), overlay.poses)
+        *shifts_mm, turns_deg = np.std([offset_of(one, usual_rows(seen)) for one in seen], axis=0)
+        followed = np.hypot(*shifts_mm) < _MOST_MOVED[0] and turns_deg < _MOST_MOVED[1]
         registered = bool(followed and np.percentile(overlay.likeness, _MOST) > _ALIKE)
         everywhere = np.ones(overlay.shape, bool)
         return Coordinates(

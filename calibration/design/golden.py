@@ -32,7 +32,7 @@ _SLIGHTLY = 0.1  # less correlation than that, which needs no second try at regi
 _LEAST_TINT = 0.02  # of a colour's share: about 8% of white balance
 _TINT_SPREADS = 4.0
 _MOST_UNSEEN = 0.15  # of the card, beyond what the scans lack
-_HEADROOM = 2.0  # above the scans' own worst, if that is more than the default
+_FOLDS, _HEADROOM = 5, 2.0  # times the scans' own worst, if that is more than the default
 _MOST_WIDENED = 10.0  # a stain has several times as much
 _LEAST_DESIGN_MM2 = 600.0  # an eighth of a card
 
@@ -76,9 +76,15 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
         mirrors=tuple(filter(None, areas)),
     )
     excess, mirrors, unseen = map(np.array, zip(*(measure(seen, artwork) for seen in stack), strict=True))
-    worst = excess.max(axis=(1, 2))
+    worst, held_out = excess.max(axis=(1, 2)), np.zeros(len(stack))
+    # A scan fits the tolerances that it has helped to set, so the limit comes from those that have not.
+    for fold in np.arange(len(stack)) % _FOLDS == np.arange(_FOLDS)[:, None]:
+        others = artwork._replace(
+            appearance=fit_appearance(stack[~fold], checked, face, strays, overlay.pitch_mm)[0]
+        )
+        held_out[fold] = [measure(seen, others).excess.max() for seen in stack[fold]]
     artwork = artwork._replace(
-        most_excess=max(_MOST_EXCESS, _HEADROOM * all_but_odd(worst)),
+        most_excess=max(_MOST_EXCESS, _HEADROOM * all_but_odd(held_out)),
         most_unseen=all_but_odd(unseen) + _MOST_UNSEEN,
     )
     odd = (worst > artwork.most_excess) | (mirrors < [one.least_likeness for one in artwork.mirrors]).any(

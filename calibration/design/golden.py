@@ -53,8 +53,8 @@ class Golden(NamedTuple):
 
 
 def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Array, prints: Prints) -> Golden:
-    """`face` marks the card on the grid. Frames keep their colour, and are needed one at a time."""
-    stack = overlay.stack()
+    """`face` marks the card, or else the whole grid. Frames keep their colour, and come one at a time."""
+    stack, outlined = overlay.stack(), not face.all()
     known = np.isfinite(median_of(stack))
     checked, face = known & ~overlay.mask(prints.outlines, prints.tolerance_mm), face & known
     strays = prints.tolerance_mm * overlay.mask(prints.zones, _STRAY_MM)
@@ -101,7 +101,13 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
         artwork = artwork._replace(colours=colours)
         odd |= [tint_excess(one, colours).max() > MOST_TINT for one in shares]
     checked_mm2 = float((appearance.weights * face).sum()) * overlay.pitch_mm**2
-    usable = checked_mm2 >= _LEAST_DESIGN_MM2 and artwork.most_excess <= _MOST_WIDENED * _MOST_EXCESS
+    # With no outline the scans may show no card, and its surroundings too: only a clean fit is relied on.
+    sure = (
+        artwork.most_excess <= _MOST_WIDENED * _MOST_EXCESS
+        if outlined
+        else not odd.any() and held_out.max() <= _MOST_EXCESS
+    )
+    usable = checked_mm2 >= _LEAST_DESIGN_MM2 and sure
     return Golden(artwork, np.flatnonzero(odd).tolist(), len(areas) - len(artwork.mirrors), usable)
 
 

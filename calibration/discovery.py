@@ -21,6 +21,10 @@ _SEED_ROUNDS, _ROUNDS = 2, 5
 _WIDE_TILT, _WIDE_ZOOM, _WIDE_JITTER = 0.3, 0.25, 1.2  # while the scans' range is still unknown
 _LEAST_JITTER, _MOST_JITTER = 0.25, 2.0
 _RESTLESS, _CALMER = 0.5, 0.8  # a jitter that may be uneven spacing, and the share of it that shows so
+_CONFUSED, _CLEARER = (
+    0.02,
+    0.5,
+)  # a share of shapes unlike their labels, and what a fixed pitch may leave of it
 _SURE = 0.8  # of the usual fit: what fits worse may be other marks that agree with a short label by chance
 _READ = 0.05  # odds at which the independent reader has read a character as labelled
 
@@ -101,21 +105,42 @@ def _is_confirmed(sketch: Sketch, seen: Sequence[Seen]) -> bool:
 def _refine(
     sketch: Sketch, scans: Sequence[Scan], firsts: Mapping[str, Seen], reader: SecondReader
 ) -> tuple[Print, list[Seen]]:
+    """Where the labels hardly change, uneven places look like widths. Then the shapes' agreement decides."""
+    found, seen = _refine_placed(sketch, scans, firsts, reader, fixed=False)
+    if not seen or not len(found.design.layout.advances) or _disagreement(seen) < _CONFUSED:
+        return found, seen
+    other, also = _refine_placed(sketch, scans, firsts, reader, fixed=True)
+    clearer = len(also) >= len(seen) and _disagreement(also) < _CLEARER * _disagreement(seen)
+    return (other, also) if clearer else (found, seen)
+
+
+def _disagreement(seen: Sequence[Seen]) -> float:
+    return 1 - float(np.mean([one.agreement for one in seen]))
+
+
+def _refine_placed(
+    sketch: Sketch, scans: Sequence[Scan], firsts: Mapping[str, Seen], reader: SecondReader, fixed: bool
+) -> tuple[Print, list[Seen]]:
     """An even pitch is the surer layout, unless the characters clearly keep to places of their own."""
-    found, seen = _refine_spaced(sketch, scans, firsts, reader, even=True)
+    found, seen = _refine_spaced(sketch, scans, firsts, reader, even=True, fixed=fixed)
     if not seen or found.design.layout.jitter < _RESTLESS or len(found.design.layout.advances):
         return found, seen
-    other, also = _refine_spaced(sketch, scans, firsts, reader, even=False)
+    other, also = _refine_spaced(sketch, scans, firsts, reader, even=False, fixed=fixed)
     calmer = len(also) >= len(seen) and other.design.layout.jitter < _CALMER * found.design.layout.jitter
     return (other, also) if calmer else (found, seen)
 
 
 def _refine_spaced(
-    sketch: Sketch, scans: Sequence[Scan], firsts: Mapping[str, Seen], reader: SecondReader, even: bool
+    sketch: Sketch,
+    scans: Sequence[Scan],
+    firsts: Mapping[str, Seen],
+    reader: SecondReader,
+    even: bool,
+    fixed: bool,
 ) -> tuple[Print, list[Seen]]:
     """The print, and the scans that agree with it; none if they agree on no layout."""
     row_starts, jitter, usual_fit = np.cumsum([0, *sketch.row_lengths]), _WIDE_JITTER, 0.0
-    design = fit(sketch.seeds, sketch.poses, row_starts, sketch.polarity, jitter)
+    design = fit(sketch.seeds, sketch.poses, row_starts, sketch.polarity, jitter, fixed)
     known = {seed.name: points_of(poses) for seed, poses in zip(sketch.seeds, sketch.poses, strict=True)}
     found = Print(sketch.field, design, sketch.to_copy, known)
     for done in range(-_SEED_ROUNDS, _ROUNDS):
@@ -138,7 +163,7 @@ def _refine_spaced(
         if done == _ROUNDS - 2:
             own = np.concatenate([abs(one.detection.own[one.agrees]).max(axis=1) for one in seen])
             jitter = float(np.clip(1.5 * np.percentile(own, 95), _LEAST_JITTER, _MOST_JITTER))
-        found.design = refit(found.design, _steadied(seen, sketch, firsts, found.design), jitter, even)
+        found.design = refit(found.design, _steadied(seen, sketch, firsts, found.design), jitter, even, fixed)
     found.design = _with_usual_figures(found.design, seen, searched=not firsts)
     return found, seen
 

@@ -34,8 +34,10 @@ class Seen(NamedTuple):
     agreement: float  # among the taught characters
 
 
-def refit(design: Design, seen: Sequence[Seen], jitter: float, even: bool = True) -> Design:
-    """An `even` print has one exact pitch within each group."""
+def refit(
+    design: Design, seen: Sequence[Seen], jitter: float, even: bool = True, fixed: bool = False
+) -> Design:
+    """An `even` print has one exact pitch within each group, and a `fixed` one is not proportional."""
     poses = np.array([one.detection.poses for one in seen])
     own = np.array([one.detection.own for one in seen])
     # A shift that all of a character's cells share belongs in its shape. An untaught one stays with its row.
@@ -52,15 +54,20 @@ def refit(design: Design, seen: Sequence[Seen], jitter: float, even: bool = True
     inks = inks_of(mean_shapes(design.glyphs)[:, OWN], design.alphabet, design.layout.advances)
     scans = [one.scan for one in seen]
     layout, poses = fit_layout(
-        poses, design.layout.row_starts, [scan.number for scan in scans], jitter, inks, even
+        poses, design.layout.row_starts, [scan.number for scan in scans], jitter, inks, even, fixed
     )
     return _fit_laid(scans, poses, agrees, layout, design.search.polarity)
 
 
 def fit(
-    scans: Sequence[Scan], poses: NDArray[Any], row_starts: NDArray[np.int64], polarity: float, jitter: float
+    scans: Sequence[Scan],
+    poses: NDArray[Any],
+    row_starts: NDArray[np.int64],
+    polarity: float,
+    jitter: float,
+    fixed: bool = False,
 ) -> Design:
-    layout, poses = fit_layout(poses, row_starts, [scan.number for scan in scans], jitter)
+    layout, poses = fit_layout(poses, row_starts, [scan.number for scan in scans], jitter, fixed=fixed)
     return _fit_laid(scans, poses, None, layout, polarity)
 
 

@@ -42,11 +42,12 @@ def fit_layout(
     jitter: float,
     inks: Inks = NO_INKS,
     even: bool = True,
+    fixed: bool = False,
 ) -> tuple[Layout, NDArray[Any]]:
     """The layout of poses of shape (scans, characters, 6), and those poses with the layout's units.
 
     The poses given have the same step along for every character; see `cell_scales`. Unless the print is
-    `even`, each position keeps the place where it was seen.
+    `even`, each position keeps the place where it was seen. A `fixed` print is never taken for proportional.
     """
     axes = poses[..., 2:].reshape(*poses.shape[:2], 2, 2)
     # Each step from one character to the next is measured in its own units, which takes out perspective.
@@ -60,7 +61,7 @@ def fit_layout(
     pairs = np.stack([characters[:, within - 1], characters[:, within]], axis=-1)
     row_pitches = _row_pitches(np.median(moves[..., 0], axis=0), row_starts)
     steps = Steps(moves[:, within - 1, 0] / row_pitches[within], pairs, lone[within - 1] | lone[within])
-    spacing = fit_spacing(steps, inks) if len(within) else None
+    spacing = fit_spacing(steps, inks) if len(within) and not fixed else None
     surplus, offsets = (values[characters] for values in spacing or np.zeros((2, len(CHARACTERS))))
     moves[..., 0] -= np.diff(_drift(surplus, rows) + offsets, axis=1)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from calibration.discovery import discover
+from calibration.scans import scans_in
 from calibration.second_reader import SecondReader
 from calibration.trainer import train
 from inspector.api import Inspector
@@ -46,3 +47,9 @@ def test_a_region_helps_the_search_but_does_not_confine_the_line():
     cards = Drawn()
     inspector = Inspector(train(cards.scans(10), region=(60, 100, 2000, 90)).model)
     assert inspector.inspect(np.pad(cards.frame(100), (200, 0), "edge"), cards.number(100)).passed
+
+
+def test_uneven_inkjet_print_that_hardly_changes_is_read_as_labelled(shared_data):
+    scans = scans_in(shared_data / "cans" / "scans")
+    inspector = Inspector(train(scans).model)
+    assert all(inspector.inspect(scan.load(), scan.labels).passed for scan in scans)

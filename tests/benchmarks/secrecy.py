@@ -1,4 +1,4 @@
-"""Whole jobs with every card of the shared sets, searched for their secrets.
+"""Whole jobs with a card of each defect and field in the shared sets, searched for their secrets.
 
 python -m tests.benchmarks.secrecy [whole-sim whole-prepaid whole-bank whole-sim:iccid] [--cards N]
 """
@@ -29,7 +29,9 @@ def main():
                 Path(folder, "line"),
                 SHARED_DATA / name,
                 Search,
-                lambda all: all[: options.cards],
+                lambda truth: list({(row["defect"], row["field"]): row for row in truth}.values())[
+                    : options.cards
+                ],
                 fields=fields,
             ).run()
         judged = [

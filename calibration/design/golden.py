@@ -33,6 +33,7 @@ _LEAST_TINT = 0.02  # of a colour's share: about 8% of white balance
 _TINT_SPREADS = 4.0
 _MOST_UNSEEN = 0.15  # of the card, beyond what the scans lack
 _FOLDS, _HEADROOM = 5, 2.0  # times the scans' own worst, if that is more than the default
+_UNDER_A_STAIN = 0.6  # as far as held-out scans widen the limit, since a few scans say little of each other
 _MOST_WIDENED = 10.0  # a stain has several times as much
 _LEAST_DESIGN_MM2 = 600.0  # an eighth of a card
 
@@ -84,7 +85,11 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
         )
         held_out[fold] = [measure(seen, others).excess.max() for seen in stack[fold]]
     artwork = artwork._replace(
-        most_excess=max(_MOST_EXCESS, _HEADROOM * all_but_odd(held_out)),
+        most_excess=max(
+            _MOST_EXCESS,
+            _HEADROOM * all_but_odd(worst),
+            min(_HEADROOM * all_but_odd(held_out), _UNDER_A_STAIN),
+        ),
         most_unseen=all_but_odd(unseen) + _MOST_UNSEEN,
     )
     odd = (worst > artwork.most_excess) | (mirrors < [one.least_likeness for one in artwork.mirrors]).any(

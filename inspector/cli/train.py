@@ -53,7 +53,7 @@ def train(
         float | None, typer.Option(metavar="MM", help="How far a print may stand from its place.")
     ] = None,
     px_per_mm: Annotated[
-        float | None, typer.Option(help="The scale, if the scans do not show the card's outline.")
+        float | None, typer.Option(help="The scale, in place of the one from the card's outline.")
     ] = None,
 ) -> None:
     """Teach a model from scans and their labels or their job, and write its report beside it."""

@@ -117,11 +117,11 @@ class JournalReader:
 
     def as_kept(self, number: str) -> str:
         """The alias under which the journal knows a secret number, or else the number itself."""
-        query = f"""
-            SELECT 1 FROM verdicts WHERE {_BY_TAIL} UNION ALL
-            SELECT 1 FROM verdicts WHERE {MISREAD} AND substr(read, -{TAIL}) = ? AND read = ? LIMIT 1"""
-        known = (one for one in aliases_of(number) if self._column(query, *(one[-TAIL:], one) * 2))
-        return next(known, number)
+        for alias in aliases_of(number):
+            for where in _BY_TAIL, f"{MISREAD} AND substr(read, -{TAIL}) = ? AND +read = ?":
+                if self._column(f"SELECT 1 FROM verdicts WHERE {where} LIMIT 1", alias[-TAIL:], alias):
+                    return alias
+        return number
 
     def is_voided(self, seq: int) -> bool:
         return any(self._column("SELECT voided FROM verdicts WHERE seq = ?", seq))

@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from ctypes import c_double
 from functools import partial
 from multiprocessing.connection import Connection, wait
@@ -35,6 +35,7 @@ _BEAT_S = 0.25
 _pipes: WeakSet[Connection] = WeakSet()  # a fork closes its copies, which would hide the end of their owner
 _parent: Connection | None = None
 _heartbeat = c_double()
+_starting = threading.Lock()
 
 
 def start_logging() -> None:
@@ -59,7 +60,7 @@ class Child(Generic[T]):
         self._process: multiprocessing.Process = context.Process(
             target=_run, args=(name, call, theirs, self._heartbeat)
         )
-        with theirs, system.interrupts_held(context.get_start_method()):
+        with theirs, _safe_path(), system.interrupts_held(context.get_start_method()):
             self._process.start()
         system.adopt(cast(int, self._process.pid))
         if niceness:
@@ -154,8 +155,24 @@ def run_async(main: Coroutine[Any, Any, T]) -> T:
         return runner.run(main)
 
 
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """A spawned Python would otherwise import a `signal.py` or `random.py` from the working folder."""
+    with _starting:
+        before = os.environ.get("PYTHONSAFEPATH")
+        os.environ["PYTHONSAFEPATH"] = "1"
+        try:
+            yield
+        finally:
+            if before is None:
+                del os.environ["PYTHONSAFEPATH"]
+            else:
+                os.environ["PYTHONSAFEPATH"] = before
+
+
 def _run(name: str, call: Callable[[], object], parent: Connection, heartbeat: c_double) -> NoReturn:
-    global _parent, _heartbeat
+    global _parent, _heartbeat, _starting
+    _starting = threading.Lock()  # a fork's copy is held
     for pipe in list(_pipes):
         pipe.close()
     _parent, _heartbeat = parent, heartbeat
@@ -218,7 +235,3 @@ def _kill_children() -> None:
     """multiprocessing would wait for them."""
     for child in multiprocessing.active_children():
         child.kill()
-
-
-# A spawned Python would otherwise import a `signal.py` or `random.py` from the working folder.
-os.environ["PYTHONSAFEPATH"] = "1"

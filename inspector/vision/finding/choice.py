@@ -20,6 +20,8 @@ def is_clear(found: Detection, search: Search) -> bool:
 def way_between(number: Detection, other: Detection, search: Search) -> complex:
     """From one to the other as x + iy, in a frame where the card has its usual tilt and scale."""
     own, theirs = (one.poses.view(np.complex64).mean(axis=0) for one in (number, other))
+    if not (own[1] and np.isfinite([own, theirs]).all()):  # such a pose leads to no taught place
+        return complex("nan")
     return complex((theirs[0] - own[0]) * complex(*search.axes[:2]) / own[1])
 
 

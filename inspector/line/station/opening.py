@@ -16,6 +16,7 @@ from inspector.protocol.product import FIRST
 from inspector.protocol.requests import LoadJob
 from inspector.protocol.status import Listing
 from inspector.records.products import Library, kept_model
+from inspector.secrecy.station_key import key_file
 
 log = logging.getLogger(__name__)
 
@@ -109,6 +110,11 @@ def _is_new_job(request: LoadJob, listing: Listing, ledger: Ledger) -> bool:
     if request.amend and not known:
         return True
     if current and current.source == request.file:
+        if (numbers := ledger.rules.numbers) and numbers.values_are_lost:
+            raise InputError(
+                f"the open job's secrets were encrypted under another station key than {key_file()}, "
+                f"so {request.file} cannot be matched with it: put the key back, or run with --close-job"
+            )
         raise _changed(request)
     if current and not known:
         raise InputError(

@@ -22,6 +22,7 @@ class Design(NamedTuple):
     search: Search
     layout: Layout
     glyphs: Glyphs
+    lifted: bool = False  # how `fit_glyphs` is to teach its final shapes
 
 
 class Seen(NamedTuple):

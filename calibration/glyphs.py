@@ -1,5 +1,6 @@
 """How each character looks, and what surrounds the number, from labelled strips."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ _LEAST_CELL_TRUST = 0.85  # whatever moves behind a character, a quarter of its 
 # For each of `Signs`, so that 1 is as likely a second impression as not: python -m tests.benchmarks.smear.
 SMEAR_WEIGHTS = np.array([10.29, 0, 0, 2.89, 0, 4.52, 3.35, -1.63, 11.02, 3.15], np.float32)
 _MIN_FOR_ARTWORK = 5  # scans
+_BARE = 0.15  # of ink: a pixel with less shows the card
+_BARE_REACH, _LEVEL_REACH = 1.5, CELL_WIDTH  # cell pixels
 
 
 def cell_columns(layout: Layout) -> NDArray[np.int64]:
@@ -60,28 +63,45 @@ def fit_glyphs(
     layout: Layout,
     alphabet: str,
     usable: NDArray[Any] | None = None,
+    lifted: bool = False,
 ) -> Glyphs:
-    """From strips of shape (scans, columns, 16) and their classes. Only `usable` cells teach their class."""
+    """From strips of shape (scans, columns, 16) and their classes. Only `usable` cells teach their class.
+
+    A character that the scans show at one place only takes the artwork there into its shape, and then fits
+    nowhere else. `lifted` shapes start from the strokes alone, which leaves the rest to the artwork.
+    """
     usable = np.ones(classes.shape, bool) if usable is None else usable
     columns = cell_columns(layout)
     cells = strips[:, columns][..., CELL_TOP:-CELL_TOP]
     background = np.median(strips[:, columns][..., _BARE_ROWS], axis=(2, 3))
     gain = np.maximum(np.median(cells.max(axis=(2, 3)) - background, axis=1), 1)
     ink = (strips - background[:, layout.owners, None]) / gain[:, None, None]
+    strokes, ink = _lift(strips, ink, gain[:, None, None]) if lifted else (ink, ink)
 
     design = _design(classes, layout, len(alphabet))
     in_cell = np.isin(np.arange(strips.shape[1]), columns)
     counted = (usable[:, layout.owners] | ~in_cell).ravel()
     unusual = unusual_classes(classes, alphabet)
-    artwork = np.zeros(strips.shape[1:])
     for last in (False, False, True):
-        shapes = _solve_shapes(design[counted], (ink - artwork).reshape(-1, STRIP_HEIGHT)[counted])
+        shapes = _solve_shapes(design[counted], strokes.reshape(-1, STRIP_HEIGHT)[counted])
         residual = ink - (design @ shapes.reshape(-1, STRIP_HEIGHT)).reshape(ink.shape)
         artwork, trust = _surroundings(residual, in_cell)
         glyphs = _derive(shapes, unusual, artwork, trust, trust[in_cell].mean(axis=0))
         if not last:
             ink = inks_of(strips, classes, layout, glyphs) + artwork
+            strokes = ink - artwork
     return glyphs
+
+
+def _lift(strips: NDArray[Any], ink: NDArray[Any], gain: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The ink above the card as it shows between the strokes, and above an even level."""
+    blur = partial(ndimage.gaussian_filter, sigma=_BARE_REACH, axes=(1, 2))
+    for _ in range(2):
+        bare = (ink < _BARE) + 1e-4
+        card = blur(strips * bare) / blur(bare)
+        ink = (strips - card) / gain
+    level = ndimage.gaussian_filter1d(card.mean(axis=2, keepdims=True), _LEVEL_REACH, axis=1)
+    return ink, (strips - level) / gain
 
 
 def unusual_classes(classes: NDArray[Any], alphabet: str) -> NDArray[Any]:

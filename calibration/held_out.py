@@ -30,7 +30,7 @@ METHODS = ("pixels", "qr")
 _FOLDS = 4
 _OUTSHINES, _SOME = 1.35, 0.1  # a pixel with so much ink is dust, which matters in this share of the scans
 _WORTH_TRYING, _WORTHWHILE = 0.25, 0.1  # a strain, and by how much taking out artwork must lower it
-_TIGHT, _SHORT = 0.4, 8  # cell pixels of jitter, and characters too few to hold each other in place
+_TIGHT, SHORT = 0.4, 8  # cell pixels of jitter, and characters too few to hold each other in place
 _STAND_INS = 12  # cells for a borrowed character
 
 
@@ -199,7 +199,7 @@ def _trials(
 
 def _is_loose(design: Design) -> bool:
     layout = design.layout
-    return layout.jitter > _TIGHT or len(layout.advances) > 0 or len(layout.centres) <= _SHORT
+    return layout.jitter > _TIGHT or len(layout.advances) > 0 or len(layout.centres) <= SHORT
 
 
 def _reseated(found: Sequence[Detection], strips: NDArray[Any], design: Design) -> list[Detection]:
@@ -212,7 +212,9 @@ def _reseated(found: Sequence[Detection], strips: NDArray[Any], design: Design) 
 def _shapes(strips: NDArray[Any], classes: NDArray[Any], design: Design, usable: NDArray[Any]) -> Glyphs:
     """From the `usable` cells, of shape (scans, characters)."""
     some = usable.any(axis=1)
-    glyphs = fit_glyphs(strips[some], classes[some], design.layout, design.alphabet, usable[some])
+    glyphs = fit_glyphs(
+        strips[some], classes[some], design.layout, design.alphabet, usable[some], design.lifted
+    )
     borrowed = ~np.isin(np.arange(len(design.alphabet)), classes)
     glyphs.shapes[borrowed], glyphs.products[borrowed] = (
         design.glyphs.shapes[borrowed],

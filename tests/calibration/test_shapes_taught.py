@@ -109,6 +109,25 @@ def test_nothing_is_borrowed_from_another_typeface():
     assert taught(["0931" * (LENGTH // 4)] * 8, [PRINT], shapes=dots)[0].alphabet == "0139"
 
 
+def test_lifted_shapes_leave_out_the_artwork_at_the_only_place_that_shows_them():
+    classes = np.array([[1] * (LENGTH - 1) + [digit] for digit in range(10)])
+    slope = np.zeros((len(LAYOUT.owners), 1))
+    slope[columns_of(LENGTH - 1), 0] = np.linspace(-0.12, 0.12, 8)
+
+    def taken_in(lifted):
+        plain, behind = (
+            fit_glyphs(
+                np.array([strip_of(drawing(row, DEMO_SHAPES) + artwork, -180, 100) for row in classes]),
+                *(classes, LAYOUT, "0123456789"),
+                lifted=lifted,
+            )
+            for artwork in (0, slope)
+        )
+        return (mean_shapes(behind) - mean_shapes(plain))[2:, OWN].std()
+
+    assert taken_in(lifted=True) < 0.75 * taken_in(lifted=False)
+
+
 def test_only_a_print_on_shifting_artwork_pays_for_taking_it_out():
     assert not len(taught(numbers_of("0123456789"))[0].backdrop.picture)
 

@@ -17,6 +17,8 @@ from inspector.vision.kernels.compiled import compiled
 
 DARK = 24  # grey levels, added so that the noise of a black belt does not grow without bound
 BRIGHTNESS = np.log(np.arange(256) + DARK).astype(np.float32)
+# A coarse band that fits less well has followed the light, as on a belt that is as bright as the card.
+_TRUSTED = 0.85
 _MAX_STEPS = 20
 _SETTLED = 0.03  # of a level's pixel
 _REACH = 40.0, 25.0, 1.0, 40.0, 25.0, 1.0, 1600.0, 1000.0  # mm that a corner moves for a unit of each term
@@ -48,7 +50,10 @@ class Pyramid:
         """A rough pose refined by as many bands as are given, and the correlation with the last one."""
         own, likeness = self._from_frame @ pose, 0.0
         for band, marks in zip(BANDS, landmarks, strict=False):
-            likeness = _register(self._band(band), own, marks)
+            moved = own.copy()
+            likeness = _register(self._band(band), moved, marks)
+            if likeness > _TRUSTED or band == BANDS[-1]:
+                own = moved
         return inverse(self._from_frame) @ own, likeness
 
     def sample(self, grid: CardPose, shape: tuple[int, ...]) -> Floats2:

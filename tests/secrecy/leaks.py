@@ -14,6 +14,7 @@ import numpy as np
 EMBEDDED = re.compile(rb"(?:iVBORw0KGgo|/9j/)[A-Za-z0-9+/]{60,}={0,2}")  # a PNG or JPEG in base64
 IMAGE_STARTS = b"\x89PNG", b"\xff\xd8\xff", b"BM"
 RUN = 6  # characters of a long secret, in a picture, that count as a leak
+PIN = 4
 SMALLEST_PX = 24
 
 
@@ -33,6 +34,7 @@ class Search:
     def __init__(self, secrets, public, width_px=1280):
         self.found, self.pictures, self.items = [], 0, 0
         self._seen, self._width_px, shown = set(), width_px, " ".join(public)
+        self._shown = shown
         long = [r"\s?".join(re.findall(".{1,4}", one)) for one in secrets if len(one) > RUN]
         short = [one for one in secrets if len(one) <= RUN and one not in shown]
         # Four digits occur by chance in times, hashes and drawings, so they must stand as a value.
@@ -74,7 +76,13 @@ class Search:
             image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         for line in _ocr()(image).txts or ():
             digits = re.sub(r"\W", "", line)
-            self.found += [(where, line) for one in self._in_pictures if one in digits][:1]
+            if not self._is_public(digits):
+                self.found += [(where, line) for one in self._in_pictures if one in digits][:1]
+
+    def _is_public(self, line):
+        """A row of a public number with one damaged character may hold some card's PIN by chance."""
+        damaged = (f"{line[:i]}.{line[i + 1 :]}" for i in range(len(line)))
+        return len(line) > PIN and bool(re.search("|".join(damaged), self._shown))
 
     def _learned(self, where, array):
         """A model's own pictures, stretched and enlarged. A strip is stored by its columns."""

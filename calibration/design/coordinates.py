@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calibration.design.outline import CARD_MM, find_outline
-from calibration.design.overlay import Array, Box, Overlay, lay_over, scale_of
+from calibration.design.overlay import Array, Box, Overlay, all_but_odd, lay_over, scale_of
 from calibration.design.placing import in_design, usual_rows
 from inspector.errors import InputError
 from inspector.vision.card.design import CardPose
@@ -21,8 +21,8 @@ _REACH_MM = 150.0  # from the first print: a card lies within it, whatever the s
 _AROUND_MM = 4.0  # beyond the outline, where a second card would show
 _ALIKE = 0.8  # the correlation with their median that most scans have, if they share a design
 _MOST = 20  # the percentile
-# A print that spreads further, in millimetres and degrees, is not tied to what registration has followed.
-_MOST_MOVED = 1.0, 2.0
+# A print that strays further is not tied to what registration has followed. With no outline, half is allowed.
+_MOST_MOVED_MM, _MOST_TURNED_DEG = 3.5, 4.0
 
 
 class Coordinates(NamedTuple):
@@ -63,25 +63,43 @@ def on_the_card(
     box, outlines = _in_view(frames, poses), _outlines(prints, codes, poses)
     overlay, corners = lay_over(frames, poses, box, outlines), np.concatenate(outlines[: len(prints)])
     edges = find_outline(overlay, (*corners.min(axis=0), *corners.max(axis=0)))
-    if edges is None:
-        seen = in_design(list(prints[0]), overlay.poses)
-        *shifts_mm, turns_deg = np.std([offset_of(one, usual_rows(seen)) for one in seen], axis=0)
-        followed = np.hypot(*shifts_mm) < _MOST_MOVED[0] and turns_deg < _MOST_MOVED[1]
-        registered = bool(followed and np.percentile(overlay.likeness, _MOST) > _ALIKE)
-        everywhere = np.ones(overlay.shape, bool)
-        return Coordinates(
-            overlay.poses if registered else poses, box, overlay, registered, everywhere, bool(px_per_mm)
-        )
+    if edges and (card := _within(edges, frames, overlay, (prints, codes), px_per_mm)):
+        return card
+    alike = np.percentile(overlay.likeness, _MOST) > _ALIKE
+    registered = bool(alike and _follows(prints[0], overlay.poses, _MOST_MOVED_MM / 2))
+    everywhere = np.ones(overlay.shape, bool)
+    return Coordinates(
+        overlay.poses if registered else poses, box, overlay, registered, everywhere, bool(px_per_mm)
+    )
+
+
+def _within(
+    edges: Box,
+    frames: Sequence[GreyImage],
+    rough: Overlay,
+    varying: tuple[Sequence[Array], Sequence[Array]],
+    px_per_mm: float | None,
+) -> Coordinates | None:
+    """Those of the card with these edges. None if the print does not keep to them, as on a round can."""
     size, middle = np.subtract(edges[2:], edges[:2]), np.add(edges[2:], edges[:2]) / 2
     unit = 1 if px_per_mm else float(size.sum()) / sum(CARD_MM)
-    poses = [pose @ [[unit, 0, middle[0]], [0, unit, middle[1]], [0, 0, 1]] for pose in overlay.poses]
+    poses = [pose @ [[unit, 0, middle[0]], [0, unit, middle[1]], [0, 0, 1]] for pose in rough.poses]
     right, bottom = (size / unit / 2).tolist()
     card = np.array([[-right, -bottom], [right, -bottom], [right, bottom], [-right, bottom]])
     around = -right - _AROUND_MM, -bottom - _AROUND_MM, right + _AROUND_MM, bottom + _AROUND_MM
-    overlay = lay_over(frames, poses, around, _outlines(prints, codes, poses), card)
+    overlay = lay_over(frames, poses, around, _outlines(*varying, poses), card)
+    if not _follows(varying[0][0], overlay.poses, _MOST_MOVED_MM):
+        return None
     return Coordinates(
         overlay.poses, (-right, -bottom, right, bottom), overlay, True, overlay.mask([card], 0), True
     )
+
+
+def _follows(first: Array, poses: Sequence[CardPose], most_mm: float) -> bool:
+    """Whether the first print keeps its place in the design, in all but a few scans."""
+    seen = in_design(list(first), poses)
+    x, y, turns_deg = np.array([offset_of(one, usual_rows(seen)) for one in seen]).T
+    return all_but_odd(np.hypot(x, y)) < most_mm and all_but_odd(abs(turns_deg)) < _MOST_TURNED_DEG
 
 
 def _in_view(frames: Sequence[GreyImage], poses: Sequence[CardPose]) -> Box:

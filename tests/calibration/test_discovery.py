@@ -36,7 +36,7 @@ LAYOUTS = {
 def test_the_layout_is_found_and_fits_other_cards(name):
     cards, rows = LAYOUTS[name]
     (found,) = discover(cards.scans(12), SecondReader(), lambda done, total: None)
-    alphabet, search, layout, _ = found.design
+    alphabet, search, layout, *_ = found.design
     assert np.diff(layout.row_starts).tolist() == rows
     for index in range(100, 105):
         number, _ = choose(find_prints(cards.frame(index), pack(pattern_of(found.design))), search)

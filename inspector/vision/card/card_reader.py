@@ -86,7 +86,12 @@ class CardReader:
             searched = reader is self._readers[0] and len(place) >= _SHOWS_POSE
             own = [line for line in found if is_at(line.poses, place)] if searched else []
             reading = reader.examine(grey, own[0]) if own else reader.read_near(grey, place)
-            prints.append(_at_its_place(one, reading, place, to_design))
+            seen = _at_its_place(one, reading, place, to_design)
+            if own and reading.reason is not Reason.OK and seen.reading.reason is Reason.MISPLACED:
+                # Evenly spaced characters also fit, badly, one place along.
+                near = reader.read_near(grey, place)
+                seen = _at_its_place(one, near, place, to_design) if near.reason is Reason.OK else seen
+            prints.append(seen)
         return prints
 
     def _shows_another_card(self, grey: GreyImage, found: list[Detection], pose: CardPose) -> bool:

@@ -26,7 +26,7 @@ _CHANGING = 0.04  # an area whose spread is larger could hide the loss of fine l
 _MIRROR_EDGE = 3  # points, in which its edge shows: dark on one card and light on the next
 _GRAIN = 0.003  # the spread of the detail in a blank area
 _STEADY = 0.6  # the scans' least correlation with lines that can be relied on
-_OUT_OF_TURN = 0.06  # of the scans
+_OUT_OF_TURN = 0.1  # of the scans
 _LOST = 0.35  # how much less correlation than the scans' fails a card
 _SLIGHTLY = 0.1  # less correlation than that, which needs no second try at registering
 _LEAST_TINT = 0.02  # of a colour's share: about 8% of white balance
@@ -139,7 +139,8 @@ def _mirror(stack: Array, span: tuple[slice, ...], area: Array) -> Mirror | None
         span[0].start, span[1].start, (usual * inner).astype(np.float32), weights.astype(np.float32), 0.0
     )
     least = all_but_odd(np.array([mirror_likeness(seen, mirror) for seen in stack]), low=True)
-    if least > _STEADY and _turns_with_brightness(pattern > 0, stack[:, *span][:, inner].mean(axis=1)):
+    levels = stack[:, *span][:, inner].mean(axis=1) - np.nanmedian(stack, axis=(1, 2))  # whatever the light
+    if least > _STEADY and _turns_with_brightness(pattern > 0, levels):
         return mirror._replace(least_likeness=least / 2)
     return None
 

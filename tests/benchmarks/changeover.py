@@ -70,6 +70,7 @@ def timed(line):
 
 
 def killed(line, models, after_s):
+    time.sleep(1)  # the supervisor waits ever longer to restart a station that dies at once
     request, station, started = next_job(line), line.processes()["station"], line.status().started
     with connect(zmq.REQ, line.config.local("control")) as socket:
         socket.send_json(request)

@@ -1,12 +1,12 @@
 """Places and helpers that tests and benchmarks share."""
 
-import random
 import signal
 import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -17,6 +17,7 @@ WINDOWS = sys.platform == "win32"
 ODD_LETTER = "ö" if WINDOWS else "\udcf6"  # in a file's name; on Linux, a byte that is not UTF-8
 # Options for `Popen`. Windows sends Ctrl-C to a whole console, so such a process gets one to itself.
 INTERRUPTIBLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}
+_PORTS_IN_BLOCK = 400
 _PRESS_CTRL_C = """
 import ctypes, sys
 kernel = ctypes.windll.kernel32
@@ -42,13 +43,33 @@ def inspector(*arguments, **options):
     )
 
 
+def _own_ports():
+    """A block of ports, in turn. A process holds a block by its first port, so no other hands them out.
+
+    They lie below the kernel's ephemeral range, so that no outgoing connection takes one during a restart.
+    """
+    with socket.socket() as claim:
+        for first in range(20_000, 32_000, _PORTS_IN_BLOCK):
+            if _binds(claim, first):
+                yield from cycle(range(first + 1, first + _PORTS_IN_BLOCK))
+
+
+def _binds(endpoint, port):
+    with suppress(OSError):
+        endpoint.bind(("127.0.0.1", port))
+        return True
+    return False
+
+
+_ports = _own_ports()
+
+
 def free_port():
-    """Below the kernel's ephemeral range, so that no outgoing connection takes it during a restart."""
-    while True:
-        port = random.SystemRandom().randrange(20_000, 32_000)
-        with socket.socket() as probe, suppress(OSError):
-            probe.bind(("127.0.0.1", port))
-            return port
+    for port in _ports:
+        with socket.socket() as probe:
+            if _binds(probe, port):
+                return port
+    raise OSError("every block of ports is taken")
 
 
 def wait_for(condition, timeout_s=60):

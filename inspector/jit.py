@@ -16,6 +16,7 @@ import numba
 import numpy as np
 from numba.core import event
 
+from inspector import linking
 from inspector.system.folders import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -26,7 +27,9 @@ INTERPRETED = bool(numba.config.DISABLE_JIT)
 
 # NaN and infinity keep their meaning. A loop's sums keep their order too: freshly compiled and cached code
 # would each take another, and the same scans would give two models.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
+_MATHS = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
+_OPTIONS = {"nogil": True, "no_cfunc_wrapper": True, **_MATHS}
+_compile = partial(numba.njit, pipeline_class=linking.KernelCompiler, **_OPTIONS)
 
 
 def step(function: F) -> F:
@@ -45,7 +48,7 @@ def _declare(function: F, **options: bool) -> F:
             min=partial(_extreme, min, np.less), max=partial(_extreme, max, np.greater)
         )
         return function
-    return cast(F, numba.njit(no_cfunc_wrapper=True, **options, **_OPTIONS)(function))
+    return cast(F, linking.Step(function, **options, **_OPTIONS))
 
 
 def _extreme(builtin: Any, beats: Any, *values: Any, **options: Any) -> Any:
@@ -69,7 +72,7 @@ def kernel(signature: Any) -> Callable[[F], F]:
             if folder is not None:
                 with suppress(OSError), _sealed(folder / name) as own:
                     return _compile_cached(function, signature, own)
-            return cast(F, numba.njit(signature, **_OPTIONS)(function))
+            return cast(F, _compile(signature)(function))
 
     return compile_now
 
@@ -108,7 +111,7 @@ def _digest(files: Iterable[Path]) -> str:
 def _compile_cached(function: F, signature: Any, folder: Path) -> F:
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return cast(F, numba.njit(signature, cache=True, **_OPTIONS)(function))
+        return cast(F, _compile(signature, cache=True)(function))
     finally:
         numba.config.CACHE_DIR = usual
 
@@ -116,7 +119,8 @@ def _compile_cached(function: F, signature: Any, folder: Path) -> F:
 def _key(function: Callable[..., Any], signature: Any) -> str:
     """Names all that goes into a kernel's machine code. Numba watches only the kernel's own file."""
     place = function.__module__, function.__code__.co_firstlineno
-    return _fingerprint((_file_digest(__file__), place, signature, _function_digest(function)))[:24]
+    tools = _file_digest(__file__), _file_digest(linking.__file__)
+    return _fingerprint((tools, place, signature, _function_digest(function)))[:24]
 
 
 def _fingerprint(value: Any) -> str:
@@ -145,8 +149,11 @@ def _names(code: CodeType) -> list[str]:
 
 def _describe(value: Any) -> Any:
     """The value in terms that are the same in every process."""
-    if hasattr(value, "py_func"):  # a step or a kernel
+    if isinstance(value, linking.Step):
         return _function_digest(value.py_func), sorted(value.targetoptions)
+    if hasattr(value, "py_func"):  # a kernel, which is called by a name that Numba may choose anew
+        (own,) = value.overloads.values()
+        return _function_digest(value.py_func), own.fndesc.mangled_name
     if hasattr(value, "__wrapped__") and hasattr(value.__wrapped__, "__code__"):  # an intrinsic
         return value.__name__, _file_digest(value.__wrapped__.__code__.co_filename)
     if isinstance(value, CodeType):

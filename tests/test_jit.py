@@ -1,6 +1,7 @@
 """The kernel cache, on a small package in processes of its own."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -75,3 +76,16 @@ def test_a_changed_constant_is_compiled_again_and_other_edits_are_not(start, tmp
     assert start() == (1, False)
     constants.write_text("BY = 3")
     assert start() == (3, True)
+
+
+def test_a_cached_kernel_still_reaches_a_kernel_that_was_compiled_again(start, tmp_path):
+    steps = (
+        STEPS.format(5).replace("import step", "import kernel").replace("@step", '@kernel("int64(int64)")')
+    )
+    (tmp_path / "toy" / "steps.py").write_text(steps)
+    assert start() == (5, True)
+    assert start() == (5, False)
+    shutil.rmtree(*tmp_path.glob("cache/*/shift-*"))
+    # Numba numbers what it compiles, and the number is part of the machine code's name.
+    (tmp_path / "toy" / "__init__.py").write_text("import numba; numba.njit(lambda: 0)()")
+    assert start() == (5, True)

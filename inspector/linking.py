@@ -1,0 +1,95 @@
+"""How steps and kernels are put together, so that LLVM works on each piece of code once.
+
+Left alone, Numba optimises every function and makes its machine code, and does both again inside each of its
+callers, and theirs. Here a function that Python cannot call waits until it is part of a kernel, and one
+kernel calls another's machine code.
+"""
+
+import gc
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import numba
+from llvmlite.binding import Linkage
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+
+# How names start: of the functions that Numba makes, of their wrappers for Python, and of a kernel's library.
+_FUNCTION, _WRAPPER, _KERNEL = "_ZN", "_ZN7cpython", "kernel "
+_NO_MACHINE_CODE = SimpleNamespace(set_env=lambda *_: None)
+
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    """The code of one function."""
+
+    @cached_property
+    def _is_callable(self) -> bool:
+        return any(function.name.startswith(_WRAPPER) for function in self._final_module.functions)
+
+    @property
+    def codegen(self) -> Any:
+        return self._codegen if self._is_callable else _NO_MACHINE_CODE
+
+    def add_linking_library(self, library: Any) -> None:
+        if not library.name.startswith(_KERNEL):
+            super().add_linking_library(library)
+
+    def _optimize_functions(self, module: Any) -> None:
+        """Numba would also set up its passes for each function that is only declared."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager(opt=1)
+                passes.run(function, builder)
+
+    def _optimize_final_module(self) -> None:
+        if not self._is_callable:
+            return
+        for function in self._final_module.functions:
+            if function.name.startswith(_FUNCTION) and not function.is_declaration:
+                if function.linkage == Linkage.linkonce_odr:  # a step, which then loses its unused arguments
+                    function.linkage = Linkage.internal
+                else:
+                    function.add_function_attribute("noinline")  # into its wrapper
+        super()._optimize_final_module()
+
+    def _finalize_final_module(self) -> None:
+        if self._is_callable:
+            super()._finalize_final_module()
+        self._finalized = True
+
+
+class KernelCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        """Numba holds its lock meanwhile. Collecting garbage would take a sixth of the time."""
+        codegen, collects = self.state.targetctx.codegen(), gc.isenabled()
+        usual, codegen._library_class = codegen._library_class, _Library
+        gc.disable()
+        try:
+            self.state.library = codegen.create_library(_KERNEL + function.__qualname__)
+            self.state.library.enable_object_caching()
+            return super().compile_extra(function)
+        finally:
+            codegen._library_class = usual
+            if collects:
+                gc.enable()
+
+
+class Step(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Any, **options: Any) -> None:
+        super().__init__(function, targetoptions=options | {"nopython": True, "no_cpython_wrapper": True})
+        self._options = options
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Numba would compile it anew for each constant that it is given."""
+        return super().get_call_template(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._for_python(*arguments)
+
+    @cached_property
+    def _for_python(self) -> Any:
+        """Only tests call a step from Python."""
+        return numba.njit(**self._options)(self.py_func)

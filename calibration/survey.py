@@ -58,7 +58,10 @@ def survey(scans: Sequence[Scan], reader: SecondReader, progress: Callable[[int,
         settled = [len(place.first.text) for place in places if len(place.seen) >= _SEEDS]
         if settled and max(settled) < SEARCHED_FROM:
             continue
-        if done + 1 >= _MOST_READ or (settled and (not pending or done >= 2 * _SEEDS)):
+        # The detector often overlooks a few characters that stand alone, or takes them one by one.
+        shown = {place.first.field for place in places if len(place.seen) >= _SEEDS}
+        sought = any(len(label) < SEARCHED_FROM for field, label in scan.labels.items() if field not in shown)
+        if done + 1 >= _MOST_READ or (settled and not sought and (not pending or done >= 2 * _SEEDS)):
             break
     return _sketches(places, list(scans[0].labels))
 

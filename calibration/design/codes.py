@@ -44,10 +44,10 @@ def find_codes(frames: Sequence[GreyImage], poses: Sequence[CardPose], flat: Str
         for code in _codes_in(flat.picture(frames[index], poses[index]), flat):
             if _is_among(code, codes):
                 continue
-            if fitted := _fitted(code, frames, poses):
-                codes.append(fitted)
-            elif not _is_among(code, weak):
-                weak.append(code)
+            fitted = _fitted(code, frames, poses)
+            kind = codes if fitted else weak
+            if not _is_among(fitted or code, kind):
+                kind.append(fitted or code)
     codes.sort(key=lambda code: code.corners.mean(axis=0)[::-1].tolist())
     return Found(codes, [one for one in weak if not _is_among(one, codes)])
 
@@ -91,7 +91,10 @@ def _codes_in(picture: GreyImage, flat: Straightened) -> Iterator[Code]:
         for found in zxingcpp.read_barcodes(~picture if light else picture, try_invert=False):
             corners = transform(corners_of(found), flat.to_design)
             # A format's variants, such as ITF-14, depend on the value, so the whole symbology is read.
-            yield Code(found.symbology.name, "", (), False, _rectangle(corners), flat.pixel_mm, light)
+            name = found.symbology.name
+            # zxing-cpp joins two bar codes of one text, so each grows from its outermost line.
+            for part in (corners[[0, 1, 1, 0]], corners[[3, 2, 2, 3]]) if is_linear(name) else (corners,):
+                yield Code(name, "", (), False, _rectangle(part), flat.pixel_mm, light)
 
 
 def _rectangle(corners: np.ndarray, height_mm: float | None = None) -> np.ndarray:

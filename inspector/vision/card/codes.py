@@ -11,7 +11,15 @@ from inspector.vision.card.bar_codes import MOSTLY, TURNS, BarScanner, lean_of
 from inspector.vision.card.card_reading import PrintReading
 from inspector.vision.card.design import CardPose, Code
 from inspector.vision.card.places import offset_of, placed, transform
-from inspector.vision.card.symbols import CORNERS, PLAIN, Symbol, corners_of, has_check_digit, is_linear
+from inspector.vision.card.symbols import (
+    CORNERS,
+    PLAIN,
+    Symbol,
+    corners_of,
+    formats_of,
+    has_check_digit,
+    is_linear,
+)
 from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
@@ -37,9 +45,8 @@ class Decoded(NamedTuple):
 
 class CodeReader:
     def __init__(self, code: Code) -> None:
-        self._code, symbology = code, zxingcpp.BarcodeFormat[code.format]
-        self._format = zxingcpp.BarcodeFormats(symbology)
-        linear, self.kind = is_linear(code.format), str(symbology)
+        self._code, self._format = code, formats_of(code.format)
+        linear, self.kind = is_linear(code.format), str(zxingcpp.BarcodeFormat[code.format])
         self.parts = code.parts
         # Along its bars, a bar code has only noise to lose.
         self._smoothing = code.smoothing, 3 if linear else code.smoothing

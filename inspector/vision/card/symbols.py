@@ -27,6 +27,12 @@ class Symbol(NamedTuple):
     spare: float = 1.0  # the share of a 2D code's error correction that was not needed
 
 
+def formats_of(symbology: str) -> zxingcpp.BarcodeFormats:
+    """Not the pharmacies' forms of Code 39, as which some ordinary values would be rewritten."""
+    names = ("Code39Std", "Code39Ext") if symbology == "Code39" else (symbology,)
+    return zxingcpp.barcode_formats_from_str(",".join(names))
+
+
 def is_linear(format_name: str) -> bool:
     return zxingcpp.BarcodeFormat[format_name] in zxingcpp.barcode_formats_list(
         zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.AllLinear)

@@ -66,6 +66,20 @@ def test_a_bar_code_that_decodes_along_little_of_its_height_is_barely_readable()
     assert (reading.reason, reading.text) == ("print_defect", VALUES[0])
 
 
+def test_a_code_39_whose_value_would_pass_for_a_pharmacy_code_reads_as_it_is(monkeypatch):
+    monkeypatch.setitem(TEXTS, "Code39", str)
+    (code,) = find_codes([frame_with("Code39", "807587")], [POSE], FLAT).codes
+    assert CodeReader(code).decode(frame_with("Code39", "816668"), POSE).text == "816668"
+
+
+def test_two_bar_codes_of_one_text_are_each_found():
+    frames = [frame_with("EAN13", value) for value in VALUES]
+    frames = [np.minimum(frame, np.roll(frame, 170, axis=0)) for frame in frames]
+    codes, weak = find_codes(frames, [POSE] * len(frames), FLAT)
+    assert [code.corners[:, 1].mean() for code in codes] == pytest.approx([8.5, 25.5], abs=0.5)
+    assert not weak
+
+
 def test_a_code_that_few_scans_decode_is_told_apart_and_not_lost():
     frames = [frame_with("QRCode", value, ink=200 * (i < 2)) for i, value in enumerate(VALUES)]
     codes, weak = find_codes(frames, [POSE] * len(frames), FLAT)

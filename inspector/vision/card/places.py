@@ -10,7 +10,10 @@ from inspector.vision.card.card_reading import PrintReading
 from inspector.vision.card.design import CardPose, Place
 from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.print_model import DOWN_X, DOWN_Y
 from inspector.vision.reason import Reason
+
+_STROKE = 5.0  # cell pixels: the lever that a character's own slant counts for
 
 
 @loop
@@ -35,7 +38,10 @@ def transform(rows: Floats2, pose: CardPose) -> Floats2:
 
 @compiled
 def pose_between(source: Floats2, target: Floats2) -> CardPose:
-    """The turn, scale and shift that best take the points at the start of some rows to those of others."""
+    """The turn, scale and shift that best take the points at the start of some rows to those of others.
+
+    In a print's poses the characters' upright strokes count too, which tell as much as two places do.
+    """
     count, source_mean, target_mean = min(len(source), len(target)), 0j, 0j
     for i in range(count):
         source_mean += complex(source[i, 0], source[i, 1]) / count
@@ -45,6 +51,10 @@ def pose_between(source: Floats2, target: Floats2) -> CardPose:
         arm = complex(source[i, 0], source[i, 1]) - source_mean
         product += (complex(target[i, 0], target[i, 1]) - target_mean) * arm.conjugate()
         square += arm.real**2 + arm.imag**2
+        if source.shape[1] == target.shape[1] > DOWN_Y:
+            arm = _STROKE * complex(source[i, DOWN_X], source[i, DOWN_Y])
+            product += _STROKE * complex(target[i, DOWN_X], target[i, DOWN_Y]) * arm.conjugate()
+            square += arm.real**2 + arm.imag**2
     turn, pose = product / square, np.zeros((3, 3))
     shift = target_mean - turn * source_mean
     pose[0, 0], pose[0, 1], pose[0, 2] = turn.real, -turn.imag, shift.real

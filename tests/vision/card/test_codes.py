@@ -68,7 +68,7 @@ def test_a_bar_code_that_decodes_along_little_of_its_height_is_barely_readable()
 
 def test_a_code_39_whose_value_would_pass_for_a_pharmacy_code_reads_as_it_is(monkeypatch):
     monkeypatch.setitem(TEXTS, "Code39", str)
-    (code,) = find_codes([frame_with("Code39", "807587")], [POSE], FLAT).codes
+    (code,) = find_codes([frame_with("Code39", "807587")] * 2, [POSE] * 2, FLAT).codes
     assert CodeReader(code).decode(frame_with("Code39", "816668"), POSE).text == "816668"
 
 

@@ -150,7 +150,7 @@ class CameraLink:
 
     def receive(self) -> None:
         """Take in whatever has arrived, without waiting. Call it only when every card taken is `done`."""
-        while int(self.socket.get(zmq.EVENTS)) & zmq.POLLIN:
+        while int(self.socket.get(zmq.EVENTS)) & int(zmq.POLLIN):
             sender, *parts = self.socket.recv_multipart(copy=False)
             header, images = unpack(parts)
             if sender.bytes > self._grabber:

@@ -213,7 +213,7 @@ def _measures(result: "Result") -> dict[str, Any]:
     measures: dict[str, Any] = {}
     if len(result.quality) and len(result.confidence):
         measures = {
-            "confidence": result.confidence.min(),
+            "confidence": min(result.confidence.tolist()),
             "quality": min(quality for one in prints if (quality := one.quality) is not None),
             "focus": result.focus,
             "contrast": result.contrast,

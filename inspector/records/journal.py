@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+import msgspec
+
 from inspector.jobs.progress import Progress, Triggered
 from inspector.protocol.status import Job
 from inspector.protocol.verdict import Verdict, now
@@ -88,14 +90,16 @@ class Journal(JournalReader):
         self._id, self._started = self._column("SELECT id FROM line")[0], True
         self._witness.open()
         self._checkpoint()
-        self._testify(progress, self._head)
+        self._testify(progress.seq, progress.model_dump_json(), self._head)
         return progress
 
     def add_trigger(self, trigger: Triggered, answered: int) -> None:
         self._check_untouched()
         with self._database as database:
+            database.execute("BEGIN IMMEDIATE")  # see `transaction`
             database.execute("DELETE FROM triggers WHERE seq <= ?", (answered,))
             database.execute("INSERT INTO triggers VALUES (?, ?)", (trigger.seq, trigger.model_dump_json()))
+            database.execute("COMMIT")
         self._issued = trigger.seq
         self._testify_again(self._head)
 
@@ -154,15 +158,17 @@ class Journal(JournalReader):
         self._in_transaction, before = True, self._head
         try:
             with self._database as database:
+                database.execute("BEGIN IMMEDIATE")  # cached, unlike the module's own BEGIN and COMMIT
                 yield database
-                row = progress().model_dump_json(), self._head.place
-                database.execute("UPDATE line SET progress = ?, place = ?", row)
+                text = progress().model_dump_json()
+                database.execute("UPDATE line SET progress = ?, place = ?", (text, self._head.place))
+                database.execute("COMMIT")
         except BaseException:
             self._head = before
             raise
         finally:
             self._in_transaction = False
-        self._testify(progress(), self._head)
+        self._testify(progress().seq, text, self._head)
 
     def close(self) -> None:
         """Leave one plain file, which any user can read without making files beside it.
@@ -194,17 +200,17 @@ class Journal(JournalReader):
         self._log(progress, "stop", progress.stop.message if progress.stop else "")
         return progress
 
-    def _testify(self, progress: Progress, head: Head) -> None:
+    def _testify(self, seq: int, progress_json: str, head: Head) -> None:
         if self._started:
-            issued = max(self._issued, progress.seq)
-            facts = {"journal": self._id, "place": head.place, "head": str(head), "file": self._file}
+            self._committed = seq, progress_json
+            issued, progress = max(self._issued, seq), msgspec.Raw(progress_json)
             self._witness.write(
-                Evidence(**facts, issued=issued, progress=progress, modified_ns=self._modified_ns)
+                Evidence(self._id, head.place, str(head), issued, progress, self._file, self._modified_ns)
             )
 
     def _testify_again(self, head: Head) -> None:
         if self._witness.latest:
-            self._testify(self._witness.latest.progress, head)
+            self._testify(*self._committed, head)
 
     def _checkpoint(self) -> None:
         self._tidied_at = self._database.total_changes

@@ -10,7 +10,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+import msgspec
 
 from inspector.jobs.progress import Progress
 from inspector.protocol.status import Stop
@@ -22,7 +22,7 @@ FILE = "witness"
 _IN_USE = {"product", "model", "model_file", "previous_model", "configured_model"}
 
 
-class FileState(BaseModel):
+class FileState(msgspec.Struct):
     """The database file alone, without its write-ahead log."""
 
     journal: str
@@ -30,14 +30,20 @@ class FileState(BaseModel):
     place: int
 
 
-class Evidence(BaseModel):
+class Evidence(msgspec.Struct):
+    """Written twice on every card's way, so it takes the progress as the JSON that was committed."""
+
     journal: str
     place: int
     head: str
     issued: int  # the highest seq that a verdict or a trigger was given
-    progress: Progress
+    progress_json: msgspec.Raw = msgspec.field(name="progress")
     file: FileState | None  # at the last complete checkpoint
     modified_ns: int  # of the database file, after the station last wrote to it
+
+    @property
+    def progress(self) -> Progress:
+        return Progress.model_validate_json(bytes(self.progress_json))
 
 
 class Witness:
@@ -74,7 +80,7 @@ class Witness:
                 )
 
     def write(self, evidence: Evidence) -> None:
-        self.latest, text = evidence, evidence.model_dump_json().encode() + b"\n"
+        self.latest, text = evidence, msgspec.json.encode(evidence) + b"\n"
         for descriptor in self._descriptors:
             with suppress(OSError):  # the commit stands, and must be published
                 os.lseek(descriptor, 0, os.SEEK_SET)
@@ -116,6 +122,8 @@ def _outside(data: Path) -> Path:
 
 
 def _read(path: Path) -> Evidence | None:
-    with suppress(OSError, ValidationError), path.open("rb") as file:
-        return Evidence.model_validate_json(file.readline())  # what follows is the end of a longer one
+    with suppress(OSError, ValueError, msgspec.DecodeError), path.open("rb") as file:
+        evidence = msgspec.json.decode(file.readline(), type=Evidence)  # then comes the end of a longer one
+        _ = evidence.progress
+        return evidence
     return None

@@ -173,7 +173,6 @@ class Station:
 
     def _cycle(self) -> bool:
         """Returns whether there may be more to do at once."""
-        self._link.receive()
         for request, requester, arrived in self._sockets.requests():
             try:
                 self._handle(request, requester, arrived)
@@ -182,6 +181,7 @@ class Station:
             except sqlite3.Error as error:
                 self._lose_journal(error)
                 requester.refuse(self._trouble)
+        self._link.receive()  # now, since a trigger's frame may have come during its commit
         self.commands.step()
         if self._trouble:
             self._pairing.give_up(self._trouble)

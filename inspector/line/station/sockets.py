@@ -140,7 +140,7 @@ class Sockets:
         _bind(socket, getattr(self._config.zmq, name))
 
     def _readable(self) -> bool:
-        return bool(int(self.control.get(zmq.EVENTS)) & zmq.POLLIN)
+        return bool(int(self.control.get(zmq.EVENTS)) & int(zmq.POLLIN))  # a flag's own & is slow
 
 
 def _bind(socket: zmq.Socket[bytes], endpoint: str) -> None:

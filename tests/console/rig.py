@@ -102,9 +102,8 @@ def touch_screen(browser, url, size=(1024, 600), **options):
 
 
 def tap(page, label):
-    """A button, in the uppermost dialog if one is open."""
-    dialogs = page.locator("dialog[open]")
-    (dialogs.last if dialogs.count() else page).get_by_role("button", name=label).first.tap()
+    """A button, in the uppermost dialog if one is open by the time that the button is there."""
+    page.locator("body, dialog[open]").last.get_by_role("button", name=label).first.tap()
 
 
 def confirm(page, label):

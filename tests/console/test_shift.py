@@ -168,9 +168,11 @@ def test_an_order_is_amended_reprinted_and_reused_and_a_lost_journal_is_accepted
         confirm(page, "Amend the order")
         assert (line.ask("close_job")["reconciliation"]["ordered"], line.status().job) == (2, None)
 
+        expect(page.locator("#open-job")).to_contain_text("No job is open")  # which is the next premise
         check("again.csv", numbers[:1])
         tap(page, "Reuse the numbers")
         confirm(page, "Reuse the numbers")
+        expect(page.locator("#open-job h3")).to_have_text("again.csv")
         check("remake.csv", numbers[1:2])
         tap(page, "Continue a job")
         page.get_by_role("combobox", name="Job").select_option("1")

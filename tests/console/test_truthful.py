@@ -138,6 +138,17 @@ def test_views_follow_the_line_and_recover_from_an_outage(line, page):
     expect(page.locator("#trouble")).to_be_hidden()
 
 
+def test_no_view_takes_a_touch_before_it_is_up_to_date(page):
+    for view, asks in ("Rejects", "cards"), ("Job", "products"), ("Products", "products"), ("Teach", "scans"):
+        section = page.locator(f"#{view.lower()}-view")
+        page.route(f"**/api/{asks}?*", lambda route: route.abort())
+        go(page, view)
+        expect(page.locator("#trouble")).to_contain_text("out of date")
+        expect(section).to_have_js_property("inert", True)
+        page.unroute(f"**/api/{asks}?*")
+        expect(section).to_have_js_property("inert", False)
+
+
 def test_no_touch_or_label_loses_a_scan_and_no_secret_reaches_the_page(line, page, tmp_path):
     (folder := tmp_path / "batch").mkdir()
     for name, card in zip("ab", line.cards, strict=False):
@@ -169,6 +180,7 @@ def test_an_old_job_and_its_report_can_be_reached(line, page, tmp_path):
     load(line, "oldest.csv", coming(line, 3))
     line.ask("void", seq=line.trigger().seq)
     go(page, "Job")
+    expect(page.locator("#open-job")).to_contain_text("record 2")  # or the move's premise would be old
     tap(page, "Move the position")
     key_in(page, "3")
     confirm(page, "Move")

@@ -19,38 +19,38 @@ const PATIENCE_MS = 1500;
 const SILENT = { status: null, silence: "The console does not answer." };
 
 let latest;
-let entered;
+let visit; // to the open view
 let updating = false;
 
 async function show(news) {
   showBanner((latest = news));
-  if (document.body.dataset.view === "line") return line.update(news);
+  const asked = visit;
+  if (asked.name === "line") return line.update(news);
   // Other views may ask the server for more, which must never hold up the banner.
   if (updating) return;
   updating = true;
-  const view = VIEWS[document.body.dataset.view];
+  const view = VIEWS[asked.name];
+  let trouble;
   try {
-    const { hash } = location;
-    if (entered !== hash) await view.enter?.(Number(hash.split("/")[1]));
-    entered = hash;
+    if (!asked.entered) await view.enter?.(asked.product);
+    asked.entered = true;
     await view.update(news);
-    fill($("trouble"));
+    if (asked === visit) $(`${asked.name}-view`).inert = false;
   } catch (error) {
-    fill(
-      $("trouble"),
-      !news.silence && notice("bad", `This view is out of date. ${sentence(error.message)}`),
-    );
-  } finally {
-    updating = false;
+    trouble = !news.silence && notice("bad", `This view is out of date. ${sentence(error.message)}`);
   }
+  updating = false;
+  if (asked === visit) fill($("trouble"), trouble);
 }
 
 function open() {
-  const [asked] = location.hash.slice(1).split("/");
+  const [asked, product] = location.hash.slice(1).split("/");
   const name = (document.body.dataset.view = Object.hasOwn(VIEWS, asked) ? asked : "line");
   for (const each of Object.keys(VIEWS)) $(`${each}-view`).hidden = each !== name;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}`;
-  entered = null;
+  visit = { name, product: Number(product) };
+  // Until its first update, a view's buttons would do nothing, or act on what the last visit showed.
+  $(`${name}-view`).inert = name !== "line";
   fill($("trouble"));
   if (latest) show(latest);
 }

@@ -13,11 +13,6 @@ const step = (order, title) => h("h2", h("i", order), title);
 
 let shownScans; // what the gallery was loaded for
 
-// The view appears before its update, with buttons that do nothing yet or act on the product of the last visit.
-const suspend = () => ($("teach-view").inert = true);
-suspend();
-addEventListener("hashchange", suspend);
-
 async function trainFromJob(file) {
   jobFiles.set(bench.product, file);
   await bench.post("training", { batch: await upload([file]), job: file.name });
@@ -105,5 +100,4 @@ export async function update({ status }) {
     candidatePanel(training, status, marked),
   ]);
   refill($("live-model"), [product, line], () => modelPanel(product, status?.product));
-  $("teach-view").inert = false;
 }

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -46,7 +47,8 @@ class Server(ModbusTcpServer):
     def __init__(self, settings: ModbusSettings, gateway: Gateway) -> None:
         self.settings, self._gateway = settings, gateway
         self._writer = Writer(self._forget_writes)
-        self._registers: list[int] = []  # pymodbus's own, from the first request on
+        self._written = [0] * FromPlc.size()
+        self._asking = Session("")  # whose request is in hand
         blocks = [
             SimData(block.START, count=block.size(), datatype=DataType.REGISTERS, readonly=block is ToPlc)
             for block in (FromPlc, ToPlc)
@@ -65,6 +67,7 @@ class Server(ModbusTcpServer):
     def refusal(self, request: ModbusPDU, session: Session) -> ExcCodes | None:
         """Why nothing of this request may be done, where pymodbus would find out too late or never."""
         session.heard = now = time.monotonic()
+        self._asking = session
         if request.function_code not in WRITE_FUNCTIONS:
             return None if request.function_code in READ_FUNCTIONS else ExcCodes.ILLEGAL_FUNCTION
         if isinstance(request, ReadWriteMultipleRegistersRequest):
@@ -77,7 +80,7 @@ class Server(ModbusTcpServer):
         return None
 
     def _forget_writes(self) -> None:
-        self._registers[: FromPlc.size()] = [0] * FromPlc.size()
+        self._written = [0] * FromPlc.size()
         self._gateway.handshake.unlink()
 
     async def _access(
@@ -90,14 +93,19 @@ class Server(ModbusTcpServer):
         values: list[int] | list[bool] | None,
     ) -> ExcCodes | None:
         """Called before each read and write. It never awaits, so a request sees one moment's registers."""
-        orders, self._registers = self.settings.orders, registers
+        orders = self.settings.orders
         if values:
-            registers[address : address + count] = values
+            self._written[address : address + count] = values
             if address == FromPlc.registers()["control"].address:
-                self._gateway.write(FromPlc.decode(registers, orders), self._writer.host)
+                self._gateway.write(FromPlc.decode(self._written, orders), self._writer.host)
         elif address >= ToPlc.START:
             words = self._gateway.read().encode(orders)
             registers[ToPlc.START : ToPlc.START + len(words)] = words
+        elif self._writer.is_at(self._asking):
+            registers[: FromPlc.size()] = self._written
+        else:  # a key may be a secret
+            public = replace(FromPlc.decode(self._written, orders), expected="", void_number="")
+            registers[: FromPlc.size()] = public.encode(orders)
         return None
 
 

@@ -27,6 +27,9 @@ class Writer:
     def host(self) -> str:
         return self._session.host if self._session else ""
 
+    def is_at(self, session: Session) -> bool:
+        return session is self._session
+
     def admits(self, session: Session, now: float) -> bool:
         """Whether this write may be made, which makes its session the writer."""
         last = self._session

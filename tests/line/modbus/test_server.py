@@ -19,7 +19,7 @@ from inspector.line.modbus.settings import ModbusSettings
 from inspector.line.plc.writer import IDLE_S
 from inspector.line.process import Child
 from inspector.protocol.endpoints import bind_to
-from inspector.protocol.registers import Control, Orders, Signal, ToPlc
+from inspector.protocol.registers import Control, FromPlc, Orders, Signal, ToPlc
 from inspector.protocol.status import Status
 from tests.line.rig import Line
 from tests.support import free_port, wait_for
@@ -130,6 +130,15 @@ def test_a_second_client_may_read_and_cannot_write_while_the_first_holds_its_tri
         assert second.read_holding_registers(1).registers == [0]
     wait_for(lambda: not client.write_register(0, Control.TRIGGER).isError())
     assert "already set" in ToPlc.decode(read_all(client), Orders()).message
+
+
+def test_only_the_writer_can_read_back_a_number(client, port):
+    written = FromPlc(tag=7, expected="4111111111111111", void_number="5555555555554444")
+    assert not client.write_registers(0, written.encode(Orders())).isError()
+    with ModbusTcpClient("127.0.0.1", port=port, timeout=30) as second:
+        for reader, shown in (client, written), (second, FromPlc(tag=7)), (client, written):
+            for read in reader.read_holding_registers, reader.read_input_registers:
+                assert FromPlc.decode(read(0, count=FromPlc.size()).registers, Orders()) == shown
 
 
 def read_all(client):

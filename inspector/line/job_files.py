@@ -22,6 +22,7 @@ from inspector.records.journal_reader import JournalReader
 from inspector.records.recording import FOLDER, Recording
 from inspector.secrecy.aliases import is_alias
 from inspector.secrecy.sealing import sealed
+from inspector.system import system
 from inspector.vision.model import Field
 from inspector.vision.secrecy import Secrecy
 
@@ -170,3 +171,4 @@ def settle_job(data: Path, job_id: int) -> Reconciliation:
 def _write(path: Path, text: bytes) -> None:
     path.parent.mkdir(exist_ok=True)
     write_atomically(path, text)
+    system.sync_folder(path.parent)

@@ -10,6 +10,7 @@ from inspector.protocol.status import Listing
 from inspector.records.files import write_atomically
 from inspector.records.model_file import MAX_MODEL_BYTES, parse_model
 from inspector.records.products import kept_model as kept_model
+from inspector.system import system
 
 if TYPE_CHECKING:
     from inspector.api import Inspector
@@ -54,6 +55,7 @@ def load_model(file: Path, data: Path) -> LoadedModel:
     if not (copy.is_file() and copy.read_bytes() == content):
         copy.parent.mkdir(exist_ok=True)
         write_atomically(copy, content)
+        system.sync_folder(copy.parent)
     from inspector.api import Inspector  # only now, since it loads the kernels
 
     return LoadedModel(Inspector(model), content, file)

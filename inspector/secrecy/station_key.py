@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from inspector.errors import InputError
+from inspector.system import system
 
 _KEY_BYTES = 32
 
@@ -61,5 +62,6 @@ def _make(path: Path) -> None:
             os.fsync(descriptor)
         with suppress(FileExistsError):
             os.link(draft, path)
+        system.sync_folder(path.parent)
     finally:
         Path(draft).unlink()

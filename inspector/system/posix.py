@@ -44,6 +44,15 @@ def close_to_others(file: Path) -> None:
     file.chmod(0o600)
 
 
+def sync_folder(folder: Path) -> None:
+    """Make a new file's name outlast a loss of power, before the journal comes to depend on it."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def is_reserved(name: str) -> bool:
     """Whether a name without slashes means something other than a file in its folder."""
     return False

@@ -68,6 +68,10 @@ def close_to_others(file: Path) -> None:
         raise OSError(None, error.strerror, str(file), error.winerror) from error
 
 
+def sync_folder(folder: Path) -> None:
+    """Python cannot open a folder here."""
+
+
 def is_reserved(name: str) -> bool:
     return bool(ntpath.splitdrive(name)[0]) or ntpath.isreserved(name)
 

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from inspector.protocol.requests import Change, Premise, Request, parse_request
 
 _CUT_OFF_BYTES = 32_000_000  # a request up to this size is refused with an error; past it, with a hang-up
 _BURST = 32  # requests read before the cards get their turn again
-_FROZEN_S = 0.01  # a wait that overruns by this much means that the process was not running
+_FROZEN_S = 0.01  # time that no wait or answer accounts for, in which the process may not have been running
 _THAW_S = 0.01  # after which ZeroMQ's own thread needs a moment to deliver what came meanwhile
 
 
@@ -27,7 +27,7 @@ _THAW_S = 0.01  # after which ZeroMQ's own thread needs a moment to deliver what
 class Requester:
     """Whoever waits for a reply. A reply to one who has gone is dropped."""
 
-    socket: zmq.Socket[bytes]
+    send: Callable[[list[bytes]], None]
     envelope: list[bytes]
     premise: Premise | None = None  # on which it asks for a change
 
@@ -42,7 +42,7 @@ class Requester:
         self._send(json.dumps({"ok": False, "error": str(error)}).encode())
 
     def _send(self, reply: bytes) -> None:
-        self.socket.send_multipart([*self.envelope, reply])
+        self.send([*self.envelope, reply])
 
 
 class _Admitted:
@@ -76,13 +76,15 @@ class Sockets:
         self._config = config
         self._listen(self._publish, "publish")
         self._quiet_at = time.monotonic()  # no unread request is older than this
-        self._thawing_until = 0.0
+        self._running_at, self._thawing_until = self._quiet_at, 0.0
 
     def open_control(self) -> None:
         self._listen(self.control, "control")
-        self._quiet_at = time.monotonic()
+        self._quiet_at = self._running_at = time.monotonic()
 
     def publish(self, topic: str, text: str) -> None:
+        if topic != "status":  # a verdict is an answer too
+            self._running_at = time.monotonic()
         self._publish.send_multipart([topic.encode(), text.encode()])
 
     def wait(self, poller: zmq.Poller, timeout_s: float) -> None:
@@ -91,15 +93,9 @@ class Sockets:
         A trigger's deadline runs from that moment, so the time that it spent in the socket, behind a slow
         commit or a frozen process, counts against it.
         """
-        began = time.monotonic()
-        if self._readable():
-            return
-        poller.poll(int(1000 * timeout_s))
-        ended = time.monotonic()
-        if ended - began > timeout_s + _FROZEN_S:
-            self._quiet_at, self._thawing_until = began, ended + _THAW_S
-        elif ended > self._thawing_until:
-            self._quiet_at = ended
+        if not self._readable():
+            poller.poll(int(1000 * timeout_s))
+            self._note_quiet(time.monotonic(), timeout_s)
 
     def requests(self) -> Iterator[tuple[Request, Requester, float]]:
         """The well-formed requests that have come, each with the earliest time at which it may have."""
@@ -107,12 +103,13 @@ class Sockets:
             looked = time.monotonic()
             if not self._readable():
                 if taken:
-                    self._quiet_at, self._thawing_until = looked, 0.0
+                    self._note_quiet(looked)
                 return
             frames = self.control.recv_multipart(copy=False)
+            self._running_at, self._thawing_until = looked, 0.0  # ZeroMQ delivers
             parts = [frame.bytes for frame in frames]
             start = parts.index(b"") + 1 if b"" in parts[:-1] else 1
-            requester = Requester(self.control, parts[:start])
+            requester = Requester(self._reply, parts[:start])
             try:
                 if len(parts) != start + 1:
                     raise InputError("a request is one part of JSON")
@@ -132,6 +129,19 @@ class Sockets:
         if self._authenticator:
             self._authenticator.stop()
         self._context.term()
+
+    def _reply(self, parts: list[bytes]) -> None:
+        """A client may trigger as soon as it has its answer, so the work before that is no freeze."""
+        self._running_at = time.monotonic()
+        self.control.send_multipart(parts)
+
+    def _note_quiet(self, now: float, waited_s: float = 0.0) -> None:
+        """The socket was empty. Just after a freeze, wherever in the loop it fell, that proves nothing."""
+        if now - self._running_at > waited_s + _FROZEN_S:
+            self._quiet_at, self._thawing_until = self._running_at, now + _THAW_S
+        elif now > self._thawing_until:
+            self._quiet_at = now
+        self._running_at = now
 
     def _listen(self, socket: zmq.Socket[bytes], name: str) -> None:
         _bind(socket, self._config.local(name))  # first, so that it stays without keys

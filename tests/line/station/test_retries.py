@@ -1,7 +1,6 @@
 import json
 import time
 from contextlib import closing, contextmanager
-from types import SimpleNamespace
 
 import pytest
 
@@ -24,7 +23,7 @@ def station(tmp_path):
     @contextmanager
     def life():
         ledger, replies = Ledger(config.data, 0), []
-        requester = Requester(SimpleNamespace(send_multipart=replies.extend), [])
+        requester = Requester(replies.extend, [])
         with ledger.journal, closing(CameraLink("tcp://127.0.0.1:*", config.camera, None)) as link:
             ledger.resume("frames")
             mode = pairing.SoftwareTrigger(ledger, link, Decider(config, ledger, None), lambda *_: None)

@@ -17,6 +17,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -36,7 +37,7 @@ from inspector.records.files import write_atomically
 from inspector.records.journal_audit import audit
 from inspector.records.products import Library
 from tests.line.rig import good_cards, other_model, write_numbers
-from tests.support import DEMO_MODEL
+from tests.support import DEMO_MODEL, WINDOWS
 
 CARDS = 9
 CONFIG = 'camera = {kind = "basler", exposure_us = 100}\nstation = {deadline_ms = 60_000}'
@@ -127,7 +128,7 @@ class Station(RuleBasedStateMachine):
     def ask(self, op, **fields):
         """The reply, or None for a refusal, which must have changed nothing."""
         replies, before = [], self.ledger.progress
-        client = Requester(SimpleNamespace(send_multipart=replies.extend), [])
+        client = Requester(replies.extend, [])
         self.commands.handle(REQUESTS.validate_python({"op": op, **fields}), client)
         while not replies:
             wait(self.commands._under_way)
@@ -390,6 +391,7 @@ class Station(RuleBasedStateMachine):
             assert (account.rejected, reprint) == (len(job.seen & set(missing)), self.to_reprint(job))
 
 
+@pytest.mark.skipif(WINDOWS, reason="it forks a station at each statement")
 def test_a_kill_at_any_statement_of_a_changeover_leaves_the_old_product_or_the_new():
     def change_over(statements):
         station.start()

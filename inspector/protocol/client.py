@@ -120,6 +120,7 @@ class Subscriber:
         self._created, self._heard = time.monotonic(), 0.0
         self._first_heard = self._newest = 0
         self._resumed_at = seq or 0
+        self._last: Verdict | None = None  # handed out
 
     @property
     def status(self) -> Status | None:
@@ -150,7 +151,7 @@ class Subscriber:
     def _hand_out(self, verdicts: list[Verdict]) -> list[Verdict]:
         for verdict in verdicts:
             self._skip_to(verdict.seq - 1)
-            self.seq = verdict.seq
+            self.seq, self._last = verdict.seq, verdict
         if not verdicts:
             self._skip_to(self._newest)
         return verdicts
@@ -168,11 +169,13 @@ class Subscriber:
         if self.seq is None:
             waited = (status.time - status.started).total_seconds() < time.monotonic() - self._created
             self.seq = status.started_seq if waited else (self._first_heard or status.seq + 1) - 1
-        before = self._status
+        before, last = self._status, self._last
+        # A station that ends may have sent no heartbeat since its last verdicts.
+        reached = max(before.seq if before else 0, last.seq if last and last.time < status.started else 0)
         if before.journal != status.journal if before else self._resumed_at > status.seq:
             self._lose("the station has another journal, which is read from its start")
             self.seq = 0
-        elif before and before.started != status.started and status.started_seq < before.seq:
+        elif before and before.started != status.started and status.started_seq < reached:
             self._lose(f"the station's journal has gone back to verdict {status.started_seq}")
             self.seq = min(self.seq, status.started_seq)
         elif _in_doubt(status) and not (before and _in_doubt(before)):

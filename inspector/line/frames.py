@@ -93,7 +93,7 @@ class CameraLink:
         self.problem = "the camera is starting"  # empty when ready
         self.finished = False  # a folder or video has been played to its end
         self.outages = 0  # times that a live camera was ready and then was not
-        self.socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.ROUTER)
+        self.socket: zmq.Socket[bytes] = zmq.Context().socket(zmq.ROUTER)
         self.socket.set(zmq.LINGER, 0)
         self.socket.set(zmq.RCVHWM, QUEUED_MESSAGES)
         self.socket.set(zmq.SNDHWM, 0)  # a ROUTER drops what does not fit, and an order is a few bytes
@@ -163,6 +163,7 @@ class CameraLink:
 
     def close(self) -> None:
         self.socket.close()
+        self.socket.context.term()  # which waits until the endpoint is free
 
     def _order_exposure(self, exposure: Exposure) -> None:
         self._exposure, self._adjustments = exposure, self._adjustments + 1

@@ -60,7 +60,8 @@ class JournalDamage:
     def recover(self, last_seq):
         """The line must stop unless its journal is whole up to `last_seq`, as after a blow to a free page."""
         line = self._line
-        time.sleep(0.1)  # the station looks at its journal between any two turns
+        wait_for(self._settled)  # a station that was held up may answer before it has looked at its journal
+        time.sleep(0.1)
         status = wait_for(self._settled)
         if status == "refused":
             line.stop()

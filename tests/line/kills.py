@@ -8,7 +8,6 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import psutil
 import zmq
 
 from inspector.errors import InputError
@@ -21,7 +20,7 @@ from inspector.simulator.modbus_link import ModbusLink
 from inspector.simulator.plc import Plc
 from inspector.simulator.setup import Setup
 from tests.line.journal_damage import DAMAGES, JournalDamage
-from tests.line.rig import SLOW_START_S, Line, write_numbers
+from tests.line.rig import SLOW_START_S, Line, survivors, write_numbers
 from tests.support import free_port, wait_for
 
 VICTIMS = ["station", "grabber", "gateway", "supervisor"]
@@ -150,10 +149,10 @@ class Ordeal:
             self.damage.recover(self._last_published())
         elif (act, victim) == ("kill", "supervisor"):
             line.process.wait()
-            self.orphans += len(_survivors(list(processes.values())))
+            self.orphans += len(survivors(list(processes.values())))
             line.launch()
         elif act != "suspend":
-            assert not _survivors([processes[victim]]), f"the {victim} was not replaced"
+            assert not survivors([processes[victim]]), f"the {victim} was not replaced"
         line.wait(lambda status: status.ready)
         self._listen()
 
@@ -161,7 +160,7 @@ class Ordeal:
         if victim == "stopped journal":
             processes["supervisor"].suspend()  # so that no station starts meanwhile
             processes["station"].kill()
-            assert not _survivors([processes["station"]])
+            assert not survivors([processes["station"]])
             self.damage.do(act, running=False)
             processes["supervisor"].resume()
         elif victim == "running journal":
@@ -215,14 +214,3 @@ class Ordeal:
     def _listen(self):
         while self.listener.poll(0):
             self.published.append(Verdict.model_validate_json(self.listener.recv_multipart()[1]))
-
-
-def _survivors(processes):
-    def alive(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-
-    give_up_at = time.monotonic() + 60
-    while (left := list(filter(alive, processes))) and time.monotonic() < give_up_at:
-        time.sleep(0.02)
-    return left

@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import time
 from contextlib import suppress
 from dataclasses import replace
 
@@ -113,8 +114,11 @@ class Line:
             self.process.kill()
 
     def kill(self):
+        """Its children end a moment later, and until then the station would answer for its successor."""
+        processes = self.processes().values()
         self.process.kill()
         self.process.wait()
+        assert not survivors(processes)
 
     def __enter__(self):
         return self.start()
@@ -181,3 +185,14 @@ def title(process):
             win32event.OpenEvent(win32event.SYNCHRONIZE, False, f"python({process.pid}): inspector {name}")
             return f"inspector {name}"
     return ""
+
+
+def survivors(processes):
+    def alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    give_up_at = time.monotonic() + 60
+    while (left := list(filter(alive, processes))) and time.monotonic() < give_up_at:
+        time.sleep(0.02)
+    return left

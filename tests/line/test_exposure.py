@@ -1,7 +1,6 @@
 """A product's exposure, through the real grabber. The stand-in webcam's image shows the exposure in force."""
 
 import multiprocessing
-import time
 from contextlib import closing
 
 import cv2
@@ -50,6 +49,5 @@ def test_no_card_keeps_an_image_of_another_exposure_through_changes_refusals_and
             link.adjust(Exposure(exposure_us=2000, gain=900))
         assert shade() == 12  # of a camera that was opened again
 
-    time.sleep(0.1)  # ZeroMQ unbinds in the background
     with closing(CameraLink(endpoint, SETTINGS, None)) as link:  # after a kill before the changeover's commit
         assert shade() == 5

@@ -26,7 +26,6 @@ class Rig:
     def new_station(self, cursor):
         if self.link:
             self.link.close()
-            time.sleep(0.1)  # ZeroMQ unbinds in the background
         self.link = CameraLink(self.endpoint, self.settings, cursor)
 
     def new_grabber(self):

@@ -13,7 +13,7 @@ from tests.support import wait_for
 
 def family(fork):
     children = [Child("sleeper", partial(time.sleep, 300), fork=fork) for _ in range(2)]
-    report(None)
+    report(os.getpid())
     children[0].result()
 
 
@@ -40,10 +40,10 @@ def test_a_child_that_is_killed_as_it_starts_is_not_waited_for():
 @pytest.mark.parametrize("fork", [False, True])
 def test_children_end_with_a_parent_that_is_killed_even_if_they_hang(fork):
     parent = Child("parent", partial(family, fork))
-    next(parent.reports())
+    process = psutil.Process(next(parent.reports()))
 
     def sleepers():
-        found = [each for each in psutil.Process().children(recursive=True) if "sleeper" in title(each)]
+        found = [each for each in process.children() if "sleeper" in title(each)]
         return len(found) == 2 and found
 
     children = wait_for(sleepers)

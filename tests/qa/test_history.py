@@ -18,15 +18,17 @@ from inspector.simulator.setup import Setup
 from tests.console.rig import chromium
 from tests.line.rig import Line, write_frames, write_numbers
 from tests.qa.commands import replay_folder, run
+from tests.support import WINDOWS
 
 MARKUP = "=1+1<img src=x onerror=alert(1)>{{7}}"
+NAMED = "card_3=1+1&lt;{{7}}.bmp" if WINDOWS else f"card_3{MARKUP}.bmp"  # Windows allows no < in a name
 
 
 def test_qa_after_a_job(tmp_path, cards):
     """One test, since starting a line takes most of its time."""
     job = {"file": "job.csv", "name": MARKUP}
     line = Line(tmp_path / "line", cards, job=job, recording={"min_free_mb": 0})
-    (line.folder / "frames" / "card_3.bmp").rename(line.folder / "frames" / f"card_3{MARKUP}.bmp")
+    (line.folder / "frames" / "card_3.bmp").rename(line.folder / "frames" / NAMED)
     with line:
         verdicts = line.verdicts(10)
         line.ask("void", number=cards[0].expected)
@@ -67,7 +69,7 @@ def test_qa_after_a_job(tmp_path, cards):
     run("report", data, "--job", MARKUP, "--out", tmp_path / "job.html")
     text, marks, pictures = shown(tmp_path / "job.html")
     assert f"Job 1: {MARKUP}" in text
-    assert f"card_3{MARKUP}.bmp" in text
+    assert NAMED in text
     assert cards[2].printed[cards[2].positions[0] - 1] in marks
     assert pictures == 4 + 3
     assert (data / "journal.sqlite").read_bytes() == journal

@@ -37,6 +37,7 @@ uv pip install --quiet --target "$packages" --python-platform x86_64-pc-windows-
 # The tests run in a folder without the source, so that they can import nothing but the wheel.
 rm -rf "$cache/checkout" && mkdir "$cache/checkout"
 cp -r configs docs models pyproject.toml tests "$cache/checkout"
+ln -sfn "$(realpath -m ../shared)" "$cache/shared"
 windows_python() { (cd "$cache/checkout" && echo | wine "$python/python.exe" -u "$@" 2>&1 | cat); } # it needs pipes
 
 windows_python -c 'import inspector.api' # compiles, which no test has the time for

@@ -7,8 +7,7 @@ from inspector.cli import control
 from inspector.errors import InputError
 from inspector.protocol.registers import Signal
 from inspector.protocol.requests import Trigger
-from inspector.simulator.modbus_link import ModbusLink
-from inspector.simulator.plc import Plc
+from tests.line.plc.plc_rig import linked_plc
 from tests.line.rig import Line, good_cards
 from tests.qa.commands import read_verdicts, replay_folder, run
 from tests.support import free_port
@@ -80,10 +79,8 @@ def test_an_open_job_gains_the_fields_of_the_configs_new_model(tmp_path):
         assert line.trigger().fields is None
         with pytest.raises(InputError, match="has no pin of 32 characters"):
             line.ask("model", file=str(two_field_model(tmp_path)))
-    line.configure(model="two.model", modbus={"port": (port := free_port())})
-    with line:
-        plc = Plc(ModbusLink("127.0.0.1", port))
-        plc.link()
+    line.configure(model="two.model", modbus={"port": free_port()})
+    with line, linked_plc(line) as plc:
         assert plc.wait_until(Signal.TRIGGER_READY, 60)
         assert line.trigger().cause == "mismatch in pin"
         shown = plc.wait_until(Signal.RESULT_VALID, 60)

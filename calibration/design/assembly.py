@@ -23,6 +23,7 @@ from calibration.design.placing import (
 )
 from calibration.design.straightened import Straightened
 from calibration.design.unclaimed import find_unclaimed
+from calibration.refusal import Refusal
 from inspector.errors import InputError
 from inspector.vision.card.design import Code
 from inspector.vision.card.places import transform
@@ -92,27 +93,35 @@ def assemble(
     model = Model(tuple(name for name in columns if name in shown), tuple(texts), tuple(codes))
     outlines = [*model.outlines[: len(texts)], *map(with_quiet_zone, found)]
     read = [in_design([line], [card.poses[chosen.index(i)]])[0] for i, each in lines.items() for line in each]
-    unclaimed, varying = find_unclaimed(frames, card.poses, card.box, outlines, read)
+    unclaimed = find_unclaimed(frames, card.poses, card.box, outlines, read)
     lookalikes = find_lookalikes(texts[0], frames, card.poses)
-    varying += tuple(map(with_quiet_zone, weak))
-    model = replace(model, lookalikes=lookalikes, unclaimed=(*loose, *unclaimed), varying=varying)
+    varying = *unclaimed.marks, *unclaimed.mirrors, *map(with_quiet_zone, weak)
+    model = replace(model, lookalikes=lookalikes, unclaimed=(*loose, *unclaimed.lines), varying=varying)
     if options.check:
         model, notes = _with_design(model, scans, card, outlines[len(texts) :], options)
     else:
         model, notes = _prints_alone(model), []
-    notes += _not_checked(model, weak)
-    return Assembly(model, notes, draw_design(model, [scan.load_colour for scan in scans], card))
+    picture = draw_design(model, [scan.load_colour for scan in scans], card)
+    lost = [name for name in columns if name not in shown and len({one[name] for one in records}) > 1]
+    if lost and (model.unclaimed or unclaimed.marks or weak):
+        raise Refusal(
+            f"no print in the scans matches {', '.join(lost)}, yet the cards differ by print that belongs to"
+            " no field. Check those labels, and that the print is sharp. To leave it unchecked, give"
+            f" --fields {','.join(model.names)}",
+            picture,
+        )
+    return Assembly(model, [*notes, *_not_checked(model, len(unclaimed.marks), weak)], picture)
 
 
-def _not_checked(model: Model, weak: Sequence[Code]) -> Iterator[str]:
+def _not_checked(model: Model, marks: int, weak: Sequence[Code]) -> Iterator[str]:
     for code in weak:
         yield (
             f"A code ({code.format}) decodes in fewer than half of the scans, so it is not checked."
             " To check it, improve the focus, the light or the resolution."
         )
-    if count := len(model.varying) - len(weak):
+    if marks:
         yield (
-            f"In {_places(count)} the cards differ by marks that could not be read, such as a code that is"
+            f"In {_places(marks)} the cards differ by marks that could not be read, such as a code that is"
             " too fine for the camera. They are not checked; the report marks them."
         )
     if count := len(model.unclaimed):

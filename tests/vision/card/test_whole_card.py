@@ -3,6 +3,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from calibration.design.assembly import DesignOptions, TaughtPrint, assemble
 from calibration.design.placing import fit_place, usual_rows
+from calibration.design.unclaimed import find_unclaimed
 from calibration.scans import Scan
 from calibration.trainer import train
 from inspector.api import Inspector
@@ -35,7 +37,7 @@ def training():
     return train(labelled)
 
 
-def assembled(count=2, lines=None, used=None, **options):
+def assembled(count=2, lines=None, used=None, columns=None, **options):
     """The same prints, or the first of them, with other options or from the first few scans."""
     taught = training()
     prints = [
@@ -43,7 +45,11 @@ def assembled(count=2, lines=None, used=None, **options):
         for one in taught.lessons[:count]
     ]
     return assemble(
-        used or taught.used, prints, [one.field for one in prints], lines or {}, DesignOptions(**options)
+        used or taught.used,
+        prints,
+        columns or [one.field for one in prints],
+        lines or {},
+        DesignOptions(**options),
     )
 
 
@@ -106,6 +112,19 @@ def test_print_of_no_field_is_named_and_left_unchecked():
     model, notes, _ = assembled(count=1, lines={0: [line]})
     assert (len(model.unclaimed), "belongs to no field" in notes[-1]) == (1, True)
     assert judged(model, "wrong", on=2).passed
+
+
+def test_a_column_that_is_found_nowhere_while_print_is_unclaimed_gives_no_model():
+    with pytest.raises(InputError, match=r"matches batch, yet .* --fields eid$"):
+        assembled(count=1, columns=["eid", "batch"])
+
+
+def test_fixed_text_in_noisy_scans_is_not_taken_for_print_that_varies():
+    rng = np.random.default_rng(0)
+    frame = cv2.putText(np.full((300, 800), 70, np.uint8), "Lumen pay 50", (60, 160), 0, 2, 200, 4)
+    frames = [(frame + rng.normal(0, 9, frame.shape)).clip(0, 255).astype(np.uint8) for _ in range(10)]
+    line = np.array([[5, 9], [75, 9], [75, 19], [5, 19]])
+    assert not any(find_unclaimed(frames, [np.diag([10, 10, 1.0])] * 10, (0, 0, 80, 30), [], [line]))
 
 
 def repainted(scan, paint):

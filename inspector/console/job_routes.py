@@ -16,6 +16,7 @@ from inspector.line.process import start_worker
 from inspector.protocol.product import ProductId
 from inspector.protocol.requests import Counter, LoadJob, Name, Premise, Record, Seq
 from inspector.protocol.status import Job, Reconciliation
+from inspector.qa import history
 from inspector.qa.changes import Period
 from inspector.records.journal_reader import JournalReader
 
@@ -67,14 +68,14 @@ def job_routes(feed: Feed, uploads: Uploads, data: Path) -> APIRouter:
     @routes.get("/jobs/{job_id}")
     def account(job_id: Seq) -> Reconciliation:
         with one_at_a_time:
-            return start_worker(job_documents.account, data, job_id).result()
+            return start_worker(history.account, data, job_id).result()
 
     @routes.get("/jobs/{job_id}/{document}.{kind}")
     def download(
         job_id: Seq, document: Literal["reconciliation", "reprint"], kind: Literal["csv", "xlsx"]
     ) -> Response:
         headers = attachment(document_name(job_id, f"{document}.{kind}"))
-        write = job_documents.reprint if document == "reprint" else job_documents.reconciliation
+        write = history.reprint_list if document == "reprint" else job_documents.reconciliation
         with one_at_a_time:
             content = start_worker(write, data, job_id, f".{kind}").result()
         return Response(content, headers=headers, media_type="application/octet-stream")
@@ -88,7 +89,7 @@ def job_routes(feed: Feed, uploads: Uploads, data: Path) -> APIRouter:
     ) -> Response:
         name = document_name(job, "report.html") if job else "shift-report.html"
         with one_at_a_time:
-            html = start_worker(job_documents.report, data, job, Period(since, until)).result()
+            html = start_worker(history.job_report, data, job, Period(since, until)).result()
         return report_response(html, name if save else None)
 
     return routes

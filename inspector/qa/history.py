@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from inspector.errors import InputError
 from inspector.jobs.store import StoredList
-from inspector.line.models import kept_model
-from inspector.protocol.status import Job
+from inspector.line.process import start_worker
+from inspector.protocol.status import Job, Reconciliation
 from inspector.protocol.verdict import Verdict
 from inspector.qa.changes import Period, changes_in
 from inspector.qa.exports import TABLE_SUFFIXES, VERDICT_SUFFIXES, check_output, reprint_bytes, write_verdicts
@@ -16,9 +16,11 @@ from inspector.qa.journal_trends import add_journal
 from inspector.qa.pictures import Gallery, marked_picture
 from inspector.records.files import open_atomically, write_atomically
 from inspector.records.journal_reader import JournalReader
+from inspector.records.products import kept_model
 from inspector.records.recording import FOLDER, Entry, Recording
 
 MAX_FOUND = 200
+_WORTH_A_WORKER = 400_000  # cards, which take as long to reconcile as a process takes to start
 
 
 class FoundCard(NamedTuple):
@@ -45,10 +47,13 @@ def choose_job(journal: JournalReader, job: int | str) -> Job:
     raise InputError(f"the journal has no job {job!r}; its newest jobs: {known}")
 
 
+def account(data: Path, job_id: int) -> Reconciliation:
+    with JournalReader(data) as journal:
+        return journal.reconcile(job_id)[0]
+
+
 def job_report(data: Path, job: int | str | None = None, period: Period | None = None) -> str:
     """The HTML report of a job or of the whole journal, or of the part of either in a period."""
-    from inspector.qa.report import html_report  # loads Matplotlib
-
     recording, gallery = Recording(data / FOLDER), Gallery()
     period = period or Period()
     findings = Findings("All cards", timed=True, gallery=gallery)
@@ -60,7 +65,9 @@ def job_report(data: Path, job: int | str | None = None, period: Period | None =
         chosen = None if job is None else choose_job(journal, job)
         if chosen:
             findings.title = f"Job {chosen.id}: {chosen.name}"
-            findings.account, _ = journal.reconcile(chosen.id)
+            reconciled = partial(account, data, chosen.id)
+            if chosen.cards > _WORTH_A_WORKER:
+                reconciled = start_worker(reconciled).result
             if not chosen.closed:
                 findings.notes.append("This job is still open.")
         if period:
@@ -72,6 +79,9 @@ def job_report(data: Path, job: int | str | None = None, period: Period | None =
         ):
             gallery.offer(verdict.reason, verdict, partial(draw, verdict.seq), verdict.message)
         findings.head = str(journal.head() or "")  # last, so that it vouches for every card above
+    from inspector.qa.report import html_report  # loads Matplotlib
+
+    findings.account = reconciled() if chosen else None
     return html_report(findings)
 
 

@@ -6,7 +6,6 @@ from inspector.protocol.verdict import Verdict
 from inspector.qa.pictures import mark, marked_picture
 from inspector.qa.sources import SourceCard
 from inspector.records.images import load_image
-from inspector.secrecy.covering import cover
 from inspector.vision.drawing import Overlay
 from inspector.vision.model import Model
 from inspector.vision.reason import Reason
@@ -28,6 +27,8 @@ class Outcome(NamedTuple):
 
     def picture(self) -> bytes | None:
         """The frame is decoded again, since few are wanted and holding them all would cost memory."""
+        from inspector.secrecy.covering import cover  # loads kernels, which a journal's report does without
+
         if self.result is None:
             return marked_picture(self.card.entry)
         views, entry = self.card.load(), self.card.entry

@@ -214,7 +214,7 @@ def fill_journal(data, numbers):
         database.close()
     with Journal(data) as journal:
         order = prepare_list(write_numbers(data / "filled.csv", numbers), data, keep=True).listing
-        job = Job(id=1, name="filled", order=order, listing=order, closed=now())
+        job = Job(id=1, name="filled", order=order, listing=order, cards=len(numbers), closed=now())
         progress = journal.progress().but(counters=Counters(cards=len(numbers)), last_closed=1)
         journal.add_event(progress, "note", "filled", jobs=[job])
 
@@ -254,6 +254,9 @@ def million(folder, size):
             check_only=True,
         )
         timed("audit", audit, line.config.data)
+        for what, *job in ("the journal",), ("the job", "--job", 1):
+            command = "report", line.config.data, "--out", folder / "report.html", *job
+            timed(f"`inspector report` of {what}", inspector, *command, check=True)
         timed(
             "load a counter",
             line.ask,

@@ -3,6 +3,8 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 
 import cv2
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from inspector.errors import InputError
 from inspector.jobs.lists import read_list
 from inspector.protocol.verdict import Verdict
+from inspector.qa import history
 from inspector.qa.changes import Period
 from inspector.records.journal import Journal
 from inspector.records.journal_reader import JournalReader
@@ -17,6 +20,7 @@ from inspector.simulator.belt import Belt
 from inspector.simulator.setup import Setup
 from tests.console.rig import chromium
 from tests.line.rig import Line, write_frames, write_numbers
+from tests.line.station.test_ledger import Bench
 from tests.qa.commands import replay_folder, run
 from tests.support import WINDOWS
 
@@ -73,6 +77,21 @@ def test_qa_after_a_job(tmp_path, cards):
     assert cards[2].printed[cards[2].positions[0] - 1] in marks
     assert pictures == 4 + 3
     assert (data / "journal.sqlite").read_bytes() == journal
+
+
+def test_a_large_job_is_reconciled_in_a_worker_to_the_same_report(tmp_path, monkeypatch):
+    bench = Bench(tmp_path)
+    bench.load()
+    bench.reasons(1, 2, 4)
+    with bench.ledger.journal:
+        usual = history.job_report(tmp_path, 1)
+        monkeypatch.setattr(history, "_WORTH_A_WORKER", 2)
+        assert history.job_report(tmp_path, 1) == usual
+
+
+def test_the_journals_commands_load_no_kernel():
+    code = "import sys, inspector.qa.history, inspector.qa.report; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_an_interrupted_export_leaves_the_earlier_one(tmp_path, monkeypatch):

@@ -37,7 +37,7 @@ def start(tmp_path):
 
     def run(**variables):
         command = [sys.executable, "-B", "-c", "from toy.kernels import shifted; print(shifted(0))"]
-        environment = {**os.environ, **usual, **variables}
+        environment = os.environ | {name: str(value) for name, value in (usual | variables).items()}
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return int(done.stdout), done.stderr.startswith("Compiling")

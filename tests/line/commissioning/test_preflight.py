@@ -7,7 +7,7 @@ from inspector.line.commissioning.preflight import check_line
 from inspector.line.config import tcp_address
 from tests.cameras.sources import live
 from tests.line.rig import Line, good_cards, write_frames, write_numbers
-from tests.support import inspector
+from tests.support import WINDOWS, inspector
 
 
 def failures(line):
@@ -17,7 +17,7 @@ def failures(line):
 def test_a_sound_line_passes_every_check_and_is_left_untouched(tmp_path):
     done = inspector("preflight", Line(tmp_path, good_cards(3)).path)
     assert (done.returncode, [row[:2] for row in done.stdout.splitlines()]) == (0, ["ok"] * 9), done.stdout
-    assert not any((tmp_path / "var").iterdir())
+    assert [path.name for path in (tmp_path / "var").iterdir()] == (["lock"] if WINDOWS else [])
 
 
 def test_each_fault_is_named_and_none_hides_another(tmp_path):

@@ -13,7 +13,7 @@ from inspector.protocol.status import Reconciliation, Status, Stop
 from inspector.protocol.verdict import Verdict
 from tests.support import ROOT
 
-PAGE = (ROOT / "docs" / "plc.md").read_text()
+PAGE = (ROOT / "docs" / "plc.md").read_text("utf-8")
 
 
 def table(*header):

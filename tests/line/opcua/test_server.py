@@ -161,7 +161,7 @@ def test_certificates_are_never_replaced_and_a_wrong_key_is_named(tmp_path):
 
 
 def test_the_page_names_every_variable_and_key_and_the_results_members_in_order():
-    page = (ROOT / "docs" / "opcua.md").read_text()
+    page = (ROOT / "docs" / "opcua.md").read_text("utf-8")
     variables = [*nodes.to_values(ToPlc()), *nodes.INPUTS.values(), *nodes.CONTROLS.values(), *nodes.COUNTERS]
     named = set(re.findall(r"`(\w+)`", page))
     assert {each.name for each in variables} | set(OpcUaSettings.model_fields) <= named

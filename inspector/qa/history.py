@@ -54,7 +54,7 @@ def account(data: Path, job_id: int) -> Reconciliation:
 
 def job_report(data: Path, job: int | str | None = None, period: Period | None = None) -> str:
     """The HTML report of a job or of the whole journal, or of the part of either in a period."""
-    recording, gallery = Recording(data / FOLDER), Gallery()
+    recording, gallery, worker = Recording(data / FOLDER), Gallery(), None
     period = period or Period()
     findings = Findings("All cards", timed=True, gallery=gallery)
 
@@ -65,9 +65,10 @@ def job_report(data: Path, job: int | str | None = None, period: Period | None =
         chosen = None if job is None else choose_job(journal, job)
         if chosen:
             findings.title = f"Job {chosen.id}: {chosen.name}"
-            reconciled = partial(account, data, chosen.id)
             if chosen.cards > _WORTH_A_WORKER:
-                reconciled = start_worker(reconciled).result
+                worker = start_worker(account, data, chosen.id)
+            else:
+                findings.account, _ = journal.reconcile(chosen.id)
             if not chosen.closed:
                 findings.notes.append("This job is still open.")
         if period:
@@ -81,7 +82,8 @@ def job_report(data: Path, job: int | str | None = None, period: Period | None =
         findings.head = str(journal.head() or "")  # last, so that it vouches for every card above
     from inspector.qa.report import html_report  # loads Matplotlib
 
-    findings.account = reconciled() if chosen else None
+    if worker:
+        findings.account = worker.result()
     return html_report(findings)
 
 

@@ -84,10 +84,11 @@ def create_app(config: LineConfig) -> Guard:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        beating = asyncio.create_task(keep_beating())
+        chores = [asyncio.create_task(each) for each in (keep_beating(), uploads.keep_expiring())]
         with feed.following():
             yield
-            beating.cancel()
+            for chore in chores:
+                chore.cancel()
             workspaces.cancel_trainings()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, max_body_size=MAX_REQUEST_BYTES)

@@ -3,10 +3,12 @@
 import io
 import re
 import shutil
+import time
 import uuid
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 import anyio.to_thread
 from fastapi import APIRouter, Request
@@ -21,6 +23,7 @@ MAX_FILE_BYTES = max(MAX_IMAGE_BYTES, MAX_LIST_BYTES)
 MAX_FILES = 2_000
 _MAX_NAME_BYTES = 200
 _KEPT_BATCHES = 8  # older ones were abandoned
+_KEPT_S = 3600  # a job file that was only checked, or taught from, must not outlast its job's secrets
 _BATCH = re.compile("[0-9a-f]{32}")
 
 
@@ -42,6 +45,17 @@ class Uploads:
         batch = uuid.uuid4().hex
         (self._folder / batch).mkdir()
         return batch
+
+    async def keep_expiring(self) -> NoReturn:
+        while True:
+            await anyio.to_thread.run_sync(self.expire)
+            await anyio.sleep(60)
+
+    def expire(self) -> None:
+        with suppress(OSError):  # one was used up meanwhile
+            for batch in self._batches():
+                if time.time() - batch.stat().st_mtime > _KEPT_S:
+                    shutil.rmtree(batch, ignore_errors=True)
 
     def folder(self, batch: str) -> Path:
         if not (_BATCH.fullmatch(batch) and (self._folder / batch).is_dir()):

@@ -1,4 +1,5 @@
 import asyncio
+import os
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,15 @@ def test_names_as_people_give_them_are_kept(tmp_path, name):
     batch = uploads.open_batch()
     asyncio.run(uploads.receive(batch, name, chunks(b"a", b"b")))
     assert read_bytes(uploads.folder(batch) / name) == b"ab"
+
+
+def test_a_batch_that_is_left_unused_expires(tmp_path):
+    uploads = Uploads(tmp_path, 0)
+    old, new = uploads.open_batch(), uploads.open_batch()
+    asyncio.run(uploads.receive(old, "job.csv", chunks(b"pin")))
+    os.utime(uploads.folder(old), (0, 0))
+    uploads.expire()
+    assert list(tmp_path.iterdir()) == [uploads.folder(new)]
 
 
 @pytest.mark.parametrize("batch", ["..", ".", "", "0" * 32])

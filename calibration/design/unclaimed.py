@@ -13,7 +13,7 @@ from calibration.design.overlay import Array, Box
 from calibration.design.straightened import Straightened
 from inspector.vision.card.design import CardPose
 from inspector.vision.card.places import transform
-from inspector.vision.card.registration import BRIGHTNESS
+from inspector.vision.card.pyramid import BRIGHTNESS
 from inspector.vision.kernels.arrays import Floats2, GreyImage
 
 _PAIRS = 5

@@ -11,7 +11,8 @@ from inspector.vision.card.card_reading import CardFault
 from inspector.vision.card.design import BLOCK, Artwork, CardPose, Colours, Mirror
 from inspector.vision.card.difference import beyond_tolerance, difference, weighted_likeness
 from inspector.vision.card.places import transform
-from inspector.vision.card.registration import DARK, Pyramid
+from inspector.vision.card.pyramid import DARK
+from inspector.vision.card.registration import Pyramid
 from inspector.vision.kernels.arrays import Floats2, Floats3
 from inspector.vision.reason import Reason
 
@@ -35,14 +36,11 @@ def measure(seen: Floats2, artwork: Artwork) -> Measures:
     beyond = beyond_tolerance(difference(seen, usual), usual)
     excess = (
         cv2.blur(beyond, (SPOT, SPOT)) * np.float32((SPOT * artwork.grid[0, 0]) ** 2)
-        if beyond.any()
+        if cv2.hasNonZero(beyond)
         else beyond
     )
-    unseen = (
-        float(artwork.face[np.isnan(seen)].sum() / artwork.face.sum())
-        if math.isnan(cv2.sumElems(seen)[0])
-        else 0.0
-    )
+    cut = math.isnan(seen[0, 0] + seen[0, -1] + seen[-1, 0] + seen[-1, -1])  # a corner leaves the frame first
+    unseen = float(artwork.face[np.isnan(seen)].sum() / artwork.face.sum()) if cut else 0.0
     return Measures(excess, [mirror_likeness(seen, mirror) for mirror in artwork.mirrors], unseen)
 
 
@@ -88,11 +86,11 @@ def check_artwork(
     pyramid: Pyramid, frame: NDArray[np.uint8], pose: CardPose, artwork: Artwork
 ) -> CardFault | None:
     """`frame` has the camera's own colours."""
-    grid, shape = pose @ artwork.grid, artwork.face.shape
+    grid, shape = pose.dot(artwork.grid), artwork.face.shape
     measures = measure(pyramid.sample(grid, shape), artwork)
     if measures.unseen > artwork.most_unseen:
         return CUT_OFF
-    if measures.excess.max() > artwork.most_excess:
+    if cv2.norm(measures.excess, cv2.NORM_INF) > artwork.most_excess:
         spots, message = measures.excess > artwork.most_excess, "The artwork differs from the design."
     elif lacking := [
         mirror

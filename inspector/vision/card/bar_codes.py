@@ -1,30 +1,26 @@
 """Decoding an upright picture of a bar code line by line, which also tells its height, place and slant."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
-from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
 import zxingcpp
 from numpy.typing import NDArray
 
-from inspector.vision.card.symbols import CORNERS, PLAIN, Symbol
+from inspector.vision.card.bar_lines import lean_of, smooth_down, thresholds_of
+from inspector.vision.card.symbols import PLAIN, Symbol, corners_around
 from inspector.vision.kernels.arrays import GreyImage
 
 TURNS = 0.0, math.radians(4), math.radians(-4)  # to try in turn, as few lines cross all of a slanted code
 MOSTLY = 0.75  # with less of its height decoded, a bar code's lines do not tell its middle
+_NEARLY_ALL, _ENLARGED = 0.85, 2
 _NEARBY = 1 / 12  # this share of its length holds both a bar and a space
 _BINARY: dict[str, Any] = PLAIN | {"binarizer": zxingcpp.Binarizer.BoolCast}
 
 
-class _Line(NamedTuple):
-    text: str
-    row: int
-    start: int
-    end: int
+_Line = tuple[str, int, int, int]  # its text, its row, and where the code starts and ends on it
 
 
 class BarScanner:
@@ -32,23 +28,36 @@ class BarScanner:
         """The code's size and the steps between the picture's pixels are each along and down."""
         self._formats, self._height_mm = formats, float(size_mm[1])
         self._pixel_mm, self._line_mm = map(float, steps_mm)
-        self._across = np.ones((1, int(_NEARBY * size_mm[0] / self._pixel_mm) | 1), np.uint8)
+        self._reach = int(_NEARBY * size_mm[0] / self._pixel_mm) // 2
 
     def scan(self, picture: GreyImage, depth: float) -> Symbol | None:
+        """Widths of a few pixels may be rounded wrongly, so a code that reads poorly is enlarged."""
+        picture = smooth_down(picture)
+        # Glare defeats zxing-cpp's one threshold for a line.
+        thresholds = thresholds_of(picture, self._reach, depth)
+        first = self._scan(picture, picture > thresholds)
+        if first and first.lines >= _NEARLY_ALL:
+            return first
+        sharpened = np.asarray(cv2.addWeighted(picture, 2, cv2.blur(picture, (3, 1)), -1, 0), np.uint8)
+        second = self._scan(picture, _enlarged(sharpened) > _enlarged(thresholds))
+        return max(filter(None, (first, second)), key=lambda symbol: symbol.lines, default=None)
+
+    def _scan(self, picture: GreyImage, spaces: NDArray[np.bool_]) -> Symbol | None:
         """Each line is decoded alone. Those that agree give the code's ends and its middle."""
-        bars = self._binarised(picture, depth)
+        bars = spaces.view(np.uint8).data
         if not (lines := self._lines(bars, range(0, len(bars), 2))):
             return None
-        text = Counter(line.text for line in lines).most_common(1)[0][0]
-        lines = [line for line in lines if line.text == text]
+        texts = [line[0] for line in lines]
+        text = max(dict.fromkeys(texts), key=texts.count)
+        _, rows, starts, ends = zip(*[line for line in lines if line[0] == text], strict=True)
         # Every second line is enough, but for those that tell where the code begins and ends.
-        outer = [one for one in self._lines(bars, (lines[0].row - 1, lines[-1].row + 1)) if one.text == text]
-        rows, count = [line.row for line in lines + outer], 2 * len(lines) - 1 + len(outer)
-        first, last = min(rows), max(rows)
-        start, end = fmean([line.start for line in lines]), fmean([line.end for line in lines])
+        outer = [line[1] for line in self._lines(bars, (rows[0] - 1, rows[-1] + 1)) if line[0] == text]
+        first, last, count = min([*rows, *outer]), max([*rows, *outer]), 2 * len(rows) - 1 + len(outer)
+        zoom = spaces.shape[1] / picture.shape[1]
+        start, end = (sum(starts) / len(rows) + 0.5) / zoom - 0.5, (sum(ends) / len(rows) + 0.5) / zoom - 0.5
         pixel_mm, line_mm, height_mm, length = self._pixel_mm, self._line_mm, self._height_mm, end - start
         left, right = sorted([round(start), round(end)])
-        slope = lean_of(picture[first : last + 1, left:right]) * pixel_mm / line_mm
+        slope = lean_of(picture, first, last + 1, left, right) * pixel_mm / line_mm
         # A slant keeps lines from crossing all bars. A steep one is for another of the turns to measure.
         lost_mm = abs(length * pixel_mm * slope) if abs(slope) < TURNS[1] * 0.6 else 0
         share = (count * line_mm + lost_mm) / height_mm
@@ -56,31 +65,21 @@ class BarScanner:
         middle_row = (first + last) / 2
         off, hidden = middle_row - (len(picture) - 1) / 2, max(MOSTLY - share, 0) * height_mm / line_mm
         middle_row -= min(max(off, -hidden), hidden)
-        along = length, length * slope * pixel_mm / line_mm
-        down = -slope * height_mm / pixel_mm, height_mm / line_mm
-        corners = ((start + end) / 2, middle_row) + CORNERS @ [along, down]
-        return Symbol(text, corners.astype(np.float32), lines=share)
+        along = complex(length, length * slope * pixel_mm / line_mm)
+        down = complex(-slope * height_mm / pixel_mm, height_mm / line_mm)
+        return Symbol(text, corners_around(complex((start + end) / 2, middle_row), along, down), share)
 
-    def _lines(self, bars: GreyImage, rows: Iterable[int]) -> list[_Line]:
-        """Those that decode."""
-        return [
-            _Line(one.text, row, one.position.top_left.x, one.position.top_right.x)
-            for row in rows
-            if 0 <= row < len(bars)
-            and (one := zxingcpp.read_barcode(bars[row : row + 1], self._formats, **_BINARY))
-        ]
-
-    def _binarised(self, picture: GreyImage, depth: float) -> NDArray[Any]:
-        """Midway between the nearest bars and spaces: glare defeats zxing-cpp's one threshold for a line."""
-        lightest, darkest = cv2.dilate(picture, self._across), cv2.erode(picture, self._across)
-        midway = cv2.addWeighted(lightest, 0.5, darkest, 0.5, 0)
-        threshold = cv2.min(midway, cv2.addWeighted(lightest, 1, darkest, 0, -depth / 2))
-        return cv2.compare(picture, threshold, cv2.CMP_GT)
+    def _lines(self, bars: memoryview, rows: Iterable[int]) -> list[_Line]:
+        """Those that decode. zxing-cpp takes a memoryview in half the time of an array."""
+        lines = []
+        for row in rows:
+            if 0 <= row < len(bars) and (
+                one := zxingcpp.read_barcode(bars[row : row + 1], self._formats, **_BINARY)
+            ):
+                position = one.position
+                lines.append((one.text, row, position.top_left.x, position.top_right.x))
+        return lines
 
 
-def lean_of(bars: GreyImage) -> float:
-    """By how many pixels the bars move to the left from each line to the next."""
-    if min(bars.shape) < 3:
-        return 0.0
-    along, down = (cv2.Sobel(bars, cv2.CV_32F, *order)[1:-1] for order in ((1, 0), (0, 1)))
-    return float(np.vdot(along, down) / (np.vdot(along, along) + 1))
+def _enlarged(picture: GreyImage) -> NDArray[Any]:
+    return cv2.resize(picture, None, fx=_ENLARGED, fy=1)

@@ -48,10 +48,12 @@ class CardReader:
         grey, artwork = np.ascontiguousarray(converted, np.uint8), self._model.artwork
         if len(self._readers) == 1 and not artwork:
             return self._read_alone(grey)
+        pyramid = (
+            Pyramid(grey, artwork.halvings) if artwork else None
+        )  # first, as it fetches the frame fastest
         found = self._readers[0].find_all(grey)
         rough = rough_poses([line.poses for line in found], self._places)
-        if artwork:
-            pyramid = Pyramid(grey, artwork.halvings)
+        if artwork and pyramid:
             pose, registered = register_card(pyramid, rough, artwork)
         else:
             pose, registered = rough[0] if rough else None, False
@@ -60,7 +62,7 @@ class CardReader:
             return self._unlocated(nothing, CardFault(nothing.reason, nothing.message) if artwork else None)
 
         prints, fault = self._read_text(grey, found, pose, registered), None
-        if artwork:
+        if artwork and pyramid:
             fault = check_artwork(pyramid, frame, pose, artwork) if registered else _OTHER_STOCK
         if not fault and len(found) > 1 and self._shows_another_card(grey, found, pose):
             fault = _SECOND_CARD

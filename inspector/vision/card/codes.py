@@ -7,20 +7,23 @@ import cv2
 import numpy as np
 import zxingcpp
 
-from inspector.vision.card.bar_codes import MOSTLY, TURNS, BarScanner, lean_of
+from inspector.vision.card.bar_codes import MOSTLY, TURNS, BarScanner
+from inspector.vision.card.bar_lines import lean_of
 from inspector.vision.card.card_reading import PrintReading
 from inspector.vision.card.design import CardPose, Code
 from inspector.vision.card.places import offset_of, placed, transform
+from inspector.vision.card.straightening import straighten
 from inspector.vision.card.symbols import (
-    CORNERS,
     PLAIN,
     Symbol,
+    corners_around,
     corners_of,
     formats_of,
     has_check_digit,
     is_linear,
 )
 from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
 
@@ -48,8 +51,7 @@ class CodeReader:
         self._code, self._format = code, formats_of(code.format)
         linear, self.kind = is_linear(code.format), str(zxingcpp.BarcodeFormat[code.format])
         self.parts = code.parts
-        # Along its bars, a bar code has only noise to lose.
-        self._smoothing = code.smoothing, 3 if linear else code.smoothing
+        self._smoothing = code.smoothing, 1 if linear else code.smoothing
         along, down = code.corners[1] - code.corners[0], code.corners[3] - code.corners[0]
         self._size_mm = np.array([np.hypot(*along), np.hypot(*down)], float)
         line_mm = max(_LINE_MM, self._size_mm[1] / _MOST_LINES)
@@ -64,10 +66,11 @@ class CodeReader:
             (self._shape + np.outer([-_CORE, _CORE], self._size_mm / self._steps_mm)) / 2
         ).astype(int)
         self._inside = np.s_[first[1] : last[1], first[0] : last[0]]
-        coded = {place for part in code.parts for place in part.places.tolist()}
+        self._places = [(field, places.tolist()) for field, places in code.parts] or [("", [])]
+        coded = {place for _, places in self._places for place in places}
         self._fixed = [(i, character) for i, character in enumerate(code.template) if i not in coded]
 
-    def read(self, frame: GreyImage, pose: CardPose) -> list[PrintReading]:
+    def read(self, frame: Frame, pose: CardPose) -> list[PrintReading]:
         """A reading for each field in the code. One that holds none gives one reading, of no field."""
         code, decoded = self._code, self.decode(frame, pose)
         reason, message, quality = self._judge(decoded)
@@ -78,8 +81,8 @@ class CodeReader:
             else None
         )
         fits = len(decoded.text or "") == len(code.template) + code.check_digit
-        for field, places in code.parts or [("", np.empty(0, int))]:
-            text = "".join([(decoded.text or "")[i] for i in places.tolist()]) if fits else ""
+        for field, places in self._places:
+            text = "".join(map(decoded.text.__getitem__, places)) if decoded.text and fits else ""
             text = text.upper() if text.isascii() and text.isalnum() else "?" * len(text)
             scores = np.empty((2, len(text)), np.float32)
             scores[0], scores[1] = 1, quality
@@ -87,15 +90,11 @@ class CodeReader:
             readings.append(placed(seen, offset, code.place) if offset and code.place else seen)
         return readings
 
-    def decode(self, frame: GreyImage, pose: CardPose) -> Decoded:
+    def decode(self, frame: Frame, pose: CardPose) -> Decoded:
         best = None
         for view in self._views:
-            matrix, flags = pose @ view, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            seen = cv2.warpPerspective(
-                frame, matrix, self._shape, flags=flags, borderMode=cv2.BORDER_REPLICATE
-            )
-            picture = np.asarray(seen, np.uint8)
-            mean, depth = (value.item() for value in cv2.meanStdDev(picture[self._inside]))
+            picture = straighten(frame, pose.dot(view), *self._shape)
+            mean, depth = map(np.ndarray.item, cv2.meanStdDev(picture[self._inside]))
             if self._smoothing != (1, 1):
                 cv2.blur(picture, self._smoothing, picture)
             picture = ~picture if self._code.light else picture
@@ -119,7 +118,7 @@ class CodeReader:
         return view
 
     def _decode_2d(self, picture: GreyImage) -> Symbol | None:
-        found = zxingcpp.read_barcode(picture, formats=self._format, **PLAIN)
+        found = zxingcpp.read_barcode(picture.data, formats=self._format, **PLAIN)
         # A Data Matrix beside other print may be found only by looking from each side.
         found = found or zxingcpp.read_barcode(picture, formats=self._format, **_TURNING)
         if found is None:
@@ -128,10 +127,12 @@ class CodeReader:
         corners = corners_of(found)
         if "PDF417" in self._code.format:  # its corners are rough, but it is made of upright bars
             left, top, across, down = cv2.boundingRect(corners.clip(0))
-            lean = lean_of(picture[top : top + down, left : left + across])
+            lean = lean_of(picture, top, top + down, left, left + across)
             width, height = self._size_mm / self._steps_mm
-            corners = corners.mean(axis=0) + CORNERS @ [[width, width * lean], [-height * lean, height]]
-        return Symbol(found.text, corners.astype(np.float32), spare=extra.get("UEC", 1.0))
+            corners = corners_around(
+                complex(*corners.mean(axis=0)), width * (1 + lean * 1j), height * (1j - lean)
+            )
+        return Symbol(found.text, corners, spare=extra.get("UEC", 1.0))
 
     def _judge(self, decoded: Decoded) -> tuple[Reason, str, float]:
         """The reason, its message, and the quality: the least of three shares, each at fault under a half."""

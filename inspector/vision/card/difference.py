@@ -4,83 +4,110 @@ import numpy as np
 
 from inspector.jit import loop, step
 from inspector.vision.card.design import BLOCK, Appearance
-from inspector.vision.kernels.arrays import Floats2, Floats3
+from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.lanes import FLOATS, Lanes, load, reals, store
+from inspector.vision.kernels.maths import ZERO, clip, floats, whole
 
+_SUMS = 5  # of the weights, the golden image, the change from it, the first's square, and their product
 _FLAT = 0.03**2  # a window whose brightness varies less than this tells nothing about its contrast
 _LEAST_GAIN, _MOST_GAIN = 0.3, 1.5  # glare takes this much contrast away, and may have been in the scans
 
 
-@step
-def _in_windows(sums: Floats3) -> Floats3:
-    """Each block's sums with those of its eight neighbours."""
-    rows, columns, count = sums.shape
-    windows = np.zeros((rows, columns, count), np.float32)
-    for row in range(rows):
-        for column in range(columns):
-            for near_row in range(max(row - 1, 0), min(row + 2, rows)):
-                for near_column in range(max(column - 1, 0), min(column + 2, columns)):
-                    for k in range(count):
-                        windows[row, column, k] += sums[near_row, near_column, k]
-    return windows
-
-
-@step
-def _light(seen: Floats2, usual: Appearance) -> Floats3:
-    """For each block, the gain and offset that take the golden image to the card in the window around it."""
-    rows, columns = seen.shape[0] // BLOCK, seen.shape[1] // BLOCK
-    sums = np.empty((rows, columns, 5), np.float32)
-    for row in range(rows):
-        for column in range(columns):
-            total = of_usual = of_change = square = product = np.float32(0)
-            for y in range(row * BLOCK, (row + 1) * BLOCK):
-                for x in range(column * BLOCK, (column + 1) * BLOCK):
-                    if not np.isnan(seen[y, x]):
-                        weight, value = usual.weights[y, x], usual.brightness[y, x]
-                        total += weight
-                        of_usual += weight * value
-                        of_change += weight * (seen[y, x] - value)
-                        square += weight * value * value
-                        product += weight * value * (seen[y, x] - value)
-            sums[row, column, 0], sums[row, column, 1], sums[row, column, 2] = total, of_usual, of_change
-            sums[row, column, 3], sums[row, column, 4] = square, product
-    windows, light = _in_windows(sums), np.empty((rows, columns, 2), np.float32)
-    for row in range(rows):
-        for column in range(columns):
-            share = 1 / (windows[row, column, 0] + 1e-6)
-            mean, change = windows[row, column, 1] * share, windows[row, column, 2] * share
-            spread = max(windows[row, column, 3] * share - mean * mean, 0.0)
-            gain = 1 + (windows[row, column, 4] * share - mean * change) / (spread + _FLAT)
-            gain = min(max(gain, _LEAST_GAIN), _MOST_GAIN)
-            light[row, column, 0], light[row, column, 1] = gain, mean + change - gain * mean
-    return light
+@loop
+def _add_row(seen: Floats, values: Floats, weights: Floats, sums: Floats2) -> None:
+    for x in range(len(seen)):
+        weight, value, change = weights[x], values[x], seen[x] - values[x]
+        weight, change = (ZERO, ZERO) if np.isnan(change) else (weight, change)
+        sums[0, x] += weight
+        sums[1, x] += weight * value
+        sums[2, x] += weight * change
+        sums[3, x] += weight * value * value
+        sums[4, x] += weight * value * change
 
 
 @loop
-def _between_blocks(point: int, blocks: int) -> tuple[int, int, np.float32]:
+def _add_blocks(points: Floats, blocks: Floats) -> None:
+    for i in range(len(points) // BLOCK):
+        for x in range(BLOCK):
+            blocks[i] += points[BLOCK * i + x]
+
+
+@loop
+def _in_window(blocks: Floats2, k: int, first: int, columns: int) -> Lanes:
+    """The sums of 3×3 blocks, from each top left one."""
+    total = reals(0)
+    for row in range(3):
+        for column in range(3):
+            total += load(blocks, (k, first + row * columns + column))
+    return total
+
+
+@step
+def _light(seen: Floats2, usual: Appearance) -> tuple[Floats, Floats]:
+    """For each block, the gain and offset that take the golden image to the card in the window around it.
+
+    They come row after row, and each row has one block to spare.
+    """
+    rows, columns = seen.shape[0] // BLOCK, seen.shape[1] // BLOCK + 1
+    count = whole(rows * columns, FLOATS)
+    blocks = np.zeros((_SUMS, count + 2 * columns + 2), np.float32)  # with empty ones all round
+    for row in range(rows):
+        sums = np.zeros((_SUMS, seen.shape[1]), np.float32)
+        for y in range(row * BLOCK, (row + 1) * BLOCK):
+            _add_row(seen[y], usual.brightness[y], usual.weights[y], sums)
+        for k in range(_SUMS):
+            _add_blocks(sums[k], blocks[k, (row + 1) * columns + 1 :])
+    gains, offsets = floats(count), floats(count)
+    for i in range(0, count, FLOATS):
+        share = 1 / (_in_window(blocks, 0, i, columns) + 1e-6)
+        mean, change = _in_window(blocks, 1, i, columns) * share, _in_window(blocks, 2, i, columns) * share
+        spread = max(_in_window(blocks, 3, i, columns) * share - mean * mean, 0)
+        gain = 1 + (_in_window(blocks, 4, i, columns) * share - mean * change) / (spread + _FLAT)
+        gain = clip(gain, _LEAST_GAIN, _MOST_GAIN)
+        store(gains, i, gain)
+        store(offsets, i, mean + change - gain * mean)
+    return gains, offsets
+
+
+@loop
+def _between_blocks(point: int, blocks: int) -> tuple[np.uint64, np.uint64, np.float32]:
     """The blocks whose middles are on each side of a point, and how far it is from the first."""
     place = min(max((point + 0.5) / BLOCK - 0.5, 0.0), blocks - 1.0)
-    return int(place), min(int(place) + 1, blocks - 1), np.float32(place - int(place))
+    return np.uint64(place), np.uint64(min(int(place) + 1, blocks - 1)), np.float32(place - int(place))
+
+
+@step
+def _along_rows(blocks: Floats, rows: int, columns: int) -> Floats2:
+    """Each row of blocks, interpolated to the grid's columns."""
+    points, width = np.empty((rows, columns), np.float32), columns // BLOCK
+    for row in range(rows):
+        own, out = blocks[row * (width + 1) :], points[row]
+        for x in range(BLOCK // 2):
+            out[x], out[columns - 1 - x] = own[0], own[width - 1]
+        for i in range(width - 1):
+            for x in range(BLOCK):
+                out[BLOCK * i + BLOCK // 2 + x] = own[i] + np.float32((x + 0.5) / BLOCK) * (
+                    own[i + 1] - own[i]
+                )
+    return points
 
 
 @compiled
 def difference(seen: Floats2, usual: Appearance) -> Floats2:
     """What smooth changes of light and contrast do not explain; 0 outside the frame."""
-    light, rest = _light(seen, usual), np.empty(seen.shape, np.float32)
-    rows, columns = seen.shape
-    gains, offsets = np.empty((len(light), columns), np.float32), np.empty((len(light), columns), np.float32)
-    for x in range(columns):
-        left, right, share = _between_blocks(x, light.shape[1])
-        for row in range(len(light)):
-            gains[row, x] = light[row, left, 0] + share * (light[row, right, 0] - light[row, left, 0])
-            offsets[row, x] = light[row, left, 1] + share * (light[row, right, 1] - light[row, left, 1])
+    (rows, columns), light, rest = seen.shape, _light(seen, usual), np.empty(seen.shape, np.float32)
+    gains, offsets = (
+        _along_rows(light[0], rows // BLOCK, columns),
+        _along_rows(light[1], rows // BLOCK, columns),
+    )
     for y in range(rows):
-        top, bottom, share = _between_blocks(y, len(light))
+        top, bottom, share = _between_blocks(y, len(gains))
         for x in range(columns):
             gain = gains[top, x] + share * (gains[bottom, x] - gains[top, x])
             offset = offsets[top, x] + share * (offsets[bottom, x] - offsets[top, x])
             left_over = seen[y, x] - gain * usual.brightness[y, x] - offset
-            rest[y, x] = 0 if np.isnan(left_over) else left_over
+            rest[y, x] = ZERO if np.isnan(left_over) else left_over
     return rest
 
 

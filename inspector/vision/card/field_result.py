@@ -88,7 +88,7 @@ class PrintResult:
     def quality(self) -> float | None:
         """Of its worst character, or of the code, from 0 to 1. Under 0.5 it is defective."""
         scores = self.seen.reading.scores[1]
-        return float(scores.min()) if len(scores) else None
+        return min(scores.tolist(), default=None)
 
     @property
     def boxes(self) -> Floats3:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain, product
+from itertools import chain, product, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ from inspector.vision.card.design import Artwork, CardPose
 from inspector.vision.card.places import inverse, pose_between, transform
 from inspector.vision.card.registration import Pyramid
 from inspector.vision.kernels.arrays import Floats2
-from inspector.vision.print_model import CELL_HEIGHT
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.print_model import CELL_HEIGHT, DOWN_X, DOWN_Y, X, Y
 
 _NEAR = 1.5 * CELL_HEIGHT  # cell pixels from its place, within which a line is the one that belongs there
 _MOST_TRIED = 3  # of the lines found
@@ -23,11 +24,11 @@ class Located(NamedTuple):
     registered: bool = False  # whether its artwork is like the design
 
 
+@compiled
 def is_at(poses: Floats2, place: Floats2) -> bool:
     """Whether a line that was found is the one that belongs at this place in the frame."""
-    x, y, _, _, down_x, down_y = place[len(place) // 2].tolist()
-    found_x, found_y = poses[len(poses) // 2, :2].tolist()
-    return math.hypot(found_x - x, found_y - y) < _NEAR * math.hypot(down_x, down_y)
+    found, own = poses[len(poses) // 2], place[len(place) // 2]
+    return math.hypot(found[X] - own[X], found[Y] - own[Y]) < _NEAR * math.hypot(own[DOWN_X], own[DOWN_Y])
 
 
 def is_on(artwork: Artwork, poses: Floats2, pose: CardPose) -> bool:
@@ -47,7 +48,7 @@ def rough_poses(lines: Sequence[Floats2], places: Sequence[Floats2]) -> list[Car
 def strays(lines: Sequence[Floats2], places: Sequence[Floats2], pose: CardPose) -> list[int]:
     """Which lines are at none of the design's places."""
     in_frame = [transform(place, pose) for place in places]
-    return [i for i, line in enumerate(lines) if not any(is_at(line, place) for place in in_frame)]
+    return [i for i, line in enumerate(lines) if not any(map(is_at, repeat(line), in_frame))]
 
 
 def register_card(pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork) -> Located:

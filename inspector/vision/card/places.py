@@ -10,14 +10,14 @@ from inspector.vision.card.card_reading import PrintReading
 from inspector.vision.card.design import CardPose, Place
 from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.kernels.compiled import compiled
-from inspector.vision.print_model import DOWN_X, DOWN_Y
+from inspector.vision.print_model import ALONG_X, ALONG_Y, DOWN_X, DOWN_Y, X, Y
 from inspector.vision.reason import Reason
 
 _STROKE = 5.0  # cell pixels: the lever that a character's own slant counts for
 
 
 @loop
-def _project(pose: CardPose, x: float, y: float) -> tuple[float, float]:
+def project(pose: CardPose, x: float, y: float) -> tuple[float, float]:
     depth = 1 / (pose[2, 0] * x + pose[2, 1] * y + pose[2, 2])
     across = pose[0, 0] * x + pose[0, 1] * y + pose[0, 2]
     return across * depth, (pose[1, 0] * x + pose[1, 1] * y + pose[1, 2]) * depth
@@ -28,10 +28,10 @@ def transform(rows: Floats2, pose: CardPose) -> Floats2:
     """Points, or a print's poses, moved by a homography. Each row is a point and then any steps from it."""
     moved = np.empty(rows.shape, np.float32)
     for i in range(len(rows)):
-        x, y = _project(pose, rows[i, 0], rows[i, 1])
+        x, y = project(pose, rows[i, 0], rows[i, 1])
         moved[i, 0], moved[i, 1] = x, y
         for k in range(2, rows.shape[1] - 1, 2):
-            end_x, end_y = _project(pose, rows[i, 0] + rows[i, k], rows[i, 1] + rows[i, k + 1])
+            end_x, end_y = project(pose, rows[i, 0] + rows[i, k], rows[i, 1] + rows[i, k + 1])
             moved[i, k], moved[i, k + 1] = end_x - x, end_y - y
     return moved
 
@@ -71,14 +71,24 @@ def offset_of(seen: Floats2, usual: Floats2, pivot: int | None = None) -> tuple[
 
     With a `pivot`, they are a print's poses, and that character alone gives the offset along the row.
     """
-    (cos, _, shift_x), (sin, _, shift_y), _ = pose_between(usual, seen).tolist()
-    middle = complex(*np.add.reduce(usual)[:2].tolist()) / len(usual)
-    offset = complex(cos - 1, sin) * middle + complex(shift_x, shift_y)
-    if pivot is not None:
-        x, y, along_x, along_y = usual[pivot, :4].tolist()
-        own, along = complex(*seen[pivot, :2].tolist()) - complex(x, y), complex(along_x, along_y)
-        offset += ((own - offset) / along).real * along
-    return offset.real, offset.imag, math.degrees(math.atan2(sin, cos))
+    return _offset_of(seen, usual, -1 if pivot is None else pivot)
+
+
+@compiled
+def _offset_of(seen: Floats2, usual: Floats2, pivot: int) -> tuple[float, float, float]:
+    pose, x, y = pose_between(usual, seen), 0.0, 0.0
+    for i in range(len(usual)):
+        x, y = x + usual[i, X] / len(usual), y + usual[i, Y] / len(usual)
+    moved_x, moved_y = project(pose, x, y)
+    x, y = moved_x - x, moved_y - y
+    if 0 <= pivot < min(len(seen), len(usual)):
+        along_x, along_y = usual[pivot, ALONG_X], usual[pivot, ALONG_Y]
+        further = (seen[pivot, X] - usual[pivot, X] - x) * along_x + (
+            seen[pivot, Y] - usual[pivot, Y] - y
+        ) * along_y
+        share = further / (along_x * along_x + along_y * along_y)
+        x, y = x + share * along_x, y + share * along_y
+    return x, y, math.degrees(math.atan2(pose[1, 0], pose[0, 0]))
 
 
 def placed(seen: PrintReading, offset: tuple[float, float, float], place: Place) -> PrintReading:

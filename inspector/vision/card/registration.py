@@ -2,21 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import lru_cache
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from inspector.jit import loop
+from inspector.jit import loop, step
 from inspector.vision.card.design import BANDS, POSE_TERMS, CardPose, Landmarks
-from inspector.vision.card.places import inverse
-from inspector.vision.card.shrinking import shrink
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.card.pyramid import Levels, as_rows, build_levels, read_level
+from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
+from inspector.vision.kernels.lanes import FLOATS, load, reals, store
+from inspector.vision.kernels.maths import clip, dot, floats
 
-DARK = 24  # grey levels, added so that the noise of a black belt does not grow without bound
-BRIGHTNESS = np.log(np.arange(256) + DARK).astype(np.float32)
 # A coarse band that fits less well has followed the light, as on a belt that is as bright as the card.
 _TRUSTED = 0.85
 _MAX_STEPS = 20
@@ -26,94 +24,52 @@ _FASTEST = 1.5  # times a step, as one is too short while errors are clipped
 _OUTLIER = 1.5  # of the band's root mean square: no point pulls harder than an error of this size does
 
 
-class _Band(NamedTuple):
-    fine: Floats2
-    coarse: Floats2
-    scale: float  # from the first level's pixels to those of `fine`
-    ratio: float  # and from those to the pixels of `coarse`
-
-
 class Pyramid:
     """A frame's brightness at the grid's scale, and at each half of that."""
 
-    def __init__(self, frame: GreyImage, halvings: int) -> None:
-        small = shrink(frame, halvings - 1)
+    def __init__(self, frame: Frame, halvings: int) -> None:
         # The first level is twice as fine as the grid, so it matters little how its pixels fall on the card.
-        firsts = cv2.GaussianBlur(small, (3, 3), 0), cv2.pyrDown(small)
-        self._levels: list[NDArray[Any]] = [cv2.LUT(level, BRIGHTNESS) for level in firsts]
-        while len(self._levels) <= BANDS[0][1]:
-            self._levels.append(cv2.pyrDown(self._levels[-1], borderType=cv2.BORDER_REPLICATE))
-        scale = 0.5 ** (halvings - 1)
-        self._from_frame = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2], [0, 0, 1]])
+        self._levels = build_levels(frame, halvings - 1)
 
     def register(self, pose: CardPose, landmarks: Sequence[Landmarks]) -> tuple[CardPose, float]:
         """A rough pose refined by as many bands as are given, and the correlation with the last one."""
-        own, likeness = self._from_frame @ pose, 0.0
+        likeness = 0.0
         for band, marks in zip(BANDS, landmarks, strict=False):
-            moved = own.copy()
-            likeness = _register(self._band(band), moved, marks)
+            moved = pose.copy()
+            likeness = _register(self._levels, *band, moved, marks)
             if likeness > _TRUSTED or band == BANDS[-1]:
-                own = moved
-        return inverse(self._from_frame) @ own, likeness
+                pose = moved
+        return pose, likeness
 
     def sample(self, grid: CardPose, shape: tuple[int, ...]) -> Floats2:
         """The brightness at the points that `grid` puts in the frame; NaN outside it."""
-        matrix, flags = self._from_frame @ grid, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        seen = cv2.warpPerspective(self._levels[0], matrix, shape[::-1], flags=flags, borderValue=math.nan)
-        return np.asarray(seen, np.float32)
+        return read_level(self._levels, 0, grid, _grid_points(shape))[: math.prod(shape)].reshape(shape)
 
     def sample_band(self, band: tuple[int, int], pose: CardPose, points: Floats2) -> Floats:
         """At points of the design, as registration sees it."""
-        values = np.empty(len(points), np.float32)
-        _sample_band(self._band(band), self._from_frame @ pose, points, values)
-        return values
-
-    def _band(self, band: tuple[int, int]) -> _Band:
-        fine, coarse = band
-        return _Band(self._levels[fine], self._levels[coarse], 0.5**fine, 0.5 ** (coarse - fine))
+        rows = as_rows(points)
+        fine, coarse = (read_level(self._levels, level, pose, rows) for level in band)
+        return (fine - coarse)[: len(points)]
 
 
-@loop
-def _interpolate(image: Floats2, x: float, y: float) -> float:
-    """Beyond the last pixels, the image stays as they are."""
-    height, width = image.shape
-    left, top = min(int(x), width - 1), min(int(y), height - 1)
-    right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
-    upper = image[top, left] + (x - left) * (image[top, right] - image[top, left])
-    lower = image[bottom, left] + (x - left) * (image[bottom, right] - image[bottom, left])
-    return float(upper + (y - top) * (lower - upper))
-
-
-@compiled
-def _sample_band(band: _Band, pose: CardPose, points: Floats2, out: Floats) -> None:
-    """NaN outside the frame."""
-    fine, coarse, scale, ratio = band
-    for i in range(len(points)):
-        u, v = points[i, 0], points[i, 1]
-        depth = scale / (pose[2, 0] * u + pose[2, 1] * v + pose[2, 2])
-        x = (pose[0, 0] * u + pose[0, 1] * v + pose[0, 2]) * depth
-        y = (pose[1, 0] * u + pose[1, 1] * v + pose[1, 2]) * depth
-        if 0 <= x < fine.shape[1] - 0.5 and 0 <= y < fine.shape[0] - 0.5:
-            out[i] = _interpolate(fine, x, y) - _interpolate(coarse, x * ratio, y * ratio)
-        else:
-            out[i] = np.nan
+@lru_cache(maxsize=8)
+def _grid_points(shape: tuple[int, ...]) -> Floats2:
+    return as_rows(np.ascontiguousarray(np.indices(shape, np.float32)[::-1].reshape(2, -1).T))
 
 
 @loop
-def _compare(seen: Floats, marks: Landmarks) -> tuple[float, float, float]:
+def _compare(seen: Floats, values: Floats, weights: Floats) -> tuple[float, float, float]:
     """The correlation, the gain that would give `seen` the landmarks' strength, and that strength."""
-    total = both = of_seen = of_marks = 1e-9
-    for i in range(len(seen)):
-        if not np.isnan(seen[i]):
-            weight, value = marks.weights[i], marks.values[i]
-            total += weight
-            both += weight * seen[i] * value
-            of_seen += weight * seen[i] * seen[i]
-            of_marks += weight * value * value
+    total = both = of_seen = of_marks = reals(0)
+    for i in range(0, len(seen), FLOATS):
+        own, value, weight = load(seen, i), load(values, i), load(weights, i)
+        total, both = total + weight, both + weight * own * value
+        of_seen, of_marks = of_seen + weight * own * own, of_marks + weight * value * value
+    seen_square, marks_square = sum(of_seen) + 1e-9, sum(of_marks) + 1e-9
     return (
-        (both - 1e-9) / math.sqrt(of_seen * of_marks),
-        math.sqrt(of_marks / of_seen),
-        math.sqrt(of_marks / total),
+        sum(both) / math.sqrt(seen_square * marks_square),
+        math.sqrt(marks_square / seen_square),
+        math.sqrt(marks_square / (sum(total) + 1e-9)),
     )
 
 
@@ -127,30 +83,34 @@ def _move(pose: CardPose, change: Floats) -> None:
         pose[row, 2] -= a * change[2] + b * change[5]
 
 
-@loop
-def _step(seen: Floats, marks: Landmarks, change: Floats) -> float:
-    """The change of pose that the errors call for. Returns the correlation."""
-    likeness, gain, strength = _compare(seen, marks)
-    for term in range(POSE_TERMS):
-        change[term] = 0
-    for i in range(len(seen)):
-        if not np.isnan(seen[i]):
-            most = _OUTLIER * strength / math.sqrt(marks.weights[i] + 1e-9)
-            error = np.float32(min(max(gain * seen[i] - marks.values[i], -most), most))
-            for term in range(POSE_TERMS):
-                change[term] += error * marks.steering[i, term]
-    return likeness
+@step
+def _errors(fine: Floats, coarse: Floats, marks: Landmarks) -> tuple[Floats, float]:
+    """How the band between two levels differs at each landmark in view, and its correlation with them."""
+    seen, values, weights, errors = floats(len(fine)), floats(len(fine)), floats(len(fine)), floats(len(fine))
+    for i in range(len(marks.values)):
+        if not np.isnan(fine[i]):
+            seen[i], values[i], weights[i] = fine[i] - coarse[i], marks.values[i], marks.weights[i]
+    likeness, gain, strength = _compare(seen, values, weights)
+    for i in range(len(errors)):
+        errors[i] = np.float32(_OUTLIER * strength) / np.sqrt(weights[i] + np.float32(1e-9))
+    for i in range(0, len(errors), FLOATS):
+        most = load(errors, i)
+        store(errors, i, clip(gain * load(seen, i) - load(values, i), 0 - most, most))
+    return errors, likeness
 
 
 @compiled
-def _register(band: _Band, pose: CardPose, marks: Landmarks) -> float:
-    """Refine a pose in place."""
-    seen, change = np.empty(len(marks.values), np.float32), np.empty(POSE_TERMS, np.float32)
-    moves_mm, pace, likeness = np.zeros(POSE_TERMS), 1 / _FASTEST, 0.0
+def _register(levels: Levels, fine: int, coarse: int, pose: CardPose, marks: Landmarks) -> float:
+    """Refine a pose in place, by the band between two levels."""
+    points, steering, change = as_rows(marks.points), as_rows(marks.steering), floats(POSE_TERMS)
+    moves_mm, pace, likeness = floats(POSE_TERMS), 1 / _FASTEST, 0.0
     for _ in range(_MAX_STEPS):
-        _sample_band(band, pose, marks.points, seen)
-        likeness, onward, farthest_mm = _step(seen, marks, change), 0.0, 0.0
+        errors, likeness = _errors(
+            read_level(levels, fine, pose, points), read_level(levels, coarse, pose, points), marks
+        )
+        onward = farthest_mm = 0.0
         for term in range(POSE_TERMS):
+            change[term] = dot(errors, steering[term], len(errors))
             onward += change[term] * _REACH[term] * moves_mm[term]
             moves_mm[term] = change[term] * _REACH[term]
             farthest_mm = max(farthest_mm, abs(moves_mm[term]))
@@ -158,6 +118,6 @@ def _register(band: _Band, pose: CardPose, marks: Landmarks) -> float:
         for term in range(POSE_TERMS):
             change[term] *= pace
         _move(pose, change)
-        if farthest_mm * band.scale * math.hypot(pose[0, 0], pose[1, 0]) < _SETTLED:
+        if farthest_mm * levels.scale * math.hypot(pose[0, 0], pose[1, 0]) < _SETTLED * (1 << fine):
             break
     return likeness

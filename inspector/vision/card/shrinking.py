@@ -1,43 +1,54 @@
-"""A frame at a fraction of its size, in a third of the time that halving it again and again takes."""
+"""A frame at a fraction of its size, in about the time that it takes to read it from memory."""
+
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.jit import loop
-from inspector.vision.kernels.arrays import GreyImage
-from inspector.vision.kernels.compiled import compiled
+from inspector.jit import loop, step
+from inspector.vision.kernels.aligned import CACHE_LINE
+from inspector.vision.kernels.frames import BGR, Frame, Pixels, bytes_of, make_grey
+from inspector.vision.kernels.lanes import SHORTS, load, store
+from inspector.vision.kernels.memory import prefetch
 
-_ROW_HALVINGS = 2  # four of the rows that a small pixel covers are enough to miss no stroke
+Shorts = Annotated[NDArray[np.uint16], "uint16", 1]
+
+_AHEAD = 2
+_ROWS = 4  # of those that a small pixel covers are enough to miss no stroke
 
 
 @loop
-def _add_row(total: NDArray[np.uint16], row: NDArray[np.uint8]) -> None:
+def _add_rows(pixels: Pixels, row_bytes: int, side: int, total: Shorts) -> None:
+    """Four of the first `side` rows, evenly spread. Of fewer, some count twice or more."""
+    a, b = pixels[side // 8 * row_bytes :], pixels[3 * side // 8 * row_bytes :]
+    c, d = pixels[5 * side // 8 * row_bytes :], pixels[7 * side // 8 * row_bytes :]
     for x in range(len(total)):
-        total[x] += row[x]
+        total[x] = np.uint16(a[x]) + b[x] + c[x] + d[x]
 
 
 @loop
-def _add_halves(pairs: NDArray[np.uint32], sums: NDArray[np.uint16], count: int) -> None:
+def _add_halves(pairs: NDArray[np.uint32], sums: Shorts, count: int) -> None:
     """Two neighbours taken as one number, which the compiler can do many of at once."""
     for x in range(count):
         sums[x] = (pairs[x] & np.uint32(0xFFFF)) + (pairs[x] >> np.uint32(16))
 
 
-@compiled
-def shrink(frame: GreyImage, halvings: int) -> GreyImage:
-    """The means of squares of pixels. A frame that is smaller than one gives a black pixel."""
-    side, row_halvings = 1 << halvings, min(halvings, _ROW_HALVINGS)
-    rows, columns, shift = frame.shape[0] // side, frame.shape[1] // side, np.uint16(halvings + row_halvings)
-    small, step = np.zeros((max(rows, 1), max(columns, 1)), np.uint8), side >> row_halvings
-    sums = np.zeros((halvings + 1, 2 * (columns * side // 2 + 1)), np.uint16)
-    pairs, total, means = sums.view(np.uint32), sums[0][: columns * side], sums[halvings]
-    for row in range(rows):
-        total[:] = (1 << row_halvings) // 2  # so that the shift rounds to the nearest
-        for y in range(row * side + step // 2, (row + 1) * side, step):
-            _add_row(total, frame[y])
+@step
+def shrink(frame: Frame, halvings: int, small: Shorts) -> None:
+    """The means of whole squares of pixels, row after row. It writes up to a vector beyond the last."""
+    side, (pixels, depth) = 1 << halvings, bytes_of(frame)
+    columns, row_bytes, shift = frame.shape[1] // side, frame.shape[1] * depth, np.uint16(halvings + 2)
+    sums = np.empty((halvings + 2, 2 * (columns * side * depth // 2 + SHORTS)), np.uint16)
+    pairs, means, half = sums.view(np.uint32), sums[halvings], np.uint16(_ROWS * side // 2)
+    total = sums[-1 if depth == BGR else 0][: columns * side * depth]
+    for row in range(frame.shape[0] // side):
+        _add_rows(pixels[row * side * row_bytes :], row_bytes, side, total)
+        for k in range(_ROWS):  # the next rows arrive while these are worked on
+            for x in range(0, row_bytes, CACHE_LINE):
+                prefetch(pixels, ((row + _AHEAD) * side + (2 * k + 1) * side // 8) * row_bytes + x)
+        if depth == BGR:
+            make_grey(total, sums[0])
         for done in range(halvings):
             _add_halves(pairs[done], sums[done + 1], columns * side >> (done + 1))
-        out = small[row]
-        for x in range(columns):
-            out[x] = means[x] >> shift
-    return small
+        for x in range(0, columns, SHORTS):
+            store(small, row * columns + x, load(means, x) + half >> shift)

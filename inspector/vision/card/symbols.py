@@ -43,6 +43,13 @@ def has_check_digit(text: str) -> bool:
     return text.isascii() and text.isdigit() and bool(ean.calc_check_digit(text[:-1]) == text[-1])
 
 
+def corners_around(middle: complex, along: complex, down: complex) -> Floats2:
+    """Of a parallelogram with these sides. Each is x + iy."""
+    return np.array([[middle + x * along + y * down] for x, y in CORNERS.tolist()], np.complex64).view(
+        np.float32
+    )
+
+
 def corners_of(found: zxingcpp.Barcode) -> Floats2:
     position = found.position
     corners = position.top_left, position.top_right, position.bottom_right, position.bottom_left

@@ -5,7 +5,8 @@ import numpy as np
 from inspector.jit import loop, step
 from inspector.vision.finding.pose import Pose, moved
 from inspector.vision.finding.register import BAND, ROW_STEP, column_step, survey
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.lanes import FLOATS, load, reals, store
 from inspector.vision.kernels.maths import floats
 from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, SURROUND, Search
@@ -20,7 +21,7 @@ SHOWS_TILT = 6 * CELL_WIDTH  # a shorter row shows its tilt too roughly to be tu
 
 
 @step
-def _edge_map(frame: GreyImage, middle: Pose, search: Search, half: float, parts: int) -> Floats2:
+def _edge_map(frame: Frame, middle: Pose, search: Search, half: float, parts: int) -> Floats2:
     """The edges in each part of the rows' length, on survey rows that reach far above and below them."""
     spacing = column_step(search)
     steps, full = int(2 * half / spacing), _FULL_EDGE * search.stroke_contrast
@@ -67,7 +68,7 @@ def _sweep(bands: Floats2, half: float, strengths: Floats, slopes: Floats) -> No
 
 
 @step
-def lines_near(frame: GreyImage, middle: Pose, search: Search) -> list[tuple[float, float]]:
+def lines_near(frame: Frame, middle: Pose, search: Search) -> list[tuple[float, float]]:
     """How far down, and at what slope, lines of text pass the middle. The nearest comes first."""
     length = len(search.profile) - 2 * SURROUND
     half, parts = length / 2, min(length // (3 * CELL_WIDTH), 12)

@@ -1,7 +1,6 @@
 """Finding every print of one form in a frame: search for lines, then register and align along them."""
 
 import numpy as np
-from numba import intp
 
 from inspector.jit import loop, step
 from inspector.vision.finding.detection import (
@@ -23,8 +22,9 @@ from inspector.vision.finding.register import NEAR, register
 from inspector.vision.finding.sampler import MIN_SIDE_PX
 from inspector.vision.finding.search import find_lines
 from inspector.vision.finding.spotting import MAX_REACH, lay_spots, spot
-from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.print_model import Search
 
 _TILT, _SCORE = 2, 3  # columns of the search's lines
@@ -47,7 +47,7 @@ def _is_rival(lines: Floats2, k: int, best_line: int) -> bool:
 
 
 @compiled
-def lay_along(frame: GreyImage, line: Pose, pattern: Pattern, reach: int) -> tuple[Floats2, float]:
+def lay_along(frame: Frame, line: Pose, pattern: Pattern, reach: int) -> tuple[Floats2, float]:
     """Rough poses up to `reach` columns along a line, and its likeness to the profile.
 
     Proportional print has no one profile. That brings it near, and its characters are then spotted.
@@ -57,12 +57,12 @@ def lay_along(frame: GreyImage, line: Pose, pattern: Pattern, reach: int) -> tup
     if not len(templates.widths):
         return poses, likeness
     line = middle_of(poses, layout)
-    return lay_spots(line, spot(frame, line, pattern, intp(MAX_REACH), 0.0), pattern), likeness
+    return lay_spots(line, spot(frame, line, pattern, MAX_REACH, 0.0), pattern), likeness
 
 
 @step
 def _look(
-    frame: GreyImage, line: Pose, pattern: Pattern, effort: tuple[int, float], known: Detection
+    frame: Frame, line: Pose, pattern: Pattern, effort: tuple[int, float], known: Detection
 ) -> Detection:
     """The print on a line, unless it is the known one. The effort is a reach, and the least likeness."""
     poses, likeness = lay_along(frame, line, pattern, effort[0])
@@ -78,13 +78,13 @@ def _is_settled(found: Detection, pattern: Pattern) -> bool:
 
 
 @step
-def _best_nearby(frame: GreyImage, lines: Floats2, pattern: Pattern) -> tuple[Detection, int]:
+def _best_nearby(frame: Frame, lines: Floats2, pattern: Pattern) -> tuple[Detection, int]:
     """The best print just where the coarse search says, and its line."""
-    best, best_line = nothing(), intp(0)
+    best, best_line = nothing(), 0
     for k in range(len(lines)):
         if best.fit and not _is_rival(lines, k, best_line):
             break
-        other = _look(frame, _line(lines, k, pattern.search), pattern, (intp(NEAR), VERY_ALIKE), best)
+        other = _look(frame, _line(lines, k, pattern.search), pattern, (NEAR, VERY_ALIKE), best)
         if total_fit(other, frame) > total_fit(best, frame):
             best, best_line = other, k
             if share_in_place(best, pattern.search, pattern.layout) >= _ON_ITS_ROWS:
@@ -93,7 +93,7 @@ def _best_nearby(frame: GreyImage, lines: Floats2, pattern: Pattern) -> tuple[De
 
 
 @step
-def _best_print(frame: GreyImage, lines: Floats2, pattern: Pattern) -> tuple[Detection, int, bool]:
+def _best_print(frame: Frame, lines: Floats2, pattern: Pattern) -> tuple[Detection, int, bool]:
     """The best print, its line, and whether it stands far from where the coarse search says.
 
     Other marks in its row draw the search aside, and a damaged print may fit better further along.
@@ -124,7 +124,7 @@ def _rival_lines(lines: Floats2, best_line: int, search: Search) -> list[Pose]:
 
 
 @step
-def _add(prints: list[Detection], other: Detection, frame: GreyImage, pattern: Pattern) -> None:
+def _add(prints: list[Detection], other: Detection, frame: Frame, pattern: Pattern) -> None:
     """Keep the best first, and of two that share characters only the better."""
     middle, total = middle_of(other.poses, pattern.layout), total_fit(other, frame)
     for k, known in enumerate(prints):
@@ -140,18 +140,18 @@ def _add(prints: list[Detection], other: Detection, frame: GreyImage, pattern: P
 
 
 @step
-def _add_by_shapes(prints: list[Detection], frame: GreyImage, lines: Floats2, pattern: Pattern) -> None:
+def _add_by_shapes(prints: list[Detection], frame: Frame, lines: Floats2, pattern: Pattern) -> None:
     """Artwork, or an edge beside faint print, spoils its profile. The characters still fit their shapes."""
     for k in range(min(len(lines), _MOST_SPOTTED)):
-        if k and not _is_rival(lines, k, intp(0)):
+        if k and not _is_rival(lines, k, 0):
             break
-        other = best_near(frame, _line(lines, k, pattern.search), pattern, intp(MAX_REACH))
+        other = best_near(frame, _line(lines, k, pattern.search), pattern, MAX_REACH)
         if other.fit >= _SURELY * pattern.search.usual_fit:
             _add(prints, other, frame, pattern)
 
 
 @compiled
-def _find(frame: GreyImage, packed: list[Pattern], thorough: bool) -> list[Detection]:
+def _find(frame: Frame, packed: list[Pattern], thorough: bool) -> list[Detection]:
     pattern, prints = packed[0], [nothing()][:0]
     if min(frame.shape) < MIN_SIDE_PX:
         return prints
@@ -171,6 +171,6 @@ def _find(frame: GreyImage, packed: list[Pattern], thorough: bool) -> list[Detec
     return prints
 
 
-def find_prints(frame: GreyImage, packed: list[Pattern], thorough: bool = True) -> list[Detection]:
+def find_prints(frame: Frame, packed: list[Pattern], thorough: bool = True) -> list[Detection]:
     """Every separate print like the pattern, the best fit first. A `thorough` search also tries spotting."""
     return _find(frame, packed, thorough)

@@ -11,7 +11,8 @@ from inspector.jit import loop, step
 from inspector.vision.finding.pattern import MATCHED_ROWS, WIDEST, Templates
 from inspector.vision.finding.pose import Pose, moved
 from inspector.vision.finding.sampler import sample
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.lanes import FLOATS, Lanes, load, reals, store
 from inspector.vision.kernels.maths import ONE, floats, whole
 from inspector.vision.print_model import STRIP_HEIGHT
@@ -41,7 +42,7 @@ def _blur_traces(sharp: Floats2, traces: Floats2) -> None:
 
 
 @step
-def trace_row(frame: GreyImage, start: Pose, columns_wanted: int, polarity: float) -> Floats2:
+def trace_row(frame: Frame, start: Pose, columns_wanted: int, polarity: float) -> Floats2:
     """The matched rows from the left edge `start`, long enough for `fits_along` to give so many columns."""
     count = whole(columns_wanted, _BLOCK) + WIDEST
     runs = count // STRIP_HEIGHT + 1  # a trace is cut as a strip's columns laid end to end

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from numba import intp
 
 from inspector.jit import loop, step
 from inspector.vision.finding.align import fit_beside
@@ -23,8 +22,9 @@ from inspector.vision.finding.pose import Pose, middle_of, moved, sloped, way_to
 from inspector.vision.finding.register import follow_text, register
 from inspector.vision.finding.sampler import MIN_SIDE_PX
 from inspector.vision.finding.spotting import LIKE_TEXT, lay_spots, spot
-from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, SURROUND, Search
 
 _FAR_COST = 0.03  # of each character's fit, at full reach: of two like prints the nearer is meant
@@ -71,20 +71,20 @@ def _is_beyond_doubt(found: Detection, place: Pose, pattern: Pattern) -> bool:
 
 
 @step
-def _at_its_place(frame: GreyImage, place: Pose, pattern: Pattern) -> Detection:
+def _at_its_place(frame: Frame, place: Pose, pattern: Pattern) -> Detection:
     """The quick look that finds most prints. Only a long row of fixed pitch has a profile to register by."""
     search = pattern.search
     if _is_long(search) and not len(pattern.templates.widths):
-        poses, likeness = register(frame, place, search, pattern.layout, intp(REACH // 2))
+        poses, likeness = register(frame, place, search, pattern.layout, REACH // 2)
         return detect(frame, poses, pattern) if likeness > VERY_ALIKE * search.usual_likeness else nothing()
     line = follow_text(frame, place, search)
     if not _is_long(search):
         line = moved(place, 0.0, way_to(place, line.x, line.y)[1])
-    return detect(frame, lay_spots(line, spot(frame, line, pattern, intp(REACH // 2), 0.0), pattern), pattern)
+    return detect(frame, lay_spots(line, spot(frame, line, pattern, REACH // 2, 0.0), pattern), pattern)
 
 
 @step
-def _candidates(frame: GreyImage, place: Pose, search: Search) -> list[tuple[Pose, float]]:
+def _candidates(frame: Frame, place: Pose, search: Search) -> list[tuple[Pose, float]]:
     """Lines, and how far down each is. Other text hides a short row's edges, so it is sought on a grid."""
     if _is_long(search):
         return [
@@ -98,8 +98,8 @@ def _candidates(frame: GreyImage, place: Pose, search: Search) -> list[tuple[Pos
     ]
 
 
-@step
-def best_near(frame: GreyImage, place: Pose, pattern: Pattern, reach: int) -> Detection:
+@compiled
+def best_near(frame: Frame, place: Pose, pattern: Pattern, reach: int) -> Detection:
     """The print that fits best on any line near the place, up to `reach` columns along it."""
     count, lines = len(pattern.layout.centres), _candidates(frame, place, pattern.search)
     far_cost = _FAR_COST * min(count, 4)
@@ -129,7 +129,7 @@ def best_near(frame: GreyImage, place: Pose, pattern: Pattern, reach: int) -> De
 
 
 @compiled
-def find_near(frame: GreyImage, poses: Floats2, packed: list[Pattern]) -> Detection:
+def find_near(frame: Frame, poses: Floats2, packed: list[Pattern]) -> Detection:
     """The print within a character height and a half, and 7°, of these poses; or nothing."""
     pattern = packed[0]
     place = middle_of(poses, pattern.layout)
@@ -138,5 +138,5 @@ def find_near(frame: GreyImage, poses: Floats2, packed: list[Pattern]) -> Detect
     quick = _at_its_place(frame, place, pattern)
     if _is_beyond_doubt(quick, place, pattern):
         return quick
-    other = best_near(frame, place, pattern, intp(REACH))
+    other = best_near(frame, place, pattern, REACH)
     return other if other.fit else quick

@@ -9,6 +9,7 @@ from numba.typed import List
 from inspector.vision.kernels.aligned import aligned_copy
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.memory import borrowed
 from inspector.vision.print_model import (
     CELL_HEIGHT,
     CELL_TOP,
@@ -82,7 +83,11 @@ def _stencil(matcher: Floats, columns: int) -> Floats2:
 
 @compiled
 def pack(pattern: Pattern) -> list[Pattern]:
-    """Numba takes a list of its own as it is, where it would unwrap each array of a tuple at every call."""
+    """Numba takes a list of its own as it is, where it would unwrap each array of a tuple at every call.
+
+    Kernels use the first item. The second keeps its arrays alive.
+    """
     packed: list[Pattern] = List()
+    packed.append(borrowed(pattern))
     packed.append(pattern)
     return packed

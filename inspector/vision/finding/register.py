@@ -7,8 +7,9 @@ import numpy as np
 from inspector.jit import loop, step
 from inspector.vision.finding.pose import Pose, lay_out, moved, sloped
 from inspector.vision.finding.sampler import sample
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage, Ints
+from inspector.vision.kernels.arrays import Floats, Floats2, Ints
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.lanes import FLOATS, Lanes, load, reals, store
 from inspector.vision.kernels.maths import TINY, dot, fit_curve, floats, place_of, whole
 from inspector.vision.print_model import CELL_WIDTH, STRIP_HEIGHT, SURROUND, Layout, Search
@@ -36,7 +37,7 @@ def column_step(search: Search) -> float:
 
 
 @step
-def survey(frame: GreyImage, line: Pose, search: Search, count: int, spacing: float) -> Floats2:
+def survey(frame: Frame, line: Pose, search: Search, count: int, spacing: float) -> Floats2:
     """`count` widely spaced columns across each row in turn, taller than a strip's."""
     columns = np.empty((1, len(search.row_offsets) * count, 4), np.float32)
     for row, down in enumerate(search.row_offsets):
@@ -71,7 +72,7 @@ def _band_offset(edges: Floats, bands: Floats) -> tuple[float, float]:
 
 
 @step
-def follow_text(frame: GreyImage, line: Pose, search: Search) -> Pose:
+def follow_text(frame: Frame, line: Pose, search: Search) -> Pose:
     """The line, corrected to run through the text."""
     length, spacing = len(search.profile) - 2 * SURROUND, column_step(search)
     parts, steps = min(max(length // (3 * CELL_WIDTH), 3), 8), int(length / spacing)
@@ -103,7 +104,7 @@ def _add_ink(traces: Floats2, ceiling: float, backgrounds: Floats, profile: Floa
 
 
 @step
-def _ink_profile(frame: GreyImage, line: Pose, search: Search, length: int) -> Floats:
+def _ink_profile(frame: Frame, line: Pose, search: Search, length: int) -> Floats:
     """The ink in `length` columns, over all rows, from four traces along each."""
     runs = (length + CELL_WIDTH) // STRIP_HEIGHT + 1  # a trace is cut as a strip's columns laid end to end
     first = (STRIP_HEIGHT - CELL_WIDTH - length) / 2
@@ -185,9 +186,7 @@ def _correlation(match: float, seen: Floats, taught: Floats) -> float:
 
 
 @compiled
-def register(
-    frame: GreyImage, line: Pose, search: Search, layout: Layout, reach: int
-) -> tuple[Floats2, float]:
+def register(frame: Frame, line: Pose, search: Search, layout: Layout, reach: int) -> tuple[Floats2, float]:
     """The poses near a line from `find_lines`, to about a cell pixel, and its likeness to the taught profile.
 
     It looks `reach` columns either way along the line.

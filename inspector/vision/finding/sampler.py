@@ -6,15 +6,16 @@ Points come in columns of 16, each given by its middle x, y and its step down.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from inspector.jit import loop, step
-from inspector.vision.kernels.aligned import CACHE_LINE, zero_columns
-from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, GreyImage
+from inspector.jit import loop
+from inspector.vision.kernels.aligned import CACHE_LINE, empty_columns, zero_columns
+from inspector.vision.kernels.arrays import Floats, Floats2, Floats3
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import BGR, Frame, Pixels, bytes_of, luminance
 from inspector.vision.kernels.lanes import Lanes, integers, load, reals, store
 from inspector.vision.kernels.maths import clip
-from inspector.vision.kernels.memory import prefetch
+from inspector.vision.kernels.memory import pair_at, prefetch, word_at
 from inspector.vision.print_model import STRIP_HEIGHT
 
 MIN_SIDE_PX = 2
@@ -29,11 +30,13 @@ class _Work(NamedTuple):
 
     height: int
     width: int
-    pixels: NDArray[np.uint8]
-    pairs: NDArray[np.uint16]  # each pixel with the next
+    depth: int  # bytes to a pixel
+    pixels: Pixels
     words: NDArray[np.int32]  # a sample's place in the frame, and then what is there
     right: Floats  # how far a sample lies beyond its top left pixel
     below: Floats
+    colours: NDArray[np.int32]
+    corners: NDArray[np.int32]  # the grey levels of those, a byte each
 
 
 @loop
@@ -42,14 +45,14 @@ def _ask_for(work: _Work, columns: Floats2) -> None:
     last_x = last_y = np.inf
     for c in range(len(columns)):
         x, y = columns[c, 0], columns[c, 1]
-        if abs(x - last_x) > CACHE_LINE / 2 or abs(y - last_y) > _SPARE_ROWS:
+        if abs(x - last_x) * work.depth > CACHE_LINE / 2 or abs(y - last_y) > _SPARE_ROWS:
             last_x, last_y = x, y
             wide = int(min(_MOST_PX, STRIP_HEIGHT * abs(columns[c, 2])))
             tall = int(min(_MOST_PX, STRIP_HEIGHT * abs(columns[c, 3]))) + _SPARE_ROWS
             first = (int(y) - tall // 2) * work.width + int(x) - wide // 2
-            for across in range(0, wide + 1, CACHE_LINE // 2):
+            for across in range(0, wide * work.depth + 1, CACHE_LINE // 2):
                 for row in range(tall):
-                    prefetch(work.pixels, first + row * work.width + across)
+                    prefetch(work.pixels, (first + row * work.width) * work.depth + across)
 
 
 @loop
@@ -60,13 +63,33 @@ def _points(work: _Work, columns: Floats2, c: int) -> tuple[Lanes, Lanes]:
 
 
 @loop
+def _fetch_colours(work: _Work, count: int, corners: int) -> None:
+    """Replace each sample's place by the grey level there, or by the four from there right and down."""
+    words, colours, last = work.words, work.colours, len(work.pixels) - 4
+    for corner in range(corners):
+        onward = corner % 2 + corner // 2 * work.width
+        for i in range(count):
+            at = BGR * (np.int64(words[i]) + onward)
+            colours[i] = word_at(work.pixels, at) if at <= last else word_at(work.pixels, last) >> 8
+        for i in range(0, count, STRIP_HEIGHT):
+            bgr = load(colours, i)
+            grey = luminance(bgr & 255, bgr >> 8 & 255, bgr >> 16 & 255) * (1 << 8 * corner)
+            store(work.corners, i, grey | load(work.corners, i) if corner else grey)
+    for i in range(0, count, STRIP_HEIGHT):
+        store(words, i, load(work.corners, i))
+
+
+@loop
 def _add_nearest(work: _Work, columns: Floats2, weight: float, strip: Floats2) -> None:
     words = work.words
     for c in range(len(columns)):
         x, y = _points(work, columns, c)
         store(words, c * STRIP_HEIGHT, integers(y + 0.5) * work.width + integers(x + 0.5))
-    for i in range(len(columns) * STRIP_HEIGHT):
-        words[i] = work.pixels[np.uint32(words[i])]
+    if work.depth == BGR:
+        _fetch_colours(work, len(columns) * STRIP_HEIGHT, 1)
+    else:
+        for i in range(len(columns) * STRIP_HEIGHT):
+            words[i] = work.pixels[np.uint32(words[i])]
     for c in range(len(columns)):
         store(strip, c, load(strip, c) + weight * reals(load(words, c * STRIP_HEIGHT)))
 
@@ -74,16 +97,21 @@ def _add_nearest(work: _Work, columns: Floats2, weight: float, strip: Floats2) -
 @loop
 def _add_bilinear(work: _Work, columns: Floats2, weight: float, strip: Floats2) -> None:
     """Only the fetch goes sample by sample."""
-    words, pairs = work.words, work.pairs
+    words, pixels = work.words, work.pixels
     for c in range(len(columns)):
         x, y = _points(work, columns, c)
         left, top = min(integers(x), work.width - 2), min(integers(y), work.height - 2)
         store(words, c * STRIP_HEIGHT, top * work.width + left)
         store(work.right, c * STRIP_HEIGHT, x - reals(left))
         store(work.below, c * STRIP_HEIGHT, y - reals(top))
-    for i in range(len(columns) * STRIP_HEIGHT):
-        at = np.uint64(np.uint32(words[i]))
-        words[i] = np.int32(pairs[at]) | np.int32(pairs[at + np.uint64(work.width)]) << np.int32(16)
+    if work.depth == BGR:
+        _fetch_colours(work, len(columns) * STRIP_HEIGHT, 4)
+    else:
+        for i in range(len(columns) * STRIP_HEIGHT):
+            at = np.int64(np.uint32(words[i]))
+            words[i] = np.int32(pair_at(pixels, at)) | np.int32(pair_at(pixels, at + work.width)) << np.int32(
+                16
+            )
     for c in range(len(columns)):
         four, right = load(words, c * STRIP_HEIGHT), load(work.right, c * STRIP_HEIGHT)
         upper, lower = reals(four & 255), reals(four >> 16 & 255)
@@ -108,15 +136,15 @@ def _add_batches(work: _Work, taps: Floats3, weight: float, nearest: bool, strip
                 _add_bilinear(work, taps[tap, start:end], weight, strip[start:end])
 
 
-@step
-def sample(frame: GreyImage, taps: Floats3, polarity: float, rough_px: float) -> Floats2:
+@compiled
+def sample(frame: Frame, taps: Floats3, polarity: float, rough_px: float) -> Floats2:
     """The mean of several sets of columns, of shape (sets, columns, 4), times the polarity.
 
     `rough_px` is the size of a cell pixel in the frame if a rough look will do, and otherwise 0.
     """
-    (height, width), pixels, room = frame.shape, frame.reshape(-1), _BATCH * STRIP_HEIGHT
-    pairs = as_strided(pixels[:2].view(np.uint16), shape=(len(pixels) - 1,), strides=(1,))
-    spare, strip = zero_columns(3 * _BATCH).reshape(3, room), zero_columns(taps.shape[1])
-    work = _Work(height, width, pixels, pairs, spare[0].view(np.int32), spare[1], spare[2])
+    (height, width), (pixels, depth), strip = frame.shape, bytes_of(frame), zero_columns(taps.shape[1])
+    spare = empty_columns(5 * _BATCH).reshape(5, _BATCH * STRIP_HEIGHT)
+    words = spare.view(np.int32)
+    work = _Work(height, width, depth, pixels, words[0], spare[1], spare[2], words[3], words[4])
     _add_batches(work, taps, polarity / len(taps), rough_px >= _NEAREST_PX, strip)
     return strip

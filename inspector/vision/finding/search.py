@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from inspector.jit import loop, step
 from inspector.vision.finding.strokes import map_strokes
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.lanes import FLOATS, SHORTS, load, reals, store
 from inspector.vision.kernels.maths import place_of, whole
 from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, Search
@@ -103,7 +104,7 @@ def _take_peak(scores: Scores, length: int) -> tuple[int, int, np.int64]:
 
 
 @compiled
-def find_lines(frame: GreyImage, search: Search) -> Floats2:
+def find_lines(frame: Frame, search: Search) -> Floats2:
     """Likely places, best first: the anchor row's middle x and y, its tilt, and a score up to 1."""
     main = 0 if abs(search.axes[0]) >= abs(search.axes[1]) else 1
     along, drift, down = search.axes[main], search.axes[1 - main], search.axes[3 - main]

@@ -13,8 +13,9 @@ from inspector.vision.finding.align import UNUSUAL_HANDICAP
 from inspector.vision.finding.matching import fits_along, trace_row
 from inspector.vision.finding.pattern import Pattern
 from inspector.vision.finding.pose import Pose, lay_out, moved
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage, Ints
+from inspector.vision.kernels.arrays import Floats, Floats2, Ints
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.lanes import FLOATS, load, reals, store
 from inspector.vision.kernels.maths import clamp, fit_curve, floats
 from inspector.vision.print_model import ALONG_X, ALONG_Y, CELL_WIDTH
@@ -149,7 +150,7 @@ def _trace_back(trellis: _Trellis, pattern: Pattern, row: int, start: int, spots
 
 
 @compiled
-def spot(frame: GreyImage, line: Pose, pattern: Pattern, reach: int, far_cost: float) -> Spots:
+def spot(frame: Frame, line: Pose, pattern: Pattern, reach: int, far_cost: float) -> Spots:
     """The characters along a line, up to `reach` columns either way. That far costs `far_cost` of score."""
     layout, reach = pattern.layout, min(reach, MAX_REACH)
     count, rows = len(layout.centres), len(layout.row_starts) - 1

@@ -6,8 +6,9 @@ import numpy as np
 
 from inspector.jit import loop
 from inspector.vision.finding.sampler import sample
-from inspector.vision.kernels.arrays import Floats2, Floats3, GreyImage
+from inspector.vision.kernels.arrays import Floats2, Floats3
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.print_model import ALONG_X, ALONG_Y, DOWN_X, DOWN_Y, Layout, X, Y
 
 # Points within a cell pixel, along and down. Each reads 2×2 frame pixels, so a large one needs several.
@@ -33,7 +34,7 @@ def _aim(poses: Floats2, layout: Layout, points: Floats2, taps: Floats3) -> None
 
 
 @compiled
-def cut_strip(frame: GreyImage, poses: Floats2, layout: Layout, polarity: float, rough: bool) -> Floats2:
+def cut_strip(frame: Frame, poses: Floats2, layout: Layout, polarity: float, rough: bool) -> Floats2:
     """The strip of the characters at `poses`. A `rough` one may skip frame pixels."""
     pose = poses[0]
     pixel_px = max(math.hypot(pose[ALONG_X], pose[ALONG_Y]), math.hypot(pose[DOWN_X], pose[DOWN_Y]))

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from inspector.jit import loop, step
 from inspector.vision.kernels.aligned import CACHE_LINE
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.vision.kernels.frames import Frame, Pixels, bytes_of, make_grey
 from inspector.vision.kernels.lanes import SHORTS, load, store
 from inspector.vision.kernels.maths import whole
 from inspector.vision.kernels.memory import prefetch
 from inspector.vision.print_model import CELL_WIDTH, Search
 
-Pixels = NDArray[np.uint8]
 Counts = NDArray[np.uint16]
 
 _REACHES_PER_PITCH = 3.2  # a blurred stroke has ended this far to each side
@@ -26,16 +26,25 @@ _ALTERNATE_BYTES = np.uint64(0x00FF00FF00FF00FF)
 _SUM_OF_QUARTERS = np.uint64(0x0001000100010001)
 
 
+@step
+def _grey_from(pixels: Pixels, depth: int, start: int, room: Pixels) -> Pixels:
+    """The frame's grey levels from one pixel on. Of a colour frame, as many as there is room for."""
+    rest = pixels[start * depth :]
+    if depth == 1:
+        return rest
+    make_grey(rest, room)
+    return room[: len(rest) // depth]
+
+
 @loop
-def _filter_strokes(pixels: Pixels, reach: int, polarity: float, contrast: float, responses: Pixels) -> None:
-    """How much each pixel stands out from both those `reach` away. A card's edge differs from only one."""
-    flip = np.uint8(255 if polarity < 0 else 0)
+def _filter_strokes(before: Pixels, here: Pixels, after: Pixels, search: Search, responses: Pixels) -> None:
+    """How much each pixel stands out from those on both sides. A card's edge differs from only one."""
+    flip, contrast = np.uint8(255 if search.polarity < 0 else 0), search.stroke_contrast
     noise = np.uint8(_NOISE * contrast)
     full = np.uint8(max(_FULL * contrast, _NOISE * contrast + 1))
-    here, after = pixels[reach:], pixels[2 * reach :]
     for i in range(min(len(responses), len(after))):
         ink = np.uint8(here[i] ^ flip)
-        background = max(np.uint8(pixels[i] ^ flip), np.uint8(after[i] ^ flip))
+        background = max(np.uint8(before[i] ^ flip), np.uint8(after[i] ^ flip))
         responses[i] = min(max(np.uint8(ink - min(ink, background)), noise), full) - noise
 
 
@@ -69,16 +78,18 @@ def _accumulate(totals: Counts, values: Pixels) -> None:
 
 
 @step
-def _map_level_text(frame: GreyImage, search: Search, reach: int, block: int, spacing: int) -> Floats2:
-    (height, width), pixels = frame.shape, frame.reshape(-1)
+def _map_level_text(frame: Frame, search: Search, reach: int, block: int, spacing: int) -> Floats2:
+    (height, width), (pixels, depth) = frame.shape, bytes_of(frame)
     blocks, lines, parts = max(width // block, 1), -(-height // spacing), block // 8
     words = np.zeros(whole(blocks * block, 128) // 8, np.uint64)
     responses, eights = words.view(np.uint8), np.zeros(lines * len(words) + SHORTS + parts, np.uint16)
+    room = np.empty(len(responses) + 2 * reach, np.uint8)
     for line in range(lines):
         start = max(line * spacing * width - reach, 0)
-        for x in range(0, width + CACHE_LINE, CACHE_LINE):
-            prefetch(pixels, start + _LINES_AHEAD * spacing * width + x)
-        _filter_strokes(pixels[start:], reach, search.polarity, search.stroke_contrast, responses)
+        for x in range(0, width * depth + CACHE_LINE, CACHE_LINE):
+            prefetch(pixels, (start + _LINES_AHEAD * spacing * width) * depth + x)
+        grey = _grey_from(pixels, depth, start, room)
+        _filter_strokes(grey, grey[reach:], grey[2 * reach :], search, responses)
         _sum_eights(words, eights[line * len(words) :])
     _sum_runs(eights, parts, lines * len(words))
     strokes = np.zeros((blocks, whole(lines, SHORTS)), np.float32)
@@ -94,21 +105,18 @@ def _row_step(reach: int) -> int:
 
 
 @step
-def _map_upright_text(frame: GreyImage, search: Search, reach: int, block: int, spacing: int) -> Floats2:
-    (height, width), pixels = frame.shape, frame.reshape(-1)
+def _map_upright_text(frame: Frame, search: Search, reach: int, block: int, spacing: int) -> Floats2:
+    (height, width), (pixels, depth) = frame.shape, bytes_of(frame)
     lines = -(-width // spacing)
     strokes = np.zeros((-(-height // block), whole(lines, SHORTS)), np.float32)
     responses, sums = np.zeros(whole(width, 128), np.uint8), np.empty(whole(width, 128), np.uint16)
+    rooms = np.empty((3, len(responses)), np.uint8)
     for i in range(len(strokes)):
         sums[:] = 0
         for y in range(max(i * block, reach), min((i + 1) * block, height - reach), _row_step(reach)):
-            _filter_strokes(
-                pixels[(y - reach) * width :],
-                reach * width,
-                search.polarity,
-                search.stroke_contrast,
-                responses,
-            )
+            above = _grey_from(pixels, depth, (y - reach) * width, rooms[0])
+            below = _grey_from(pixels, depth, (y + reach) * width, rooms[2])
+            _filter_strokes(above, _grey_from(pixels, depth, y * width, rooms[1]), below, search, responses)
             _accumulate(sums, responses)
         _take_every(sums, spacing, lines, strokes[i])
     return strokes
@@ -122,7 +130,7 @@ def _saturate(strokes: Floats, half_full: float) -> None:
 
 
 @step
-def map_strokes(frame: GreyImage, search: Search, main: int, block: int, spacing: int) -> Floats2:
+def map_strokes(frame: Frame, search: Search, main: int, block: int, spacing: int) -> Floats2:
     """Values in 0..1 for `block` pixels at a time along frame axis `main`, on lines `spacing` apart."""
     reach = max(round(CELL_WIDTH * abs(search.axes[main]) / _REACHES_PER_PITCH), 2)
     if main == 0:

@@ -23,8 +23,8 @@ def _numba_type(hint: Any) -> Any:
     if get_origin(hint) is list:
         return numba.types.ListType(*map(_numba_type, get_args(hint)))
     if hasattr(hint, "__metadata__"):
-        dtype, dimensions = hint.__metadata__
+        dtype, dimensions, layout = (*hint.__metadata__, "C")[:3]
         # A frame may be a camera's or a socket's own buffer.
-        return numba.types.Array(getattr(numba, dtype), dimensions, "C", readonly=dtype == "uint8")
+        return numba.types.Array(getattr(numba, dtype), dimensions, layout, readonly=dtype == "uint8")
     fields = get_type_hints(hint, include_extras=True).values()
     return numba.types.BaseTuple.from_types([_numba_type(field) for field in fields], hint)

@@ -1,15 +1,19 @@
-"""Prefetching, which Numba has no word for. It saves about a tenth of the time of a reading."""
+"""What Numba has no words for: prefetching, numbers at any address, and arrays that borrow their memory."""
 
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
 from inspector.jit import INTERPRETED
 
 _INT = ir.IntType(32)
 _READ, _KEEP, _DATA = _INT(0), _INT(3), _INT(1)
+_BYTES = numba.types.Array(numba.uint8, 1, "C", readonly=True)
 
 
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -22,9 +26,60 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Non
     )
 
 
+def _first_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    owner = context.make_array(signature.args[0])(context, builder, arguments[0])
+    view, one = context.make_array(_BYTES)(context, builder), context.get_constant(numba.intp, 1)
+    populate_array(view, owner.data, [arguments[1]], [one], one, meminfo=None)
+    return view._getvalue()
+
+
+def _number_at(dtype: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pixels, index = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1]
+        if context.enable_boundscheck:
+            for end in index, builder.add(index, index.type(dtype.bitwidth // 8 - 1)):
+                cgutils.do_boundscheck(context, builder, end, pixels.nitems)
+        address = builder.gep(pixels.data, [index])
+        return builder.load(builder.bitcast(address, context.get_value_type(dtype).as_pointer()), align=1)
+
+    if INTERPRETED:
+        return lambda pixels, index: np.frombuffer(pixels, dtype.name, 1, index)[0]
+    return intrinsic(lambda _, pixels, index: (dtype(pixels, numba.int64), emit))
+
+
+def _borrowed(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, numba.types.BaseTuple):
+        parts = [
+            _borrowed(context, builder, own, builder.extract_value(value, i)) for i, own in enumerate(kind)
+        ]
+        return context.make_tuple(builder, kind, parts)
+    if isinstance(kind, numba.types.Array):
+        array = context.make_array(kind)(context, builder, value)
+        array.meminfo = array.meminfo.type(None)
+        return array._getvalue()
+    return value
+
+
 # prefetch(pixels, index) asks for pixels before they are needed, as a new frame is in none of the processor's
 # caches. An index beyond the array does no harm.
 prefetch: Any = intrinsic(lambda _, pixels, index: (numba.void(pixels, numba.int64), _prefetch))
 
+# pair_at(pixels, index) and word_at(pixels, index) read two or four bytes as one number, the first lowest.
+pair_at, word_at = _number_at(numba.uint16), _number_at(numba.int32)
+
+# first_bytes(frame, count) is the memory from a frame's first pixel on. It must not outlive the frame.
+first_bytes: Any = intrinsic(lambda _, frame, count: (_BYTES(frame, numba.int64), _first_bytes))
+
+# borrowed(parts) is a tuple of the same arrays, which must not outlive `parts`. No references to them are
+# counted: for the dozens of arrays in a model that would take a tenth of a reading's time.
+borrowed: Any = intrinsic(
+    lambda _, parts: (
+        parts(parts),
+        lambda context, builder, _, given: _borrowed(context, builder, parts, *given),
+    )
+)
+
 if INTERPRETED:
     prefetch = lambda pixels, index: None  # noqa: E731
+    first_bytes = lambda frame, count: np.lib.stride_tricks.as_strided(frame, (count,), (1,))  # noqa: E731
+    borrowed = lambda parts: parts  # noqa: E731

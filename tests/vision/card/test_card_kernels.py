@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 
 from calibration.design.outline import find_outline
 from calibration.design.overlay import lay_over
-from inspector.vision.card.design import Appearance
+from inspector.vision.card.bar_lines import lean_of, smooth_down, thresholds_of
+from inspector.vision.card.design import MAX_HALVINGS, Appearance
 from inspector.vision.card.difference import beyond_tolerance, difference, weighted_likeness
 from inspector.vision.card.places import inverse, offset_of, pose_between, transform
+from inspector.vision.card.pyramid import BRIGHTNESS, DARK, as_rows, build_levels, read_level
 from inspector.vision.card.registration import Pyramid
-from inspector.vision.card.shrinking import shrink
+from inspector.vision.card.straightening import straighten
 
 SEEDS = st.integers(0, 2**32)
 CORNERS = np.array([[-42.8, -27], [42.8, -27], [42.8, 27], [-42.8, 27]], np.float32)
@@ -42,19 +44,74 @@ def overlay():
     return lay_over([frame_of(pose) for pose in poses], poses, (-50, -35, 50, 35), [], CORNERS)
 
 
-@given(st.integers(1, 70), st.integers(1, 70), st.integers(0, 2), SEEDS)
-def test_shrinking_takes_the_mean_of_each_square(height, width, halvings, seed):
-    frame, side = np.random.default_rng(seed).integers(0, 256, (height, width), np.uint8), 2**halvings
-    rows, columns = height // side, width // side
-    small = shrink(frame, halvings)
-    assert small.shape == (max(rows, 1), max(columns, 1))
-    if rows and columns:
-        means = frame[: rows * side, : columns * side].reshape(rows, side, columns, side).mean(axis=(1, 3))
-        assert abs(small - means).max() <= 0.5
+def level_of(levels, level, shape):
+    """Read at each of its pixels."""
+    side, shift = 2**level / levels.scale, (1 / levels.scale - 1) / 2
+    points = np.indices(shape, np.float32)[::-1].reshape(2, -1).T.copy()
+    pose = np.array([[side, 0, shift], [0, side, shift], [0, 0, 1]])
+    return read_level(levels, level, pose, as_rows(points))[: len(points)].reshape(shape)
 
 
-def test_shrinking_a_white_frame_as_far_as_a_model_may_does_not_overflow():
-    assert (shrink(np.full((128, 128), 255, np.uint8), 6) == 255).all()
+@given(st.integers(1, 150), st.integers(1, 150), st.integers(0, 2), SEEDS)
+def test_the_pyramid_is_opencvs_of_the_means_of_squares(rows, columns, halvings, seed):
+    def blurred(image):
+        return cv2.GaussianBlur(image, (3, 3), 0, borderType=cv2.BORDER_REPLICATE)
+
+    side = 2**halvings
+    frame = np.random.default_rng(seed).integers(0, 256, (side * rows, side * columns + side // 2), np.uint8)
+    means = frame[:, : side * columns].reshape(rows, side, columns, side).mean(axis=(1, 3))
+    first = blurred(np.floor(means + 0.5))
+    wanted = [np.log(first + DARK), np.log(blurred(first)[::2, ::2] + DARK)]
+    while len(wanted) < 6:
+        wanted.append(blurred(blurred(wanted[-1]))[::2, ::2])
+    levels = build_levels(frame, halvings)
+    for level, image in enumerate(wanted):
+        assert np.allclose(level_of(levels, level, image.shape), image, atol=0.003)
+
+
+def test_a_white_frame_shrunk_as_far_as_a_model_may_does_not_overflow_and_has_nothing_around_it():
+    levels = build_levels(np.full((128, 128), 255, np.uint8), MAX_HALVINGS - 1)
+    seen = level_of(levels, 0, (3, 3))
+    assert np.allclose(seen[:2, :2], BRIGHTNESS[255], atol=0.001)
+    assert np.isnan([seen[2], seen[:, 2]]).all()
+
+
+@given(st.integers(1, 70), st.integers(1, 9), SEEDS)
+def test_a_straightened_picture_is_opencvs(columns, rows, seed):
+    frame = (128 + 25 * texture((60, 80), 2, seed)).clip(0, 255).astype(np.uint8)
+    matrix = turned(seed % 360, 40, 30) @ np.array([[1, 0, 0], [0, 3, 0], [1e-4, 1e-4, 1]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    wanted = cv2.warpPerspective(frame, matrix, (columns, rows), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    assert np.allclose(straighten(frame, matrix, columns, rows), wanted, atol=1)
+
+
+@given(st.integers(3, 9), st.integers(3, 200), st.integers(0, 40), st.integers(0, 60), SEEDS)
+def test_the_sums_over_a_bar_code_are_opencvs(rows, columns, reach, half_depth, seed):
+    picture = np.random.default_rng(seed).integers(0, 256, (rows, columns), np.uint8)
+    assert np.array_equal(smooth_down(picture), cv2.blur(picture, (1, 3), borderType=cv2.BORDER_REPLICATE))
+    window = np.ones((1, 2 * reach + 1), np.uint8)
+    lightest, darkest = cv2.dilate(picture, window).astype(int), cv2.erode(picture, window)
+    wanted = np.minimum((lightest + darkest) // 2, lightest - half_depth).clip(0)
+    assert np.array_equal(thresholds_of(picture, reach, 2.0 * half_depth), wanted)
+    along, down = (cv2.Sobel(picture, cv2.CV_64F, *order)[1:-1, 1:-1] for order in ((1, 0), (0, 1)))
+    lean = np.vdot(along, down) / (np.vdot(along, along) + 1)
+    assert lean_of(picture, 0, rows, 0, columns) == pytest.approx(lean)
+
+
+@given(st.integers(1, 7), st.integers(1, 9), SEEDS)
+def test_the_difference_is_what_a_fit_in_each_window_of_blocks_leaves(rows, columns, seed):
+    brightness, seen, weights = np.random.default_rng(seed).random((3, 4 * rows, 4 * columns), np.float32)
+
+    def mean(values):
+        sums = np.stack([weights * values, weights]).reshape(2, rows, 4, columns, 4).sum(axis=(2, 4))
+        return np.divide(*(cv2.blur(one, (3, 3), borderType=cv2.BORDER_CONSTANT) for one in sums))
+
+    usual, change = mean(brightness), mean(seen - brightness)
+    spread = mean(brightness**2) - usual**2 + 0.03**2
+    gain = np.clip(1 + (mean(brightness * (seen - brightness)) - usual * change) / spread, 0.3, 1.5)
+    gains, offsets = (cv2.resize(one, seen.shape[::-1]) for one in (gain, usual + change - gain * usual))
+    rest = difference(seen, Appearance(brightness, weights, weights, weights))
+    assert np.allclose(rest, seen - gains * brightness - offsets, atol=1e-3)
 
 
 @given(SEEDS)

@@ -1,0 +1,35 @@
+"""An upright picture of a part of the card."""
+
+import numpy as np
+
+from inspector.vision.card.design import CardPose
+from inspector.vision.card.places import project
+from inspector.vision.finding.sampler import MIN_SIDE_PX, sample
+from inspector.vision.kernels.arrays import GreyImage
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
+from inspector.vision.kernels.lanes import FLOATS
+
+
+@compiled
+def straighten(frame: Frame, matrix: CardPose, columns: int, rows: int) -> GreyImage:
+    """`matrix` takes the picture's pixels to the frame. Beyond the frame its edge repeats."""
+    runs, picture = -(-columns // FLOATS), np.zeros((rows, columns), np.uint8)
+    if min(frame.shape) < MIN_SIDE_PX:
+        return picture
+    # Over the few pixels of one run, perspective does not show.
+    taps = np.empty((1, rows * runs, 4), np.float32)
+    for y in range(rows):
+        left, top = project(matrix, -0.5, float(y))
+        for run in range(runs):
+            (right, bottom), own = (
+                project(matrix, (run + 1) * FLOATS - 0.5, float(y)),
+                taps[0, y * runs + run],
+            )
+            own[0], own[1] = (left + right) / 2, (top + bottom) / 2
+            own[2], own[3], left, top = (right - left) / FLOATS, (bottom - top) / FLOATS, right, bottom
+    grey = sample(frame, taps, 1.0, 0.0).reshape(rows, -1)
+    for y in range(rows):
+        for x in range(columns):
+            picture[y, x] = np.int32(grey[y, x] + np.float32(0.5))
+    return picture

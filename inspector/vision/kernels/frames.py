@@ -1,0 +1,60 @@
+"""How kernels see a frame. A colour one is never converted whole: a pixel turns grey when it is read."""
+
+from typing import Annotated
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
+
+from inspector.jit import loop
+from inspector.vision.kernels.arrays import GreyImage
+from inspector.vision.kernels.lanes import Lanes
+from inspector.vision.kernels.memory import first_bytes
+
+# (height, width). That of a colour frame is its blue channel, with green and red between the pixels.
+Frame = Annotated[NDArray[np.uint8], "uint8", 2, "C"]
+Pixels = NDArray[np.uint8]
+
+BGR = 3  # bytes to a colour pixel
+_BLUE, _GREEN, _RED, _BITS = 3735, 19235, 9798, 15  # as in OpenCV, by which the scans were made grey
+
+
+def frame_of(image: NDArray[np.uint8]) -> Frame:
+    """Of a grey, BGR or BGRA image."""
+    if image.ndim == 2:
+        return np.ascontiguousarray(image)
+    if image.shape[2] == BGR and min(image.shape) > 1:
+        return np.ascontiguousarray(image)[..., 0]
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGRA2GRAY), np.uint8)
+
+
+def grey_of(part: Frame) -> GreyImage:
+    """A frame or a rectangle of one, for NumPy and OpenCV."""
+    if part.strides[1] != BGR:
+        return part
+    colours = as_strided(part, (*part.shape, BGR), (*part.strides, 1), writeable=False)
+    return np.asarray(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY), np.uint8)
+
+
+@loop
+def bytes_of(frame: Frame) -> tuple[Pixels, int]:
+    """All of them in one row, and how many a pixel has."""
+    height, width = frame.shape
+    depth = BGR if frame.strides[1] == BGR else 1
+    if (width > 1 and frame.strides[1] != depth) or (height > 1 and frame.strides[0] != width * depth):
+        raise ValueError("a frame must be contiguous")
+    return first_bytes(frame, height * width * depth), depth
+
+
+@loop
+def luminance(blue: Lanes, green: Lanes, red: Lanes) -> Lanes:
+    """Of numbers, or of lanes of 32-bit integers."""
+    return (blue * _BLUE + green * _GREEN + red * _RED + (1 << _BITS - 1)) >> _BITS
+
+
+@loop
+def make_grey(colours: NDArray[np.integer], grey: NDArray[np.integer]) -> None:
+    for x in range(min(len(grey), len(colours) // BGR)):
+        blue, green, red = colours[BGR * x], colours[BGR * x + 1], colours[BGR * x + 2]
+        grey[x] = np.uint32(luminance(np.int32(blue), np.int32(green), np.int32(red)))

@@ -27,7 +27,7 @@ from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.frames import Frame
 from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, SURROUND, Search
 
-_FAR_COST = 0.03  # of each character's fit, at full reach: of two like prints the nearer is meant
+_FAR_COST = 0.1  # of each character's fit, at full reach: of two like prints the nearer is meant
 _CLOSE = 0.6 * INK_HEIGHT  # a sound print within this has no rival that is nearer
 _ENDS_HERE = 0.08  # the cost of text beyond a print's ends, below which there is none
 _GRID_STEP, _GRID_SLOPE = 2, 0.09  # cell pixels down, and the slope to either side, of the lines of a grid

@@ -12,7 +12,17 @@ from calibration.scans import Scan, alphabet_of, classes_of
 from calibration.spacing import inks_of
 from inspector.vision.finding.detection import Detection
 from inspector.vision.finding.strip import cut_strip
-from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Glyphs, Layout, Search
+from inspector.vision.print_model import (
+    CELL_TOP,
+    CELL_WIDTH,
+    INK_HEIGHT,
+    STRIP_HEIGHT,
+    Glyphs,
+    Layout,
+    Search,
+)
+
+SHORT = 8  # characters too few to hold each other in place
 
 
 class Design(NamedTuple):
@@ -22,7 +32,6 @@ class Design(NamedTuple):
     search: Search
     layout: Layout
     glyphs: Glyphs
-    lifted: bool = False  # how `fit_glyphs` is to teach its final shapes
 
 
 class Seen(NamedTuple):
@@ -48,6 +57,11 @@ def refit(
         poses[classes == k, :2] -= (
             shift[:, :1] * poses[classes == k, 2:4] + shift[:, 1:] * poses[classes == k, 4:]
         )
+    if classes.shape[1] <= SHORT:
+        along = design.layout.centres[:, 0]
+        tilt = np.polyfit(along, _off_baseline(design)[classes].mean(axis=0), 1)[0]
+        poses[..., :2] += tilt * along[:, None] * poses[..., 4:]
+        poses[..., 2:4] += tilt * poses[..., 4:]
     poses = _recentred(poses, design)
     shown = ["".join(design.alphabet[k] for k in one.detection.shapes) for one in seen]
     poses[..., 2:4] /= cell_scales(design.layout, shown)[..., None]
@@ -92,6 +106,21 @@ def _fit_laid(
 
 def _digit_shapes(alphabet: str, glyphs: Glyphs) -> NDArray[Any]:
     return mean_shapes(glyphs)[: max(sum(map(str.isdigit, alphabet)), 1), OWN]
+
+
+def _off_baseline(design: Design) -> NDArray[Any]:
+    """How much lower each digit stands in its cell than the others, and then 0 for an untaught character.
+
+    A few characters that hardly change fit a row of any tilt, if their shapes stand off their cells to suit.
+    """
+    profiles = abs(mean_shapes(design.glyphs)[:, OWN]).max(axis=1)
+    fine, digits = np.linspace(0, STRIP_HEIGHT - 1, 301), np.array([*map(str.isdigit, design.alphabet)])
+    middles = np.zeros(len(profiles))
+    for k, profile in enumerate(profiles):
+        level = np.median(profile[CELL_TOP + 1 : -CELL_TOP - 1]) / 2
+        middles[k] = fine[np.interp(fine, np.arange(STRIP_HEIGHT), profile) >= level][[0, -1]].mean()
+    off = np.clip(middles - np.median(middles[digits] if digits.any() else 0), -1, 1) * digits
+    return np.append(off, 0)
 
 
 def _recentred(poses: NDArray[Any], design: Design) -> NDArray[Any]:

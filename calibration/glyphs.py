@@ -36,6 +36,9 @@ _TEXT_VARIES = 0.2  # of its own ink
 _LEAST_CELL_TRUST = 0.85  # whatever moves behind a character, a quarter of its ink must still show
 # For each of `Signs`, so that 1 is as likely a second impression as not: python -m tests.benchmarks.smear.
 SMEAR_WEIGHTS = np.array([10.29, 0, 0, 2.89, 0, 4.52, 3.35, -1.63, 11.02, 3.15], np.float32)
+_SHARED = 0.3  # of a cell's error, by all scans that show the same character at its position
+_CARD_STIFFNESS = 0.01
+_STRENGTHS = (0.6, 1.5)
 _MIN_FOR_ARTWORK = 5  # scans
 _BARE = 0.15  # of ink: a pixel with less shows the card
 _BARE_REACH, _LEVEL_REACH = 1.5, CELL_WIDTH  # cell pixels
@@ -63,34 +66,74 @@ def fit_glyphs(
     layout: Layout,
     alphabet: str,
     usable: NDArray[Any] | None = None,
-    lifted: bool = False,
+    final: bool = False,
 ) -> Glyphs:
     """From strips of shape (scans, columns, 16) and their classes. Only `usable` cells teach their class.
 
-    A character that the scans show at one place only takes the artwork there into its shape, and then fits
-    nowhere else. `lifted` shapes start from the strokes alone, which leaves the rest to the artwork.
+    A character that the scans show at one place only would take the artwork there into its shape, and one
+    that a single scan shows, that card's focus and stroke weight. `final` shapes are freed of both.
     """
     usable = np.ones(classes.shape, bool) if usable is None else usable
     columns = cell_columns(layout)
     cells = strips[:, columns][..., CELL_TOP:-CELL_TOP]
     background = np.median(strips[:, columns][..., _BARE_ROWS], axis=(2, 3))
-    gain = np.maximum(np.median(cells.max(axis=(2, 3)) - background, axis=1), 1)
-    ink = (strips - background[:, layout.owners, None]) / gain[:, None, None]
-    strokes, ink = _lift(strips, ink, gain[:, None, None]) if lifted else (ink, ink)
+    depths = cells.max(axis=(2, 3)) - background
+    gain = np.maximum(np.median(depths, axis=1), 1)[:, None, None]
+    if final:
+        gain = gain * ndimage.median_filter(_strengths(depths), 3, mode="nearest")[layout.owners, None]
+    ink = (strips - background[:, layout.owners, None]) / gain
+    strokes, ink = _lift(strips, ink, gain) if final else (ink, ink)
 
     design = _design(classes, layout, len(alphabet))
     in_cell = np.isin(np.arange(strips.shape[1]), columns)
-    counted = (usable[:, layout.owners] | ~in_cell).ravel()
-    unusual = unusual_classes(classes, alphabet)
+    repeats = np.eye(len(alphabet))[classes].sum(axis=0)[np.arange(classes.shape[1]), classes] if final else 1
+    weights = np.where(in_cell, (usable / (1 + _SHARED * (repeats - 1)))[:, layout.owners], 1).ravel()
+    unusual, counts = (
+        unusual_classes(classes, alphabet),
+        np.bincount(classes[usable], minlength=len(alphabet)),
+    )
     for last in (False, False, True):
-        shapes = _solve_shapes(design[counted], strokes.reshape(-1, STRIP_HEIGHT)[counted])
-        residual = ink - (design @ shapes.reshape(-1, STRIP_HEIGHT)).reshape(ink.shape)
+        shapes = _solve_shapes(design, strokes.reshape(-1, STRIP_HEIGHT), weights)
+        residual = ink - _drawn(design, shapes, ink.shape)
         artwork, trust = _surroundings(residual, in_cell)
         glyphs = _derive(shapes, unusual, artwork, trust, trust[in_cell].mean(axis=0))
         if not last:
-            ink = inks_of(strips, classes, layout, glyphs) + artwork
-            strokes = ink - artwork
-    return glyphs
+            levels = [
+                fit_levels(strip, row, layout, glyphs) for strip, row in zip(strips, classes, strict=True)
+            ]
+            strokes = np.array([one.ink for one in levels])
+            if final:
+                # A shape that this scan alone has taught says nothing of it.
+                say = (1 - 1 / np.maximum(counts, 1))[classes][:, layout.owners, None] * trust
+                strokes -= _card_effects(design, shapes, strokes, say)
+            ink = strokes + artwork
+    squares = ((residual - artwork)[:, columns] ** 2 * _MATCHED_ROWS).sum(axis=(2, 3))[usable]
+    noise = np.median(squares[counts[classes[usable]] > 1]) if counts.max() > 1 else 0
+    gains = np.array([one.gains[columns[:, CELL_WIDTH // 2]] for one in levels])
+    return glyphs._replace(
+        errors=(noise / np.maximum(counts, 1)).astype(np.float32), strengths=_strengths(gains)
+    )
+
+
+def _strengths(depths: NDArray[Any]) -> NDArray[np.float32]:
+    """Each position's usual share of its card's middling depth."""
+    shares = depths / np.maximum(np.median(depths, axis=1, keepdims=True), 1)
+    return np.clip(np.median(shares, axis=0), *_STRENGTHS).astype(np.float32)
+
+
+def _drawn(design: Any, shapes: NDArray[Any], size: tuple[int, ...]) -> NDArray[Any]:
+    return np.asarray(design @ shapes.reshape(-1, STRIP_HEIGHT)).reshape(size)
+
+
+def _card_effects(design: Any, shapes: NDArray[Any], ink: NDArray[Any], trust: NDArray[Any]) -> NDArray[Any]:
+    """What each scan's own focus and stroke weight add to it, beyond the average scan's."""
+    size = len(ink), -1
+    modes = np.stack([_drawn(design, mode, size) for mode in modes_of(shapes)], axis=1)
+    trusted = modes * trust.reshape(size)[:, None]
+    normal = trusted @ modes.swapaxes(1, 2)
+    normal += np.eye(MODES) * (_CARD_STIFFNESS * normal + 1e-6)
+    amounts = np.linalg.solve(normal, trusted @ (ink.reshape(size) - modes[:, 0])[..., None])
+    return np.asarray(((amounts - amounts.mean(axis=0)) * modes).sum(axis=1)).reshape(ink.shape)
 
 
 def _lift(strips: NDArray[Any], ink: NDArray[Any], gain: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -116,7 +159,8 @@ def with_shapes(glyphs: Glyphs, shapes: NDArray[Any], unusual: NDArray[Any]) -> 
     together = np.concatenate([mean_shapes(glyphs), shapes])
     more = _derive(together, unusual, glyphs.artwork, glyphs.trust, _MATCHED_ROWS)
     more.matchers[: len(glyphs.matchers)], more.probes[: len(glyphs.probes)] = glyphs.matchers, glyphs.probes
-    return more
+    errors = np.pad(glyphs.errors[: len(glyphs.shapes)], (0, len(shapes)))
+    return more._replace(errors=errors, strengths=glyphs.strengths)
 
 
 def _design(classes: NDArray[Any], layout: Layout, count: int) -> Any:
@@ -130,11 +174,12 @@ def _design(classes: NDArray[Any], layout: Layout, count: int) -> Any:
     )
 
 
-def _solve_shapes(design: Any, ink: NDArray[Any]) -> NDArray[Any]:
+def _solve_shapes(design: Any, ink: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
     prior = np.full(GLYPH_WIDTH, _SPILL_PRIOR)
     prior[OWN] = 1e-6
-    normal = (design.T @ design).toarray() + np.diag(np.tile(prior, design.shape[1] // GLYPH_WIDTH))
-    shapes = np.linalg.solve(normal, design.T @ ink).reshape(-1, GLYPH_WIDTH, STRIP_HEIGHT)
+    weighted = design.T * weights
+    normal = (weighted @ design).toarray() + np.diag(np.tile(prior, design.shape[1] // GLYPH_WIDTH))
+    shapes = np.linalg.solve(normal, weighted @ ink).reshape(-1, GLYPH_WIDTH, STRIP_HEIGHT)
     return np.asarray(shapes * _MATCHED_ROWS)
 
 

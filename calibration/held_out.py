@@ -8,29 +8,28 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.backdrop import overlay
 from calibration.classifiers import Classifiers, fit_classifiers
 from calibration.fitting import Design
 from calibration.glyphs import OWN, cell_columns, fit_glyphs, inks_of, mean_shapes
 from calibration.rivals import fit_rivals
 from calibration.scans import THIN, Scan, classes_of, scan_counts
+from calibration.surface import Seater, Surface, lay_over
 from inspector.vision.finding.detection import Detection
 from inspector.vision.finding.pattern import pattern_of
 from inspector.vision.grading.grade import clearance
 from inspector.vision.grading.measures import MEASURES, ROW, WHOLE, Limits
 from inspector.vision.grading.print_check import Measured, measure_print
 from inspector.vision.kernels.arrays import Floats, Floats2
-from inspector.vision.print_model import NO_BACKDROP, PATCH, Backdrop, Glyphs, PrintModel
+from inspector.vision.print_model import PATCH, Backdrop, Glyphs, PrintModel
 from inspector.vision.reading.classify import cut_cells
 from inspector.vision.reading.levels import Levels, fit_levels
-from inspector.vision.reading.reseating import reseat
-from inspector.vision.reading.surface import without_backdrop, without_dust
+from inspector.vision.reading.surface import without_dust
 
 METHODS = ("pixels", "qr")
 _FOLDS = 4
 _OUTSHINES, _SOME = 1.35, 0.1  # a pixel with so much ink is dust, which matters in this share of the scans
 _WORTH_TRYING, _WORTHWHILE = 0.25, 0.1  # a strain, and by how much taking out artwork must lower it
-_TIGHT, SHORT = 0.4, 8  # cell pixels of jitter, and characters too few to hold each other in place
+_SEATINGS = 2
 _STAND_INS = 12  # cells for a borrowed character
 
 
@@ -59,7 +58,8 @@ class Trial(NamedTuple):
     labels: NDArray[np.int64]
     thin: NDArray[np.bool_]  # characters too rare to hold out
     levels: Levels
-    dusted: Detection | None  # if the scans are dusty
+    found: Detection  # without the dust, if the scans are dusty
+    surface: Surface
     backdrop: Backdrop
 
     def measure(self, limits: Limits) -> Measured:
@@ -86,18 +86,15 @@ class Trial(NamedTuple):
         return clearance(self.located.detection.poses, self.design.layout, *self.located.frame_shape)
 
 
-def teach(trials: Sequence[Trial], design: Design, threshold: float) -> Taught:
+def teach(trials: Sequence[Trial], threshold: float) -> Taught:
     """From all the scans, with their surface taken out as their trials showed to be best."""
-    alphabet, search, layout = design.alphabet, design.search, design.layout
-    found = [(trial.dusted or trial.located.detection)._replace(shapes=trial.labels) for trial in trials]
-    classes, backdrop = np.array([trial.labels for trial in trials]), NO_BACKDROP
-    strips = np.array([one.strip for one in found])
-    if len(trials[0].backdrop.picture):
-        overlaid = overlay(found[_sample(found)], design)
-        backdrop = overlaid.backdrop()
-        strips = np.array([without_backdrop(one, layout, overlaid.glyphs, backdrop) for one in found])
-    strips = np.array([one.strip for one in _reseated(found, strips, design)])
-    glyphs = _shapes(strips, classes, design, np.ones(classes.shape, bool))
+    alphabet, search, layout, _ = design = trials[0].design
+    found, classes = [trial.found for trial in trials], np.array([trial.labels for trial in trials])
+    surface = trials[0].surface
+    surface = surface._replace(overlaid=surface.overlaid and lay_over(found, classes, design))
+    backdrop = surface.backdrop()
+    strips = surface.plain_strips(found, design, backdrop)
+    glyphs = _as_aligned(_shapes(strips, classes, design, classes >= 0), design)
     differences = np.array([trial.measure(Limits()).difference[cell_columns(layout)] for trial in trials])
     glyphs = glyphs._replace(
         rivals=fit_rivals(alphabet, glyphs, differences.reshape(-1, PATCH), classes.ravel())
@@ -105,19 +102,9 @@ def teach(trials: Sequence[Trial], design: Design, threshold: float) -> Taught:
     inks = inks_of(strips, classes, layout, glyphs)
     patches = np.concatenate(inks[:, cell_columns(layout)])
     classifiers = fit_classifiers(*_with_stand_ins(patches, classes.ravel(), glyphs), threshold)
-    frame_shape, dusty = mode(trial.located.frame_shape for trial in trials), trials[0].dusted is not None
-    model = PrintModel(
-        alphabet,
-        frame_shape,
-        search,
-        layout,
-        glyphs,
-        classifiers.pixels,
-        Limits(),
-        backdrop,
-        dusty,
-        _is_loose(design),
-    )
+    frame_shape = mode(trial.located.frame_shape for trial in trials)
+    parts = alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, Limits(), backdrop
+    model = PrintModel(*parts, dusty=surface.dusty, reseats=True)
     return Taught(model, classifiers)
 
 
@@ -132,15 +119,23 @@ def _with_stand_ins(patches: NDArray[Any], classes: NDArray[Any], glyphs: Glyphs
 
 def hold_out(located: Sequence[Located], design: Design) -> list[Trial]:
     """Dust and shifting artwork are taken out only where that pays, as each costs every card some time."""
-    best = _trials(located, design)
+    classes = classes_of([one.scan for one in located], design.alphabet)
+    found = [one.detection for one in located]
+    best = _trials(located, design, found, Surface())
     if _strain(best) > _WORTH_TRYING:
-        other = _trials(located, design, shifting=True)
+        other = _trials(located, design, found, Surface(lay_over(found, classes, design)))
         best = other if _strain(other) < _strain(best) - _WORTHWHILE else best
     if np.mean([_has_dust(trial) for trial in best]) > _SOME:
-        pattern = pattern_of(design)
-        dusted = [without_dust(one.scan.load(), one.detection, pattern) for one in located]
-        best = min(best, _trials(located, design, dusted, len(best[0].backdrop.picture) > 0), key=_strain)
-    return best
+        pattern, dusty = pattern_of(design), best[0].surface._replace(dusty=True)
+        dusted = [without_dust(one.scan.load(), one.detection, pattern)[1] for one in located]
+        best = min(best, _trials(located, design, dusted, dusty), key=_strain)
+    found, surface = [trial.found for trial in best], best[0].surface
+    for _ in range(_SEATINGS):
+        strips = surface.plain_strips(found, design, surface.backdrop())
+        design = design._replace(glyphs=_shapes(strips, classes, design, classes >= 0))
+        seat, scans = Seater(design, surface).seat, zip(located, classes, strict=True)
+        found = [seat(one.scan.load(), one.detection, labels) for one, labels in scans]
+    return _trials(located, design, found, surface)
 
 
 def _has_dust(trial: Trial) -> bool:
@@ -157,68 +152,40 @@ def _strain(trials: Sequence[Trial]) -> float:
     return float(np.minimum(np.max(shares, axis=0), 2).mean())
 
 
-def _sample(scans: Sequence[Any]) -> slice:
-    """Enough of them to show the artwork. The step keeps clear of the folds'."""
-    return slice(None, None, len(scans) // 32 | 1)
-
-
 def _trials(
-    located: Sequence[Located],
-    design: Design,
-    dusted: Sequence[Detection] | None = None,
-    shifting: bool = False,
+    located: Sequence[Located], design: Design, found: Sequence[Detection], surface: Surface
 ) -> list[Trial]:
     scans, layout = [one.scan for one in located], design.layout
     classes, counts = classes_of(scans, design.alphabet), scan_counts(scans)
     thin = np.array([counts[character] < THIN for character in design.alphabet])[classes]
-    found = dusted or [one.detection for one in located]
-    labelled = [one._replace(shapes=row) for one, row in zip(found, classes, strict=True)]
-    overlaid = overlay(labelled[_sample(found)], design) if shifting else None
-    strips, backdrop = np.array([one.strip for one in found]), NO_BACKDROP
     folds = np.arange(len(scans)) % _FOLDS
     trials: dict[int, Trial] = {}
     for fold in np.unique(folds):
         held = folds == fold
-        if overlaid:
-            backdrop = overlaid.backdrop(~held[_sample(found)])
-            strips = np.array([without_backdrop(one, layout, overlaid.glyphs, backdrop) for one in found])
-        seated = _reseated(found, strips, design)
+        backdrop = surface.backdrop(~held)
+        strips = surface.plain_strips(found, design, backdrop)
         # A character that only held-out scans show has to be taught from them.
         only_here = ~np.isin(classes, classes[~held])
         unseen = design._replace(
-            glyphs=_shapes(
-                np.array([one.strip for one in seated]), classes, design, ~held[:, None] | only_here
-            )
+            glyphs=_as_aligned(_shapes(strips, classes, design, ~held[:, None] | only_here), design)
         )
         for i in np.flatnonzero(held).tolist():
-            levels = fit_levels(seated[i].strip, seated[i].shapes, layout, unseen.glyphs)
-            rare, without = thin[i] | only_here[i], dusted[i] if dusted else None
-            trials[i] = Trial(located[i], unseen, classes[i], rare, levels, without, backdrop)
+            levels = fit_levels(strips[i], found[i].shapes, layout, unseen.glyphs)
+            rare = thin[i] | only_here[i]
+            trials[i] = Trial(located[i], unseen, classes[i], rare, levels, found[i], surface, backdrop)
     return [trials[i] for i in range(len(scans))]
-
-
-def _is_loose(design: Design) -> bool:
-    layout = design.layout
-    return layout.jitter > _TIGHT or len(layout.advances) > 0 or len(layout.centres) <= SHORT
-
-
-def _reseated(found: Sequence[Detection], strips: NDArray[Any], design: Design) -> list[Detection]:
-    """The detections with these strips, as the line would have them."""
-    found = [one._replace(strip=strip) for one, strip in zip(found, strips, strict=True)]
-    parts = design.layout, design.glyphs, design.search.usual_fit
-    return [reseat(one, *parts) for one in found] if _is_loose(design) else found
 
 
 def _shapes(strips: NDArray[Any], classes: NDArray[Any], design: Design, usable: NDArray[Any]) -> Glyphs:
     """From the `usable` cells, of shape (scans, characters)."""
     some = usable.any(axis=1)
-    glyphs = fit_glyphs(
-        strips[some], classes[some], design.layout, design.alphabet, usable[some], design.lifted
-    )
+    glyphs = fit_glyphs(strips[some], classes[some], design.layout, design.alphabet, usable[some], final=True)
     borrowed = ~np.isin(np.arange(len(design.alphabet)), classes)
-    glyphs.shapes[borrowed], glyphs.products[borrowed] = (
-        design.glyphs.shapes[borrowed],
-        design.glyphs.products[borrowed],
-    )
-    # Alignment stays exactly as it was for these strips, whose every quirk the shapes have taken on.
+    for name in ("shapes", "products", "matchers", "probes", "errors"):
+        getattr(glyphs, name)[borrowed] = getattr(design.glyphs, name)[borrowed]
+    return glyphs
+
+
+def _as_aligned(glyphs: Glyphs, design: Design) -> Glyphs:
+    """Alignment stays exactly as it was for the strips, whose every quirk the shapes have taken on."""
     return glyphs._replace(matchers=design.glyphs.matchers, probes=design.glyphs.probes)

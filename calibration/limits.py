@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from calibration.fitting import Design
 from calibration.held_out import Trial
 from inspector.vision.grading.measures import MEASURES, RELATIVE, ROW, WHOLE, Limits, Rule
 from inspector.vision.print_model import CELL_WIDTH
@@ -18,6 +19,8 @@ _NEGLIGIBLE = 0.5  # of the usual limit: figures near zero would make that sprea
 _ROOM = 2.0  # times as far from the middling scan as the worst is
 _CLEARANCE_JITTER = 3  # cell pixels less than three quarters of the scans leave
 _MISLABELLED_DOUBT = 0.6
+_OTHER_MARKS = 0.55
+_SHADOW, _IN_RELIEF = 0.35, 0.85  # of ink, beside the strokes of relief; and its share of the limits
 
 
 class Fault(NamedTuple):
@@ -43,7 +46,7 @@ class _Sizes(NamedTuple):
 def _usual(trials: Sequence[Trial]) -> Limits:
     """The default limits, with these scans' usual ink."""
     depth, contrast = np.median([trial.measure(Limits()).density[:2] for trial in trials], axis=0).tolist()
-    return Limits(usual_depth=depth, usual_contrast=contrast)
+    return Limits(other_marks=_OTHER_MARKS, usual_depth=depth, usual_contrast=contrast)
 
 
 def _sizes(trials: Sequence[Trial], usual: Limits) -> dict[str, _Sizes]:
@@ -71,18 +74,22 @@ def _limit(figures: NDArray[Any], rule: Rule) -> float:
     return float(max(rule.usual, min(middle + _ROOM * (worst - middle), rule.roomy), rule.margin * worst))
 
 
-def _for_length(name: str, length: int) -> Rule:
-    """Two or three characters give noisy signs of a second impression."""
-    rule, wider = _RULES[name], 1 + (name in ("smear", "ghost")) * 2 / length**2
-    return rule._replace(usual=wider * rule.usual, roomy=wider * rule.roomy)
+def _rule_for(name: str, design: Design) -> Rule:
+    """Two or three characters give noisy signs of a second impression, and in relief a defect shows less."""
+    rule, shapes, scale = _RULES[name], design.glyphs.shapes[:, 0], 1.0
+    if name in ("smear", "ghost"):
+        scale += 2 / len(design.layout.centres) ** 2
+    elif name in ("added", "lost", "misshapen") and np.median(-shapes.min(axis=1)) > _SHADOW:
+        scale = _IN_RELIEF
+    return rule._replace(usual=scale * rule.usual, roomy=scale * rule.roomy)
 
 
 def fit_limits(trials: Sequence[Trial]) -> Limits:
     """From scans that `faults_in` has passed."""
-    usual, length = _usual(trials), len(trials[0].labels)
+    usual, design = _usual(trials), trials[0].design
     sizes = _sizes(trials, usual)
     limit = {
-        name: sizes[name].zero + sizes[name].worse * _limit(sizes[name].worst, _for_length(name, length))
+        name: sizes[name].zero + sizes[name].worse * _limit(sizes[name].worst, _rule_for(name, design))
         for name in _RULES
     }
     return usual._replace(

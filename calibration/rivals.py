@@ -21,6 +21,7 @@ _TYPEFACES = 3  # that fit the print best
 _RIVALS = 10  # for each class
 _SHIFTS = np.linspace(-1.5, 1.5, 7)  # cell pixels
 _PART_WAY = 0.35  # towards a rival, from which a character fails. The print's own rival will differ a little.
+_MOST_WAY = 0.5  # however noisy the print, unless the one is a digit and the other a letter
 _SPECK = 0.014  # what a speck that should pass adds to a probe, for each cell pixel of the character's ink
 _DEVIATIONS = 6.0
 _MARGIN = 1.3  # over the worst scan
@@ -39,6 +40,7 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes
     for k, character in enumerate(alphabet):
         placed = [guessed[shifts[k]] for shifts, guessed in guesses]
         ways = np.concatenate([one[untaught] - one[ALPHABET.index(character)] for one in placed])
+        letters = np.tile([ALPHABET[i].isalpha() != character.isalpha() for i in untaught], len(placed))
         ways = _beyond_alignment(np.concatenate([ways, _displaced(moved, shapes[k])]), shapes[k])
         lengths = np.maximum(np.linalg.norm(ways, axis=1), 1e-6)
         probes = ways / lengths[:, None]
@@ -47,6 +49,9 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes
             _DEVIATIONS * seen.std(axis=0), _MARGIN * seen[classes == k].max(axis=0, initial=0)
         )
         limits = np.maximum(np.maximum(_PART_WAY * lengths, noise), _SPECK * abs(shapes[k]).sum())
+        limits = np.where(
+            np.pad(letters, (0, len(ways) - len(letters))), limits, np.minimum(limits, _MOST_WAY * lengths)
+        )
         nearest = np.argsort(lengths, kind="stable")[:_RIVALS]
         rivals[k, : len(nearest)] = (probes / limits[:, None])[nearest]
     return rivals

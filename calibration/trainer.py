@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from calibration.borrowing import borrow
 from calibration.concealing import Columns, concealed, has_secret_key
 from calibration.design.assembly import DesignOptions, TaughtPrint, assemble
-from calibration.held_out import METHODS, SHORT, Located, Taught, Trial, hold_out, teach
+from calibration.held_out import METHODS, Located, Taught, Trial, hold_out, teach
 from calibration.label_lengths import naming_wrong_lengths
 from calibration.limits import fit_limits
 from calibration.matching import Job, label_from_job
@@ -171,10 +171,8 @@ def _teach(vetted: Vetted, threshold: float, progress: OnProgress) -> list[Lesso
         progress("Teaching", done, len(fields))
         borrowed = borrow(one.design, own, [lesson.taught.model for lesson in lessons])
         design = borrowed.design
-        if len(fields) > 1 and len(design.layout.centres) <= SHORT:
-            design = design._replace(lifted=True)
         trials = own if design is one.design else hold_out([trial.located for trial in own], design)
-        taught, limits = teach(trials, design, threshold), borrowed.allowed_for(fit_limits(trials))
+        taught, limits = teach(trials, threshold), borrowed.allowed_for(fit_limits(trials))
         copy = f" (print {fields[: done + 1].count(one.field)})" if fields.count(one.field) > 1 else ""
         lessons.append(
             Lesson(one.field, one.field + copy, taught, limits, trials, score(trials, taught, limits))

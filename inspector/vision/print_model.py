@@ -14,6 +14,7 @@ import numpy as np
 
 from inspector.vision.grading.measures import Limits
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
+from inspector.vision.lengths import MAX_LENGTH
 
 CELL_WIDTH = 8
 CELL_HEIGHT = 10
@@ -95,6 +96,9 @@ class Glyphs(NamedTuple):
     # taught, and reaches 1 where it fails.
     rivals: Floats3 = np.empty((0, 0, PATCH), np.float32)
     smear_weights: Floats = np.array([12.5, 0.5, 1.35, 1.1, 2.3, 0, 0, 0, 0, 0], np.float32)  # of `Signs`
+    # For each class, the squared error that its shape has from the noise of the few cells that taught it.
+    errors: Floats = np.zeros(len(CHARACTERS), np.float32)
+    strengths: Floats = np.ones(MAX_LENGTH, np.float32)  # of the ink at each position, which artwork changes
 
 
 class PixelClassifier(NamedTuple):
@@ -127,7 +131,7 @@ class PrintModel:
     limits: Limits
     backdrop: Backdrop = NO_BACKDROP
     dusty: bool = False  # the scans have dust that outshines the ink
-    loose: bool = False  # its characters do not keep exactly to their row, so each may need reseating
+    reseats: bool = False  # its limits are set for characters that have been reseated; not so in format 2
     hash: str = ""  # of the model file's content; empty until it is stored
 
     @property

@@ -27,6 +27,7 @@ Letters = Annotated[NDArray[np.uint8], "uint8", 1]
 _UNREADABLE = ord("?")
 _UPSIDE_DOWN = Reading(Reason.NOT_FOUND, message="The card is upside down: its number is turned half round.")
 _BETTER_TURNED = 0.04  # of the usual fit. Several digits look like digits either way up.
+_PLAIN = 0.68  # a confidence from which a character needs no second look
 _MOSTLY = 0.5  # with this share of the characters unreadable, the print may be another product's
 
 
@@ -107,12 +108,11 @@ class Reader:
         """Read a print that has been found in this frame, and check it."""
         model = self._model
         if model.dusty:
-            found = without_dust(frame, found, self._pattern)
-        if len(model.backdrop.picture):
-            found = found._replace(strip=without_backdrop(found, model.layout, model.glyphs, model.backdrop))
+            frame, found = without_dust(frame, found, self._pattern)
+        found = self._on_plain_stock(found)
         letters, scores, faults, picture, whole = _examine(frame, found, self._parts)
-        if faults and model.loose:
-            found = reseat(found, model.layout, model.glyphs, model.search.usual_fit)
+        if model.reseats and (faults or scores[0].min() < _PLAIN):
+            found = self._on_plain_stock(reseat(frame, found, self._pattern))
             letters, scores, faults, picture, whole = _examine(frame, found, self._parts)
         text, reason, message = letters.tobytes().decode(), Reason.OK, ""
         if not whole:
@@ -122,6 +122,12 @@ class Reader:
         if message and text.count("?") >= _MOSTLY * len(text):
             message += _set_up_hint(frame, self._model)
         return Reading(reason, text, message, scores, found.poses, model.layout.widths, *picture, whole)
+
+    def _on_plain_stock(self, found: Detection) -> Detection:
+        model = self._model
+        if not len(model.backdrop.picture):
+            return found
+        return found._replace(strip=without_backdrop(found, model.layout, model.glyphs, model.backdrop))
 
     def is_upside_down(self, frame: GreyImage, upright: Detection | None = None) -> bool:
         """Whether the frame shows the print turned half round, fitting better than this upright one."""

@@ -108,6 +108,8 @@ def _shapes_agree(model: PrintModel) -> bool:
         (glyphs.trust, (columns, STRIP_HEIGHT)),
         (glyphs.rivals, (classes if rivals else len(glyphs.rivals), rivals, PATCH)),
         (glyphs.smear_weights, (len(Signs._fields),)),
+        (glyphs.errors[:classes], (classes,)),
+        (glyphs.strengths[:count], (count,)),
         (model.backdrop.picture, (len(model.backdrop.picture), BACKDROP_HEIGHT)),
     ]
     if isinstance(classifier, PixelClassifier):

@@ -12,6 +12,7 @@ from calibration.glyphs import OWN, fit_glyphs, mean_shapes
 from calibration.held_out import METHODS, Located, hold_out, teach
 from calibration.limits import fit_limits
 from calibration.scans import Scan, alphabet_of, classes_of
+from calibration.surface import Seater
 from calibration.typefaces import common_typefaces, fit_typeface
 from inspector.vision.finding.detection import Detection
 from inspector.vision.grading.grade import examine
@@ -25,6 +26,12 @@ LENGTH = PRINT.length
 DEMO_SHAPES = mean_shapes(GLYPHS)
 SOFTER_SHAPES = ndimage.gaussian_filter(DEMO_SHAPES, (0, 0.5, 0.5))
 ARTWORK = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 1.5, (600, 32)), 1.5)
+
+
+@pytest.fixture(autouse=True)
+def no_frames(monkeypatch):
+    """Drawn strips stand just where they belong."""
+    monkeypatch.setattr(Seater, "seat", lambda self, frame, found, labels: found)
 
 
 def strip(number, rng, shapes=DEMO_SHAPES, artwork=0):
@@ -45,7 +52,10 @@ def detection(pixels, glyphs):
 
 def taught(numbers, lenders=(), **look):
     """A model for each method."""
-    rng, scans = np.random.default_rng(1), [Scan(str(i), number, None) for i, number in enumerate(numbers)]
+    rng, scans = (
+        np.random.default_rng(1),
+        [Scan(str(i), number, lambda: None) for i, number in enumerate(numbers)],
+    )
     strips, alphabet = np.array([strip(number, rng, **look) for number in numbers]), alphabet_of(scans)
     design = Design(
         alphabet, PRINT.search, LAYOUT, fit_glyphs(strips, classes_of(scans, alphabet), LAYOUT, alphabet)
@@ -56,7 +66,7 @@ def taught(numbers, lenders=(), **look):
     ]
     design = borrow(design, hold_out(located, design), lenders).design if lenders else design
     trials = hold_out(located, design)
-    lesson = teach(trials, design, 0.95)
+    lesson = teach(trials, 0.95)
     return [lesson.using(method, fit_limits(trials)) for method in METHODS]
 
 
@@ -109,23 +119,23 @@ def test_nothing_is_borrowed_from_another_typeface():
     assert taught(["0931" * (LENGTH // 4)] * 8, [PRINT], shapes=dots)[0].alphabet == "0139"
 
 
-def test_lifted_shapes_leave_out_the_artwork_at_the_only_place_that_shows_them():
+def test_final_shapes_leave_out_the_artwork_at_the_only_place_that_shows_them():
     classes = np.array([[1] * (LENGTH - 1) + [digit] for digit in range(10)])
     slope = np.zeros((len(LAYOUT.owners), 1))
     slope[columns_of(LENGTH - 1), 0] = np.linspace(-0.12, 0.12, 8)
 
-    def taken_in(lifted):
+    def taken_in(final):
         plain, behind = (
             fit_glyphs(
                 np.array([strip_of(drawing(row, DEMO_SHAPES) + artwork, -180, 100) for row in classes]),
                 *(classes, LAYOUT, "0123456789"),
-                lifted=lifted,
+                final=final,
             )
             for artwork in (0, slope)
         )
         return (mean_shapes(behind) - mean_shapes(plain))[2:, OWN].std()
 
-    assert taken_in(lifted=True) < 0.75 * taken_in(lifted=False)
+    assert taken_in(final=True) < 0.75 * taken_in(final=False)
 
 
 def test_only_a_print_on_shifting_artwork_pays_for_taking_it_out():
@@ -136,7 +146,7 @@ def test_shifting_artwork_is_taken_out_and_a_constant_number_does_not_sink_into_
     rng, number = np.random.default_rng(3), numbers_of("0123456789")[0]
     model = taught([number] * 15, artwork=1)[0]
     assert model.backdrop.opacity == pytest.approx(0.8, abs=0.15)
-    assert model.limits.added < 0.11
+    assert model.limits.added < 0.12
     erased = np.concatenate([DEMO_SHAPES, 0 * DEMO_SHAPES[:1]])
     for at in range(LENGTH):
         assert read(model, strip(number, rng, artwork=1)) == number

@@ -9,7 +9,9 @@ from tests.support import DEMO_MODEL
 PRINT = read_model(DEMO_MODEL).prints[0].model
 LAYOUT = PRINT.layout
 GLYPHS = PRINT.glyphs._replace(
-    artwork=np.zeros_like(PRINT.glyphs.artwork), trust=np.ones_like(PRINT.glyphs.trust)
+    strengths=np.ones(PRINT.length, np.float32),
+    artwork=np.zeros_like(PRINT.glyphs.artwork),
+    trust=np.ones_like(PRINT.glyphs.trust),
 )
 CLASSES = np.random.default_rng(0).integers(0, 10, PRINT.length)
 BACKGROUND, GAIN = -200, 120  # dark ink makes a strip's levels negative

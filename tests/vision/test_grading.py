@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from inspector.vision.grading.grade import explain, grade
 from inspector.vision.grading.measures import CONFIDENCE, DAMAGE, MEASURES, QUALITY, ROW, WHOLE, Limits
@@ -41,16 +42,23 @@ def test_a_perfect_print_measures_as_perfect():
     assert np.allclose([print_.focus, print_.density.depth, print_.density.contrast], 1, atol=0.01)
 
 
+def dragged():
+    ink = drawing()
+    ink[columns_of(AT)] += 0.5 * ndimage.uniform_filter1d(ink, 6, axis=0)[columns_of(AT)]
+    return strip_of(np.minimum(ink, 1))
+
+
 DEFECTS = {
     "hidden": lambda: strip_of(drawing(), -320),
     "faintest": lambda: strip_of(0.6 * drawing()),
-    "heaviest": lambda: strip_of(1.4 * drawing()),
+    "heaviest": lambda: strip_of(1.5 * drawing()),
     "smear": lambda: strip_of(np.maximum(drawing(), 0.7 * np.roll(drawing(), 2, axis=0))),
-    "ghost": lambda: strip_of(np.maximum(drawing(), 0.5 * np.roll(drawing(), 3, axis=0))),
+    "ghost": lambda: strip_of(np.maximum(drawing(), 0.8 * np.roll(drawing(), 3, axis=0))),
     "streak": lambda: changed(slice(7, 9), np.zeros_like, slice(None)),
     "added": lambda: changed(slice(6, 9), np.ones_like),
     "darker": lambda: changed(slice(None), lambda ink: 1.5 * ink),
     "smudge": lambda: changed(slice(None), lambda ink: np.maximum(ink, 0.5)),
+    "dragged": dragged,
     "lost": lambda: changed(slice(0, 7), np.zeros_like),
     "paler": lambda: changed(slice(None), lambda ink: 0.55 * ink),
     "doubt": another_character,

@@ -14,7 +14,6 @@ from inspector.vision.finding.detection import Detection
 from inspector.vision.print_model import BACKDROP_HEIGHT, Backdrop
 from inspector.vision.reader import Reader
 from inspector.vision.reading.backdrop import place_backdrop, unshifted
-from inspector.vision.reading.reseating import reseat
 from inspector.vision.reading.surface import without_backdrop
 from tests.vision.drawn_strips import CLASSES, GAIN, GLYPHS, LAYOUT, PRINT, drawing, strip_of
 
@@ -64,24 +63,23 @@ def test_dust_that_outshines_the_ink_counts_by_its_area_and_hides_no_defect():
         assert all(dusty.read(faint_card(index, defect)[0]).reason != "ok" for defect in ("blot", "void"))
 
 
-def seated(ink):
-    found = Detection(OWN, OWN, strip_of(ink), CLASSES, np.zeros(len(CLASSES), np.float32), 1.0)
-    return reseat(found, LAYOUT, GLYPHS, 0.99)
+def with_one_character_moved(index, shift):
+    made = card(Setup(artwork="plain"), 3, index)
+    frame, (left, top), (right, bottom) = made.frame.copy(), *made.boxes[11, [0, 2]].round().astype(int)
+    part = np.s_[top - 2 : bottom + 2, left : right + 2]  # the last of its group
+    frame[part] = ndimage.shift(frame[part], shift, mode="nearest")
+    return frame, made.expected
 
 
-@pytest.mark.parametrize("shift", [(0.6, 0), (-1.3, 0.4), (0, -0.8)])
-def test_a_character_that_alignment_left_off_its_place_is_put_back_and_the_others_stay(shift):
-    ink, own = drawing(), LAYOUT.owners == 9
-    ink[own] = ndimage.shift(ink, shift)[own]
-    found = seated(ink)
-    before, after = (abs(one - strip_of(drawing()))[own].mean() for one in (strip_of(ink), found.strip))
-    assert after < before / 2
-    assert (found.strip[~own] == strip_of(ink)[~own]).all()
-    assert (found.shapes == CLASSES).all()
+def test_a_character_that_stands_off_its_row_passes_at_the_second_look():
+    once, twice = (Reader(replace(PRINT, reseats=one)) for one in (False, True))
+    cards = [with_one_character_moved(index, (1, 1)) for index in range(10)]
+    assert sum(once.read(frame).reason != "ok" for frame, _ in cards) > 5
+    assert all(twice.read(frame)[:2] == ("ok", expected) for frame, expected in cards)
 
 
-@pytest.mark.parametrize("level", [0, 1])
-def test_a_character_with_a_void_or_a_blot_is_not_moved(level):
-    ink = drawing()
-    ink[LAYOUT.first_columns[9] + 1 :][:4, 4:8] = level
-    assert (seated(ink).strip == strip_of(ink)).all()
+@pytest.mark.parametrize("defect", ["blot", "void", "half"])
+def test_the_second_look_hides_no_defect(defect):
+    reader = Reader(replace(PRINT, reseats=True))
+    cards = [card(Setup(artwork="plain"), 3, index, defect, share=0.255) for index in range(15)]
+    assert all(reader.read(made.frame).reason != "ok" for made in cards)

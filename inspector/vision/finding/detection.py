@@ -56,7 +56,7 @@ def nothing() -> Detection:
 
 
 @step
-def _fit_cells(poses: Floats2, shapes: Ints, pattern: Pattern) -> float:
+def fit_cells(poses: Floats2, shapes: Ints, pattern: Pattern) -> float:
     """Give each cell of proportional print its shape's width. Returns how far that moves a cell's edge."""
     aspects, moved = floats(len(poses)), 0.0
     for i, pose in enumerate(poses):
@@ -95,7 +95,7 @@ def align(frame: GreyImage, poses: Floats2, pattern: Pattern) -> Detection:
             break
         moved = move_rows(poses, own, errors, layout, done)
         if len(templates.widths):
-            moved = max(moved, _fit_cells(poses, shapes, pattern))
+            moved = max(moved, fit_cells(poses, shapes, pattern))
         sound = fit > _SOUND_FIT * search.usual_fit and fits.min() > _SOUND_LEAST * fit
         settled = _SETTLED if sound else _SETTLED / 3
         if (done > 1 and moved < settled) or done == _MAX_PASSES:

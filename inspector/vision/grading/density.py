@@ -72,12 +72,14 @@ def _measure_unevenness(depths: Floats, contrasts: Floats, glare: Floats, values
 
 
 @step
-def measure_density(levels: Levels, inked: Floats, columns: Ints, limits: Limits, values: Floats2) -> Density:
+def measure_density(
+    levels: Levels, inked: Floats, strengths: Floats, columns: Ints, limits: Limits, values: Floats2
+) -> Density:
     """`inked` is each character's share of the ink that the levels give it."""
     depths, contrasts, glare = floats(len(columns)), floats(len(columns)), floats(len(columns))
     for i, first in enumerate(columns):
         gain, brightness, values[ROW.hidden, i], glare[i] = _light(levels, first)
-        depths[i] = gain * inked[i]
+        depths[i] = gain * inked[i] / strengths[i]
         contrasts[i], values[ROW.smudge, i] = depths[i] / brightness, _smudge(levels, first)
     _measure_unevenness(depths, contrasts, glare, values)
     depth = median(depths) / limits.usual_depth

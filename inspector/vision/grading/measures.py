@@ -62,12 +62,12 @@ class Limits(NamedTuple):
     smear: Annotated[
         float,
         Measure(
-            _ALL | RELATIVE, _DOUBLED, Rule("its print is doubled or smeared", 0.68, 0.85, 1.1, 1.2), ideal=1
+            _ALL | RELATIVE, _DOUBLED, Rule("its print is doubled or smeared", 1.1, 1.3, 1.1, 1.5), ideal=1
         ),
     ] = 1.5
     # The trace of a shifted copy.
     ghost: Annotated[
-        float, Measure(_ALL, _DOUBLED, Rule("its print is doubled or smeared", 0.05, 0.06, 1.25))
+        float, Measure(_ALL, _DOUBLED, Rule("its print is doubled or smeared", 0.075, 0.09, 1.25))
     ] = 0.05
     # A share of the usual ink.
     heaviest: Annotated[
@@ -79,12 +79,16 @@ class Limits(NamedTuple):
         0.045
     )
     # The size of a spot of ink, against the character's.
-    added: Annotated[float, Measure(_SPOT, _MORE, Rule("has extra ink", 0.095, 0.13, 1.1, 0.18))] = 0.095
+    added: Annotated[float, Measure(_SPOT, _MORE, Rule("has extra ink", 0.115, 0.14, 1.1, 0.18))] = 0.095
     # How much more ink a character has than the rest of the card, as a share.
     darker: Annotated[float, Measure(_DENSITY, _MORE, Rule("is too heavy", 0.28, 0.28, 1.8))] = 0.22
     # The darkness of the background in a character, against both sides.
     smudge: Annotated[float, Measure(_DENSITY, _MORE, Rule("is smudged", 0.18, 0.18, 1.7, 0.4))] = 0.18
-    lost: Annotated[float, Measure(_SPOT, _LESS, Rule("lacks ink", 0.125, 0.17, 1.1, 0.18))] = 0.125
+    # The ink between a character's strokes, as a share of what dragging them sideways would leave there.
+    dragged: Annotated[
+        float, Measure(_DENSITY, "A character is smeared.", Rule("is smeared", 0.115, 0.15, 1.45, 0.35))
+    ] = 1e6
+    lost: Annotated[float, Measure(_SPOT, _LESS, Rule("lacks ink", 0.16, 0.18, 1.1, 0.18))] = 0.125
     paler: Annotated[float, Measure(_DENSITY, _LESS, Rule("is faint", 0.33, 0.33, 1.8))] = 0.33
     # The share of the way from the shape read to another.
     doubt: Annotated[float, Measure(CONFIDENCE, "A character is missing or in doubt.")] = 0.4
@@ -95,7 +99,7 @@ class Limits(NamedTuple):
     # Its whole difference from its shape, beyond the card's usual. Unlike a spot, it is not smoothed, so it
     # shows fine changes too, and those of embossed print, in which light and shadow cancel.
     misshapen: Annotated[
-        float, Measure(_SPOT, "A character is misshapen.", Rule("is misshapen", 0.21, 0.21, 1.9, 0.5))
+        float, Measure(_SPOT, "A character is misshapen.", Rule("is misshapen", 0.25, 0.25, 1.9, 0.5))
     ] = 1e6
     # The darkness of a stroke beside the characters.
     stray: Annotated[
@@ -107,6 +111,7 @@ class Limits(NamedTuple):
         ),
     ] = 0.4
 
+    other_marks: float = 1.0  # the share that counts of a stroke beside the characters that is unlike them
     usual_depth: float = 1.0  # grey levels between ink and background
     usual_contrast: float = 1.0  # the same, as a share of the background
     clearance: float = 0.0  # cell pixels beyond a row's ends that must be in the frame

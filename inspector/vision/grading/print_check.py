@@ -10,12 +10,19 @@ from inspector.vision.finding.align import MATCHED
 from inspector.vision.grading.density import CELL_ROWS, Density, measure_density, middling
 from inspector.vision.grading.measures import MEASURE_COUNT, ROW, Limits
 from inspector.vision.grading.shapes import PATCH_START, adapt_shapes, distances, weigh_shapes
-from inspector.vision.grading.whole_print import USUAL_INK, Signs, measure_ghost, measure_streaks, misfit
+from inspector.vision.grading.whole_print import (
+    USUAL_INK,
+    Signs,
+    measure_ghost,
+    measure_streaks,
+    misfit,
+    patch_spread,
+)
 from inspector.vision.kernels.aligned import zero_columns
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import Lanes, load, reals, store
-from inspector.vision.kernels.maths import TINY, ZERO, dot, median
+from inspector.vision.kernels.maths import TINY, ZERO, clip, dot, floats, median
 from inspector.vision.print_model import (
     CELL_WIDTH,
     CORE,
@@ -40,7 +47,20 @@ _LEAST_VISIBLE = 0.6  # of the ink's depth: what glare leaves of it is scaled up
 _STROKE_REACHES = (3, 5, 7)
 _STROKE_HEIGHT = 4
 _STRAY_TRUST = 3  # a character stands out from artwork that would hide a blot
+_FAINT_STROKE = 0.22
+_UNLIKE, _LIKE = 0.45, 0.65  # correlations with a shape
 _UNUSUAL_DOUBT = 0.2
+_MOST_ERROR = 0.5  # of the squared distance between two shapes
+_SOFTENED = 0.3  # the share of a squared error that smoothing leaves
+_DRAGS = (-3, -2, 2, 3)  # cell pixels
+_HALF_INK, _LEAST_TRAIL = 0.5, 0.3
+
+
+class _Taught(NamedTuple):
+    """Of each character's shape."""
+
+    masses: Floats
+    errors: Floats
 
 
 class Measured(NamedTuple):
@@ -96,9 +116,22 @@ def _spot(patch: Floats, floor: float, mass: float) -> float:
 
 
 @step
-def _measure_strays(overlay: Overlay, even_background: Floats2, layout: Layout, strays: Floats) -> None:
+def _like_a_character(more: Floats2, stroke: int, matchers: Floats2) -> float:
+    """From 0 to 1, for the cell around this column that is most like one."""
+    flat, best = more.reshape(-1), 0.0
+    for first in range(max(stroke - CELL_WIDTH + 1, 0), min(stroke, len(more) - CELL_WIDTH + 1)):
+        patch, spread = flat[first * STRIP_HEIGHT :], patch_spread(more, first)
+        for k in range(len(matchers)):
+            best = max(best, dot(matchers[k], patch, PATCH) / spread)
+    return min(max((best - _UNLIKE) / (_LIKE - _UNLIKE), 0.0), 1.0)
+
+
+@step
+def _measure_strays(
+    overlay: Overlay, even_background: Floats2, layout: Layout, marks: tuple[Floats2, float], strays: Floats
+) -> None:
     """The darkest stroke in the gaps and beyond the ends. An edge in the artwork has only one side."""
-    strip = overlay.strip
+    strip, (matchers, other_marks) = overlay.strip, marks
     more, tall = zero_columns(len(strip)), zero_columns(len(strip))
     for c in range(len(strip)):
         # The followed background would have taken in much of an extra character.
@@ -115,38 +148,71 @@ def _measure_strays(overlay: Overlay, even_background: Floats2, layout: Layout, 
             for reach in _STROKE_REACHES:
                 before = min(before, load(tall, c - reach if c > reach else c))
                 after = min(after, load(tall, c + reach if c + reach < len(strip) - 1 else c))
-            strays[i] = max(strays[i], max((load(tall, c) - max(before, after)) * load(CELL_ROWS, 0)))
+            # A line that runs on above and below, such as the card's edge, is no character.
+            through = max(min(more[c, 1], more[c, STRIP_HEIGHT - 2]), ZERO)
+            beside = max(max(before, after), through)
+            stroke = max((load(tall, c) - beside) * load(CELL_ROWS, 0))
+            if stroke > max(strays[i], _FAINT_STROKE):
+                stroke *= other_marks + (1 - other_marks) * _like_a_character(more, c, matchers)
+            strays[i] = max(strays[i], stroke)
 
 
 @loop
-def _doubt(difference: Floats, shapes: Floats3, apart: Floats, read: int, unusual: Floats) -> float:
-    """How far a patch has gone from the shape read towards another: at 0.5 it is halfway."""
+def _doubt(difference: Floats, shapes: Floats3, apart: Floats, read: int, glyphs: Glyphs, i: int) -> float:
+    """How far character `i`'s patch has gone from the shape read towards another: at 0.5 it is halfway.
+
+    The shapes' own errors make them look further apart than their characters are.
+    """
     own, worst = dot(shapes[read, 0, PATCH_START:], difference, PATCH), 0.0
     for k in range(len(shapes)):
         if k != read:
-            towards = dot(shapes[k, 0, PATCH_START:], difference, PATCH) - own
-            worst = max(worst, towards / apart[k] - _UNUSUAL_DOUBT * (unusual[k] - unusual[read]))
+            errors = glyphs.errors[read] + glyphs.errors[k]
+            believed = min(1.0, _MOST_ERROR * apart[k] / (errors + TINY))
+            towards = (
+                dot(shapes[k, 0, PATCH_START:], difference, PATCH) - own - believed * glyphs.errors[read]
+            )
+            unusual = glyphs.unusual[i, k] - glyphs.unusual[i, read]
+            worst = max(worst, towards / (apart[k] - believed * errors) - _UNUSUAL_DOUBT * unusual)
+    return worst
+
+
+@loop
+def _dragged(difference: Floats2, drawn: Floats2, first: int) -> float:
+    """Along the row or across it, whichever shows more."""
+    worst = 0.0
+    for x, y in ((1, 0), (0, 1)):
+        found, expected = reals(0), reals(0)
+        for c in range(first, first + CELL_WIDTH):
+            trail = reals(0)
+            for far in _DRAGS:
+                trail += max(load(drawn, (c + far * x, far * y)), 0) / len(_DRAGS)
+            weight = trail * (1 - clip(load(drawn, c) / _HALF_INK, 0, 1))
+            found, expected = found + weight * load(difference, c), expected + weight * trail
+        worst = max(worst, sum(found) / (sum(expected) + _LEAST_TRAIL))
     return worst
 
 
 @step
 def _measure_spots(
-    differences: tuple[Floats2, Floats2], masses: Floats, columns: Ints, roughest: float, values: Floats2
+    differences: tuple[Floats2, Floats2], shapes: _Taught, columns: Ints, roughest: float, values: Floats2
 ) -> None:
     """Ink added to each character and lost from it. The card's roughness is allowed for, up to `roughest`."""
     added, lost = _soften(differences[0], columns), _soften(differences[1], columns)
     for i in range(len(columns)):
         values[ROW.roughness, i] = math.sqrt(dot(added[i], added[i], PATCH) / PATCH)
     roughness = middling(values[ROW.roughness])
-    values[ROW.roughness], allowance = roughness, _FLOOR_PER_ROUGHNESS * min(roughness, roughest)
-    for i in range(len(columns)):
-        values[ROW.added, i] = _spot(added[i], _ADDED_FLOOR + allowance, masses[i])
-        values[ROW.lost, i] = _spot(lost[i], _LOST_FLOOR + allowance, masses[i])
+    values[ROW.roughness] = roughness
+    for i, (mass, error) in enumerate(zip(shapes.masses, shapes.errors)):  # noqa: B905
+        allowance = _FLOOR_PER_ROUGHNESS * math.sqrt(
+            min(roughness, roughest) ** 2 + _SOFTENED * error / PATCH
+        )
+        values[ROW.added, i] = _spot(added[i], _ADDED_FLOOR + allowance, mass)
+        values[ROW.lost, i] = _spot(lost[i], _LOST_FLOOR + allowance, mass)
 
 
 @step
 def _measure_misshapen(
-    difference: Floats2, classes: Ints, columns: Ints, apart: Floats2, sizes: Floats
+    difference: Floats2, classes: Ints, columns: Ints, apart: Floats2, errors: Floats, sizes: Floats
 ) -> None:
     usual = ZERO
     for k in range(len(apart)):
@@ -155,8 +221,8 @@ def _measure_misshapen(
         squares = reals(0)
         for c in range(first, first + CELL_WIDTH):
             squares += load(difference, c) * load(difference, c)
-        sizes[i] = sum(squares * load(MATCHED, 0))
-    floor = _FLOOR_PER_DIFFERENCE * middling(sizes)
+        sizes[i] = sum(squares * load(MATCHED, 0)) - errors[i]
+    floor = _FLOOR_PER_DIFFERENCE * max(middling(sizes), 0.0)
     for i, k in enumerate(classes):
         sizes[i] = math.sqrt(max(sizes[i] - floor, 0.0) / math.sqrt(apart[k, k] * usual))
 
@@ -170,19 +236,28 @@ def measure_print(levels: Levels, classes: Ints, layout: Layout, glyphs: Glyphs,
     overlay = Overlay(levels.strip, draw(shapes, classes, layout), levels.gains, glyphs.artwork, glyphs.trust)
     difference, missing = _compare(overlay, levels.background)
 
-    _measure_strays(overlay, levels.even_background, layout, values[ROW.stray])
-    _measure_spots((difference, missing), masses, columns, limits.roughness, values)
+    _measure_strays(
+        overlay, levels.even_background, layout, (glyphs.matchers, limits.other_marks), values[ROW.stray]
+    )
+    errors = floats(len(classes))
+    for i, k in enumerate(classes):
+        errors[i] = glyphs.errors[k]
+    _measure_spots((difference, missing), _Taught(masses, errors), columns, limits.roughness, values)
     measure_streaks(difference, layout, values[ROW.streak])
     apart, flat, squares = distances(shapes), difference.reshape(-1), TINY
     for i, k in enumerate(classes):
         patch = flat[columns[i] * STRIP_HEIGHT :]
-        values[ROW.doubt, i] = _doubt(patch, shapes, apart[k], k, glyphs.unusual[i])
+        values[ROW.doubt, i] = _doubt(patch, shapes, apart[k], k, glyphs, i)
+        values[ROW.dragged, i] = _dragged(difference, overlay.drawn, columns[i])
         for rival in range(glyphs.rivals.shape[1]):
             values[ROW.untaught, i] = max(values[ROW.untaught, i], dot(glyphs.rivals[k, rival], patch, PATCH))
         inked[i] *= 1 + dot(shapes[k, 0, PATCH_START:], patch, PATCH) / (apart[k, k] + TINY)
         squares += apart[k, k]
-    _measure_misshapen(difference, classes, columns, apart, values[ROW.misshapen])
-    density, focus = measure_density(levels, inked, columns, limits, values), median(sharpness)
+    _measure_misshapen(difference, classes, columns, apart, errors, values[ROW.misshapen])
+    density, focus = (
+        measure_density(levels, inked, glyphs.strengths, columns, limits, values),
+        median(sharpness),
+    )
 
     signs = Signs(
         ghost=np.float64(measure_ghost(difference, overlay.drawn, columns) / squares),

@@ -79,15 +79,20 @@ def measure_streaks(difference: Floats2, layout: Layout, streaks: Floats) -> Non
         streaks[start:end] = _streak(difference, layout.first_columns[start:end])
 
 
+@loop
+def patch_spread(ink: Floats2, first: int) -> float:
+    """What a matcher's product with the patch at this column is divided by, to give their correlation."""
+    totals, squares = reals(0), reals(0)
+    for c in range(first, first + CELL_WIDTH):
+        column = load(ink, c) * load(MATCHED, 0)
+        totals, squares = totals + column, squares + column * column
+    return math.sqrt(max(sum(squares) - sum(totals) * sum(totals) / _MATCHED_COUNT, TINY))
+
+
 @step
 def misfit(ink: Floats2, classes: Ints, columns: Ints, matchers: Floats2) -> float:
     """1 less the middling character's correlation with its taught shape."""
     fits, flat = floats(len(classes)), ink.reshape(-1)
     for i, first in enumerate(columns):
-        totals, squares = reals(0), reals(0)
-        for c in range(first, first + CELL_WIDTH):
-            column = load(ink, c) * load(MATCHED, 0)
-            totals, squares = totals + column, squares + column * column
-        spread = math.sqrt(max(sum(squares) - sum(totals) * sum(totals) / _MATCHED_COUNT, TINY))
-        fits[i] = dot(matchers[classes[i]], flat[first * STRIP_HEIGHT :], PATCH) / spread
+        fits[i] = dot(matchers[classes[i]], flat[first * STRIP_HEIGHT :], PATCH) / patch_spread(ink, first)
     return 1 - median(fits)

@@ -1,7 +1,7 @@
-"""A last look at characters that stand loosely in their row, and that alignment has left a little off.
+"""A second look at a print that has failed: each character is moved to where it fits best, and cut again.
 
-Alignment compares shapes at whole columns. Half a column off, an 8 may be more like a 0, and is then moved to
-where a 0 would stand.
+Alignment keeps characters close to their row, and compares shapes at whole columns. Half a column off, an 8
+may be more like a 0, and is then moved to where a 0 would stand.
 """
 
 import math
@@ -9,17 +9,20 @@ import math
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.finding.align import MATCHED, UNUSUAL_HANDICAP
-from inspector.vision.finding.detection import Detection
-from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.vision.finding.align import MATCHED, UNUSUAL_HANDICAP, nudge
+from inspector.vision.finding.detection import Detection, fit_cells
+from inspector.vision.finding.pattern import Pattern
+from inspector.vision.finding.strip import cut_strip
+from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import Lanes, load, reals, store
-from inspector.vision.kernels.maths import ONE, dot, floats
-from inspector.vision.print_model import CELL_WIDTH, PATCH, STRIP_HEIGHT, Glyphs, Layout
+from inspector.vision.kernels.maths import ONE, TINY, clamp, dot, floats
+from inspector.vision.print_model import ALONG_X, CELL_WIDTH, DOWN_X, PATCH, STRIP_HEIGHT, X
 
 _GRIDS = ((0.5, 4, 2), (0.25, 1, 1))  # a step in cell pixels, and how many are tried each way along and down
 _POOR, _NEGLIGIBLE = 1.3, 0.004  # times the usual misfit, and on top of that
-_MENDED = 0.7  # a move must leave no more of the misfit. None does so for a blot or a void.
+_MENDED = 0.7  # a long move must leave no more of the misfit. None does so for a blot or a void.
+_SHORT_MOVE = 0.35  # cell pixels
 _MATCHED_COUNT = float(MATCHED.sum())
 
 _Shapes = tuple[Floats2, Floats]  # the matchers, and which are unusual at this position
@@ -78,21 +81,28 @@ def _seat(strip: Floats2, first: int, shapes: _Shapes, patch: Floats) -> tuple[f
 
 
 @compiled
-def reseat(found: Detection, layout: Layout, glyphs: Glyphs, usual_fit: float) -> Detection:
-    """With each poorly fitting character moved to where some shape fits it much better, if any does."""
-    strip, shapes, fits, patch = found.strip.copy(), found.shapes.copy(), found.fits.copy(), floats(PATCH)
-    poor = _POOR * (1 - usual_fit) + _NEGLIGIBLE
+def reseat(frame: GreyImage, found: Detection, pattern: Pattern) -> Detection:
+    """`found` may have had the artwork taken out of its strip. The new strip is as the frame has it."""
+    search, layout, templates = pattern
+    poses, own, shapes, fits = found.poses.copy(), found.own.copy(), found.shapes.copy(), found.fits.copy()
+    poor, patch = _POOR * (1 - search.usual_fit) + _NEGLIGIBLE, floats(PATCH)
     for i, first in enumerate(layout.first_columns):
-        if 1 - fits[i] < poor:
-            continue
-        likely = glyphs.matchers, glyphs.unusual[i]
-        here, _ = _fit_at(found.strip, np.float64(first), 0.0, likely, patch)
-        if 1 - here < poor:
-            continue
-        fit, shape, x, y = _seat(found.strip, first, likely, patch)
-        if 1 - fit < _MENDED * (1 - here):
-            shapes[i], fits[i] = shape, fit
-            for c, owner in enumerate(layout.owners):
-                if owner == i:
-                    store(strip, c, _column(found.strip, c + x, y))
-    return Detection(found.poses, found.own, strip, shapes, fits, found.fit)
+        likely, x, y = (templates.matchers, templates.unusual[i]), 0.0, 0.0
+        here, shape = _fit_at(found.strip, np.float64(first), 0.0, likely, patch)
+        if 1 - here > poor:
+            fit, other, x, y = _seat(found.strip, first, likely, patch)
+            x, y = (x, y) if other != shape or 1 - fit < _MENDED * (1 - here) else (0.0, 0.0)
+        fits[i], shapes[i] = _fit_at(found.strip, first + x, y, likely, patch)
+        probes = templates.probes[shapes[i]]
+        gain = max(dot(probes[0], patch, PATCH), TINY)
+        x = (x + clamp(float(dot(probes[1], patch, PATCH) / gain), _SHORT_MOVE)) * layout.widths[i]
+        y += clamp(float(dot(probes[2], patch, PATCH) / gain), _SHORT_MOVE)
+        own[i, 0], own[i, 1] = own[i, 0] + x, own[i, 1] + y
+        for axis in range(2):
+            poses[i, X + axis] += x * poses[i, ALONG_X + axis] + y * poses[i, DOWN_X + axis]
+    if len(templates.widths):
+        fit_cells(poses, shapes, pattern)
+    strip = cut_strip(frame, poses, layout, search.polarity, False)
+    return Detection(
+        poses, own, nudge(strip, np.zeros((4, len(poses)), np.float32), layout), shapes, fits, found.fit
+    )

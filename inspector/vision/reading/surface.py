@@ -19,8 +19,8 @@ _LEAST_ROOM, _MOST_ROOM = 0.4, 2.5  # of the usual depth, between artwork and in
 _AS_INK = 0.8  # artwork this strong is other text. What is left of it is damped, or it would count as ink.
 
 
-def without_dust(frame: GreyImage, found: Detection, pattern: Pattern) -> Detection:
-    """The print cut again, with no pixel stronger than its ink. A speck then counts by its area alone."""
+def without_dust(frame: GreyImage, found: Detection, pattern: Pattern) -> tuple[GreyImage, Detection]:
+    """The print alone, with no pixel stronger than its ink, and cut again. A speck then counts by area."""
     search, layout, _ = pattern
     cells = found.strip[layout.first_columns[:, None] + np.arange(CELL_WIDTH), CELL_TOP:-CELL_TOP]
     ordered = np.sort(cells.reshape(len(cells), -1))
@@ -28,13 +28,9 @@ def without_dust(frame: GreyImage, found: Detection, pattern: Pattern) -> Detect
     ceiling = int(np.clip(search.polarity * (background + _INK_CEILING * (ink - background)), 0, 255))
     centres, margin = found.poses[:, :2], _MARGIN * abs(found.poses[:, 2:]).max()
     corners = np.clip([centres.min(axis=0) - margin, centres.max(axis=0) + margin], 0, None).astype(int)
-    part = frame[corners[0, 1] : corners[1, 1], corners[0, 0] : corners[1, 0]]
-    if min(part.shape) < CELL_WIDTH:
-        return found
-    shift = np.array([*corners[0], 0, 0, 0, 0], np.float32)
-    clipped = np.minimum(part, ceiling) if search.polarity > 0 else np.maximum(part, ceiling)
-    again = align(clipped, found.poses - shift, pattern)
-    return again._replace(poses=again.poses + shift)
+    part, clipped = np.s_[corners[0, 1] : corners[1, 1], corners[0, 0] : corners[1, 0]], np.zeros_like(frame)
+    (np.minimum if search.polarity > 0 else np.maximum)(frame[part], ceiling, out=clipped[part])
+    return clipped, align(clipped, found.poses.copy(), pattern)
 
 
 @compiled

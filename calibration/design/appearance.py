@@ -11,7 +11,6 @@ from inspector.vision.card.difference import difference
 
 UNCHECKED = 9.0  # a tolerance that no brightness exceeds
 _AGREEING = 0.02  # the spread of brightness at which a point has half its weight
-_MIRRORING = 0.08  # an area whose spread is larger has a brightness of its own on each card
 _LIGHT_MM = 30.0  # light changes over this distance, and a chip is far smaller
 _LEAST_TOLERANCE, _SPREADS = 0.025, 3.0
 _SAMPLING = 0.006, 0.1  # the most spread that fixed artwork has: a floor, and a share of its contrast
@@ -22,24 +21,23 @@ _RIM_MM = 2.0  # on each side of the card's outline
 _RAREST, _MOST_GLARE = 99.8, 0.1  # the percentile of a scan's differences in plain areas that is its glare
 
 
-def fit_appearance(
-    stack: Array, checked: Array, face: Array, strays: Array, pitch_mm: float
-) -> tuple[Appearance, Array]:
-    """And each point's spread, with only broad light taken out.
-
-    `strays` is how far a point may move with a print, in millimetres.
-    """
-    brightness = _median_brightness(stack, face)
-    rim = ndimage.morphological_gradient(face.view(np.uint8), 2 * round(_RIM_MM / pitch_mm) + 1) > 0
-    inner = checked & face & ~rim
-    broad = (
-        spread_of(np.array([_less_broad_light(seen - brightness, inner, pitch_mm) for seen in stack])) * inner
+def broad_changes(stack: Array, checked: Array, face: Array, pitch_mm: float) -> Array:
+    """Each scan's difference from their median within the card, with only broad light taken out."""
+    brightness, inner = _median_brightness(stack, face), checked & face & ~_rim(face, pitch_mm)
+    return np.asarray(
+        np.array([_less_broad_light(seen - brightness, inner, pitch_mm) for seen in stack]) * inner
     )
-    mirrors = ndimage.binary_opening(
-        ndimage.binary_closing(broad > _MIRRORING, np.ones((3, 3))), np.ones((5, 5))
-    )
-    checked = checked & ~ndimage.maximum_filter(mirrors, 5)
 
+
+def _rim(face: Array, pitch_mm: float) -> Array:
+    return np.asarray(
+        ndimage.morphological_gradient(face.view(np.uint8), 2 * round(_RIM_MM / pitch_mm) + 1) > 0
+    )
+
+
+def fit_appearance(stack: Array, checked: Array, face: Array, strays: Array, pitch_mm: float) -> Appearance:
+    """`strays` is how far a point may move with a print, in millimetres, if the scans show that it moves."""
+    brightness, rim = _median_brightness(stack, face), _rim(face, pitch_mm)
     usual = Appearance(brightness, checked.astype(np.float32), brightness, brightness)
     for _ in range(2):  # what varies must lose its weight before the light around it can be told
         rests = np.where(np.isnan(stack), np.nan, [difference(seen, usual) for seen in stack])
@@ -52,8 +50,7 @@ def fit_appearance(
     contrast = ndimage.morphological_gradient(brightness, 3)
     wanders = ndimage.uniform_filter(spread - _SAMPLING[1] * contrast, 3) > _SAMPLING[0]
     wanders = ndimage.maximum_filter(wanders, 5) | rim
-    plain = np.nan_to_num(rests[:, inner & checked & (contrast <= np.median(contrast[face]))])
-    wanders |= strays > 0
+    plain = np.nan_to_num(rests[:, checked & face & ~rim & (contrast <= np.median(contrast[face]))])
     reach = np.maximum(strays, _WANDER_MM) / pitch_mm
     bounds = []
     for side in -1, 1:
@@ -67,7 +64,7 @@ def fit_appearance(
         )
         tolerance = max(_LEAST_TOLERANCE, glare) + np.where(wanders, envelope, _SPREADS * nearby)
         bounds.append(np.asarray(side * np.where(checked, tolerance, UNCHECKED), np.float32))
-    return Appearance(brightness, usual.weights, *bounds), broad
+    return Appearance(brightness, usual.weights, *bounds)
 
 
 def _median_brightness(stack: Array, face: Array) -> Array:

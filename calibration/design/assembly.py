@@ -106,8 +106,8 @@ def assemble(
     if lost and (model.unclaimed or unclaimed.marks or weak):
         raise Refusal(
             f"no print in the scans matches {', '.join(lost)}, yet the cards differ by print that belongs to"
-            " no field. Check those labels, and that the print is sharp. To leave it unchecked, give"
-            f" --fields {','.join(model.names)}",
+            " no field. Check those labels, and that the print is sharp. To leave it unchecked, take those"
+            f" columns out or give --fields {','.join(model.names)}",
             picture,
         )
     return Assembly(model, [*notes, *_not_checked(model, len(unclaimed.marks), weak)], picture)

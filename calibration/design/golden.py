@@ -7,26 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from calibration.design.appearance import UNCHECKED, fit_appearance
+from calibration.design.appearance import UNCHECKED, broad_changes, fit_appearance
+from calibration.design.mirrors import lines_of, mirroring_areas
 from calibration.design.overlay import Array, Overlay, all_but_odd, median_of, spread_of
 from inspector.vision.card.artwork import (
     MOST_TINT,
     colour_shares,
-    detail_of,
     measure,
-    mirror_likeness,
     tint,
     tint_excess,
 )
-from inspector.vision.card.design import BLOCK, Artwork, Colours, Mirror
+from inspector.vision.card.design import BLOCK, Artwork, Colours
 
 _STRAY_MM = 3.0  # the marks of one that is misplaced begin within this distance
 _MOST_EXCESS = 0.18  # brightness times square millimetres; another denomination has twice as much
-_CHANGING = 0.04  # an area whose spread is larger could hide the loss of fine lines in its tolerance
-_MIRROR_EDGE = 3  # points, in which its edge shows: dark on one card and light on the next
-_GRAIN = 0.003  # the spread of the detail in a blank area
-_STEADY = 0.6  # the scans' least correlation with lines that can be relied on
-_OUT_OF_TURN = 0.1  # of the scans
+_MIRRORING, _MIRROR_MARGIN = 0.08, 5  # the spread of an area whose brightness is not checked; and points
 _LOST = 0.35  # how much less correlation than the scans' fails a card
 _SLIGHTLY = 0.1  # less correlation than that, which needs no second try at registering
 _LEAST_TINT = 0.02  # of a colour's share: about 8% of white balance
@@ -59,9 +54,13 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
     known = np.isfinite(median_of(stack))
     checked, face = known & ~overlay.mask(prints.outlines, prints.tolerance_mm), face & known
     strays = prints.tolerance_mm * overlay.mask(prints.zones, _STRAY_MM)
-    appearance, spread = fit_appearance(stack, checked, face, strays, overlay.pitch_mm)
+    changes = broad_changes(stack, checked, face, overlay.pitch_mm)
+    areas = list(mirroring_areas(changes, checked & face))
+    for area in areas:
+        if np.median(spread_of(changes[:, area])) > _MIRRORING:
+            checked = checked & ~ndimage.maximum_filter(area, _MIRROR_MARGIN)
+    appearance = fit_appearance(stack, checked, face, strays, overlay.pitch_mm)
     likeness = all_but_odd(np.array(overlay.likeness), low=True)
-    areas = _changing_areas(stack, spread, checked & face)
     artwork = Artwork(
         overlay.halvings,
         overlay.grid,
@@ -74,14 +73,14 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
         least_likeness=likeness - _LOST,
         most_excess=_MOST_EXCESS,
         most_unseen=0.0,
-        mirrors=tuple(filter(None, areas)),
+        mirrors=tuple(filter(None, (lines_of(stack, area) for area in areas))),
     )
     excess, mirrors, unseen = map(np.array, zip(*(measure(seen, artwork) for seen in stack), strict=True))
     worst, held_out = excess.max(axis=(1, 2)), np.zeros(len(stack))
     # A scan fits the tolerances that it has helped to set, so the limit comes from those that have not.
     for fold in np.arange(len(stack)) % _FOLDS == np.arange(_FOLDS)[:, None]:
         others = artwork._replace(
-            appearance=fit_appearance(stack[~fold], checked, face, strays, overlay.pitch_mm)[0]
+            appearance=fit_appearance(stack[~fold], checked, face, strays, overlay.pitch_mm)
         )
         held_out[fold] = [measure(seen, others).excess.max() for seen in stack[fold]]
     artwork = artwork._replace(
@@ -114,43 +113,6 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
     )
     usable = checked_mm2 >= _LEAST_DESIGN_MM2 and sure
     return Golden(artwork, np.flatnonzero(odd).tolist(), len(areas) - len(artwork.mirrors), usable)
-
-
-def _changing_areas(stack: Array, spread: Array, checked: Array) -> list[Mirror | None]:
-    changing = ndimage.binary_closing(spread > _CHANGING, np.ones((3, 3))) & checked
-    groups, _ = ndimage.label(ndimage.binary_opening(changing, np.ones((7, 7))))
-    spans = enumerate(ndimage.find_objects(groups), 1)
-    return [_mirror(stack, span, groups[span] == label) for label, span in spans]
-
-
-def _mirror(stack: Array, span: tuple[slice, ...], area: Array) -> Mirror | None:
-    """None if the area has no lines that every card shows."""
-    details = np.array([detail_of(seen[span]) for seen in stack])
-    # Lines that turn from dark to light would cancel in a median.
-    inner = ndimage.binary_erosion(area, iterations=_MIRROR_EDGE)
-    pattern = np.linalg.svd(details[:, inner], full_matrices=False)[0][:, 0]
-    details *= np.sign(pattern)[:, None, None].astype(np.float32)
-    usual = np.median(details, axis=0)
-    gains = details[:, inner] @ usual[inner] / max(usual[inner] @ usual[inner], 1e-12)
-    variance = spread_of(details - gains[:, None, None] * usual) ** 2
-    lined = ndimage.uniform_filter((usual * inner) ** 2, 5) > ndimage.uniform_filter(variance * inner, 5)
-    weights = (inner & lined) * _GRAIN**2 / (_GRAIN**2 + ndimage.uniform_filter(variance, 3))
-    mirror = Mirror(
-        span[0].start, span[1].start, (usual * inner).astype(np.float32), weights.astype(np.float32), 0.0
-    )
-    least = all_but_odd(np.array([mirror_likeness(seen, mirror) for seen in stack]), low=True)
-    levels = stack[:, *span][:, inner].mean(axis=1) - np.nanmedian(stack, axis=(1, 2))  # whatever the light
-    if least > _STEADY and _turns_with_brightness(pattern > 0, levels):
-        return mirror._replace(least_likeness=least / 2)
-    return None
-
-
-def _turns_with_brightness(signs: Array, levels: Array) -> bool:
-    """A chip's lines look light only while it is dark. A hologram's come and go at any brightness."""
-    ordered = signs[np.argsort(levels)]
-    before, after = np.cumsum(np.r_[False, ordered]), np.cumsum(np.r_[False, ~ordered[::-1]])[::-1]
-    out_of_turn = np.minimum(before + after, len(signs) - before - after)
-    return bool(out_of_turn.min() <= _OUT_OF_TURN * len(signs))
 
 
 def _colours(shares: Array, checked: Array) -> Colours:

@@ -27,35 +27,41 @@ _DIE_CUT = 0.1  # mm; what the artwork leaves open, the edge decides
 _EDGE = 4  # points of the grid, over which the finest band still feels an edge
 _ROUNDS = 3
 _NOISE = 0.012  # of brightness, between scans that agree
-# How far a step may be expected to go in each term of the pose. A term that the artwork leaves open stays.
-_USUAL_STEP = np.array([0.03, 0.03, 3, 0.03, 0.03, 3, 1e-4, 1e-4])
-# From far off, a homography would stretch the card to any edges near by. This turns, scales and shifts.
-_SIMILARITY = (
-    _USUAL_STEP[:, None]
-    * np.array(
-        [
-            [0, -1, 0, 1, 0, 0, 0, 0],
-            [1, 0, 0, 0, 1, 0, 0, 0],
-            [0, 0, 1, 0, 0, 0, 0, 0],
-            [0, 0, 0, 0, 0, 1, 0, 0],
-        ]
-    ).T
-)
+# The ways in which a pose may change, in its terms. These turn, scale and shift, each as far as a step may.
+_SIMILARITY = np.array(
+    [
+        [0, -0.03, 0, 0.03, 0, 0, 0, 0],
+        [0.03, 0, 0, 0, 0.03, 0, 0, 0],
+        [0, 0, 3, 0, 0, 0, 0, 0],
+        [0, 0, 0, 0, 0, 3, 0, 0],
+    ]
+).T
+# These stretch, shear and tilt, each by about a millimetre at a card's corners.
+_DISTORTION = np.array(
+    [
+        [1 / 50, 0, 0, 0, -1 / 50, 0, 0, 0],
+        [0, 1 / 50, 0, 1 / 50, 0, 0, 0, 0],
+        [0, 0, 0, 0, 0, 0, 1 / 2000, 0],
+        [0, 0, 0, 0, 0, 0, 0, 1 / 1300],
+    ]
+).T
 
 
 class _Stage(NamedTuple):
     band: tuple[int, int]
     landmarks: int
-    terms: Array  # of the pose, that it may change
+    # The distortion to expect of a step. With more, a corner that has little artwork follows the die cut, a
+    # chip or the light by millimetres; with this, the card distorts only as far as the landmarks insist.
+    distortion_mm: float
     # The share of a feature by which scans may differ: an edge that is out of register is what brings it in.
     allowed: float
     rim: float = 0  # if given, the most strength that the card's edge counts for, and its place is left open
 
 
 _STAGES = (
-    _Stage(BANDS[0], 200, _SIMILARITY, 0.5),
-    _Stage(BANDS[1], 300, np.diag(_USUAL_STEP), 0.3),
-    _Stage(BANDS[2], 800, np.diag(_USUAL_STEP), 0.1, 0.03),
+    _Stage(BANDS[0], 200, 0, 0.5),
+    _Stage(BANDS[1], 300, 0.05, 0.3),
+    _Stage(BANDS[2], 800, 0.02, 0.1, 0.04),
 )
 
 
@@ -169,7 +175,7 @@ def _landmarks(
     rim = rim & (stage.rim > 0)
     allowed = _NOISE**2 + np.where(rim, _RIM_ALLOWED, stage.allowed) ** 2 * strength
     variance = cv2.blur(spread_of(bands - usual) ** 2, (3, 3))
-    weights = np.nan_to_num(allowed / (variance + allowed)) * fixed
+    weights = np.nan_to_num(allowed / (variance + allowed)) ** 2 * fixed
     usual, down, across, strength = map(np.nan_to_num, (usual, down, across, strength))
     weights[rim] *= stage.rim**2 / np.maximum(ndimage.maximum_filter(strength, 5)[rim], stage.rim**2)
     chosen = _strongest_in_tiles(weights * strength, stage.landmarks)
@@ -179,10 +185,10 @@ def _landmarks(
     slopes = np.column_stack([gx * x, gx * y, gx, gy * x, gy * y, gy, -outward * x, -outward * y])
     # The gain, the mean and the die cut must not look like a move, so they are fitted too, and dropped.
     die_cut = np.column_stack([gx, gy]) * rim[chosen][:, None] * _DIE_CUT
-    slopes = np.column_stack([slopes @ stage.terms, usual[chosen], np.ones(len(x)), die_cut])
-    count = stage.terms.shape[1]
+    terms = np.hstack([_SIMILARITY, stage.distortion_mm * _DISTORTION])
+    slopes = np.column_stack([slopes @ terms, usual[chosen], np.ones(len(x)), die_cut])
     normal = slopes.T @ (slopes * weights[:, None]) + np.eye(slopes.shape[1]) * (_NOISE * size) ** 2
-    steering = (stage.terms @ np.linalg.solve(normal, slopes.T * weights)[:count]).T.reshape(-1, POSE_TERMS)
+    steering = (terms @ np.linalg.solve(normal, slopes.T * weights)[:POSE_TERMS]).T
     parts = np.column_stack([x, y]), usual[chosen], weights, steering
     return Landmarks(*(np.ascontiguousarray(part, np.float32) for part in parts))
 

@@ -20,6 +20,8 @@ SPOT = 5  # points of the grid, each way, over which an excess is summed
 MOST_TINT = 0.006  # of a colour's share beyond its tolerance, on average over 3×3 blocks
 _PALEST = 0.6  # of a colour's saturation, under glare
 _WIDESPREAD = 0.05  # of the card: more than a print off its place can cover
+_SHIFTS = np.mgrid[-1:2, -1:2].reshape(2, -1).T / 2  # points, by which a chip may be set off its place
+_OFF_PLACE = 0.8  # what its likeness counts for there, as among several tries bare artwork fits better too
 _MOST_MARKED = 8
 CUT_OFF = CardFault(Reason.UNREADABLE, "Too much of the card is outside the frame.", overall=False)
 
@@ -50,8 +52,15 @@ def detail_of(brightness: Floats2) -> Floats2:
 
 
 def mirror_likeness(seen: Floats2, mirror: Mirror) -> float:
-    """The correlation with its lines, whether they look dark or light."""
-    return weighted_likeness(detail_of(seen[_span(mirror)]), mirror.detail, mirror.weights)
+    """The correlation with its lines, whether they look dark or light. A chip may be set a little off."""
+    detail = detail_of(seen[_span(mirror)])
+    if (likeness := weighted_likeness(detail, mirror.detail, mirror.weights)) > _OFF_PLACE:
+        return likeness
+    size = detail.shape[::-1]
+    for middle in (np.subtract(size, 1) / 2 + _SHIFTS).tolist():
+        shifted = np.asarray(cv2.getRectSubPix(detail, size, middle), np.float32)
+        likeness = max(likeness, _OFF_PLACE * weighted_likeness(shifted, mirror.detail, mirror.weights))
+    return likeness
 
 
 def _span(mirror: Mirror) -> tuple[slice, slice]:

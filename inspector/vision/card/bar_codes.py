@@ -38,6 +38,8 @@ class BarScanner:
         first = self._scan(picture, picture > thresholds)
         if first and first.lines >= _NEARLY_ALL:
             return first
+        # Blur pales the narrow bars, and a short code may have no wide one within the usual reach.
+        thresholds = thresholds_of(picture, 2 * self._reach, depth)
         sharpened = np.asarray(cv2.addWeighted(picture, 2, cv2.blur(picture, (3, 1)), -1, 0), np.uint8)
         second = self._scan(picture, _enlarged(sharpened) > _enlarged(thresholds))
         return max(filter(None, (first, second)), key=lambda symbol: symbol.lines, default=None)

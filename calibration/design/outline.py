@@ -10,6 +10,7 @@ from calibration.design.overlay import Array, Box, Overlay, median_of
 
 CARD_MM = 85.6, 53.98
 _SHAPE_ERROR = 0.04  # of the ratio of the sides
+_LEAST_MM = 35.0  # long, before the scale is known: a shorter card's characters would be over 6 mm tall
 _EDGES_TRIED = 6  # on each side
 _SEEN_BY = 0.3  # of the scans
 _MOST = 25  # the percentile of the steps along a side that is its clarity
@@ -32,7 +33,10 @@ def find_outline(overlay: Overlay, inside: Box) -> Box | None:
     best: tuple[float, Box | None] = 0.0, None
     for left, right, top, bottom in product(lefts, rights, tops, bottoms):
         short, long = sorted([right - left, bottom - top])
-        if abs(long / short * CARD_MM[1] / CARD_MM[0] - 1) > _SHAPE_ERROR:
+        if (
+            abs(long / short * CARD_MM[1] / CARD_MM[0] - 1) > _SHAPE_ERROR
+            or long * overlay.pitch_mm < _LEAST_MM
+        ):
             continue
         sides = [_clarity(steps[0], x, top, bottom) for x in (left, right)]
         sides += [_clarity(steps[1], y, left, right) for y in (top, bottom)]

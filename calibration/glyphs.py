@@ -38,6 +38,7 @@ _LEAST_CELL_TRUST = 0.85  # whatever moves behind a character, a quarter of its 
 SMEAR_WEIGHTS = np.array([10.29, 0, 0, 2.89, 0, 4.52, 3.35, -1.63, 11.02, 3.15], np.float32)
 _SHARED = 0.3  # of a cell's error, by all scans that show the same character at its position
 _CARD_STIFFNESS = 0.01
+_EVENNESS = 0.3  # as many cells say that a position or a shape has just the usual ink
 _STRENGTHS = (0.6, 1.5)
 _MIN_FOR_ARTWORK = 5  # scans
 _BARE = 0.15  # of ink: a pixel with less shows the card
@@ -79,8 +80,10 @@ def fit_glyphs(
     background = np.median(strips[:, columns][..., _BARE_ROWS], axis=(2, 3))
     depths = cells.max(axis=(2, 3)) - background
     gain = np.maximum(np.median(depths, axis=1), 1)[:, None, None]
+    strengths = np.ones(classes.shape[1], np.float32)
     if final:
-        gain = gain * ndimage.median_filter(_strengths(depths), 3, mode="nearest")[layout.owners, None]
+        strengths = ndimage.median_filter(_strengths(depths), 3, mode="nearest")
+        gain = gain * strengths[layout.owners, None]
     ink = (strips - background[:, layout.owners, None]) / gain
     strokes, ink = _lift(strips, ink, gain) if final else (ink, ink)
 
@@ -96,23 +99,34 @@ def fit_glyphs(
         shapes = _solve_shapes(design, strokes.reshape(-1, STRIP_HEIGHT), weights)
         residual = ink - _drawn(design, shapes, ink.shape)
         artwork, trust = _surroundings(residual, in_cell)
-        glyphs = _derive(shapes, unusual, artwork, trust, trust[in_cell].mean(axis=0))
+        glyphs = _derive(shapes, unusual, artwork, trust, trust[in_cell].mean(axis=0))._replace(
+            strengths=strengths
+        )
         if not last:
-            levels = [
-                fit_levels(strip, row, layout, glyphs) for strip, row in zip(strips, classes, strict=True)
-            ]
-            strokes = np.array([one.ink for one in levels])
+            strokes = inks_of(strips, classes, layout, glyphs)
             if final:
+                further = _further_strengths(strokes[:, columns], shapes[classes][:, :, OWN], classes)
+                strengths, strokes = strengths * further, strokes / further[layout.owners, None]
                 # A shape that this scan alone has taught says nothing of it.
                 say = (1 - 1 / np.maximum(counts, 1))[classes][:, layout.owners, None] * trust
                 strokes -= _card_effects(design, shapes, strokes, say)
             ink = strokes + artwork
     squares = ((residual - artwork)[:, columns] ** 2 * _MATCHED_ROWS).sum(axis=(2, 3))[usable]
     noise = np.median(squares[counts[classes[usable]] > 1]) if counts.max() > 1 else 0
-    gains = np.array([one.gains[columns[:, CELL_WIDTH // 2]] for one in levels])
-    return glyphs._replace(
-        errors=(noise / np.maximum(counts, 1)).astype(np.float32), strengths=_strengths(gains)
-    )
+    return glyphs._replace(errors=(noise / np.maximum(counts, 1)).astype(np.float32))
+
+
+def _further_strengths(
+    inks: NDArray[Any], shapes: NDArray[Any], classes: NDArray[Any]
+) -> NDArray[np.float32]:
+    """How much more ink each position has than its cells' shapes, whichever characters it shows."""
+    shares = (inks * shapes).sum(axis=(2, 3)) / np.maximum((shapes**2).sum(axis=(2, 3)), 1e-6)
+    position = np.indices(classes.shape)[1].ravel()
+    terms = np.hstack([np.eye(classes.shape[1])[position], np.eye(classes.max() + 1)[classes.ravel()]])
+    logs = np.log(np.clip(shares, *_STRENGTHS))
+    logs = (logs - logs.mean(axis=1, keepdims=True)).ravel()
+    effects = np.linalg.solve(terms.T @ terms + _EVENNESS * np.eye(terms.shape[1]), terms.T @ logs)
+    return np.exp(effects[: classes.shape[1]]).astype(np.float32)
 
 
 def _strengths(depths: NDArray[Any]) -> NDArray[np.float32]:

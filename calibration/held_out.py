@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from calibration.classifiers import Classifiers, fit_classifiers
 from calibration.fitting import Design
 from calibration.glyphs import OWN, cell_columns, fit_glyphs, inks_of, mean_shapes
-from calibration.rivals import fit_rivals
+from calibration.rivals import fit_rivals, least_apart
 from calibration.scans import THIN, Scan, classes_of, scan_counts
 from calibration.surface import Seater, Surface, lay_over
 from inspector.vision.finding.detection import Detection
@@ -27,7 +27,7 @@ from inspector.vision.reading.surface import without_dust
 
 METHODS = ("pixels", "qr")
 _FOLDS = 4
-_OUTSHINES, _SOME = 1.35, 0.1  # a pixel with so much ink is dust, which matters in this share of the scans
+_OUTSHINES, _NO_WORSE = 1.35, 0.01  # a pixel with so much ink is dust; and a strain
 _WORTH_TRYING, _WORTHWHILE = 0.25, 0.1  # a strain, and by how much taking out artwork must lower it
 _SEATINGS = 2
 _STAND_INS = 12  # cells for a borrowed character
@@ -45,6 +45,8 @@ class Taught(NamedTuple):
 
     model: PrintModel
     classifiers: Classifiers
+    least_apart: float  # in deviations of the scans' noise,
+    likest: str  # of these two characters
 
     def using(self, method: str, limits: Limits) -> PrintModel:
         return replace(self.model, classifier=getattr(self.classifiers, method), limits=limits)
@@ -96,16 +98,15 @@ def teach(trials: Sequence[Trial], threshold: float) -> Taught:
     strips = surface.plain_strips(found, design, backdrop)
     glyphs = _as_aligned(_shapes(strips, classes, design, classes >= 0), design)
     differences = np.array([trial.measure(Limits()).difference[cell_columns(layout)] for trial in trials])
-    glyphs = glyphs._replace(
-        rivals=fit_rivals(alphabet, glyphs, differences.reshape(-1, PATCH), classes.ravel())
-    )
+    differences = differences.reshape(-1, PATCH)
+    glyphs = glyphs._replace(rivals=fit_rivals(alphabet, glyphs, differences, classes.ravel()))
     inks = inks_of(strips, classes, layout, glyphs)
     patches = np.concatenate(inks[:, cell_columns(layout)])
     classifiers = fit_classifiers(*_with_stand_ins(patches, classes.ravel(), glyphs), threshold)
     frame_shape = mode(trial.located.frame_shape for trial in trials)
     parts = alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, Limits(), backdrop
     model = PrintModel(*parts, dusty=surface.dusty, reseats=True)
-    return Taught(model, classifiers)
+    return Taught(model, classifiers, *least_apart(alphabet, glyphs, differences, classes.ravel()))
 
 
 def _with_stand_ins(patches: NDArray[Any], classes: NDArray[Any], glyphs: Glyphs) -> tuple[Any, Any]:
@@ -125,10 +126,11 @@ def hold_out(located: Sequence[Located], design: Design) -> list[Trial]:
     if _strain(best) > _WORTH_TRYING:
         other = _trials(located, design, found, Surface(lay_over(found, classes, design)))
         best = other if _strain(other) < _strain(best) - _WORTHWHILE else best
-    if np.mean([_has_dust(trial) for trial in best]) > _SOME:
+    if any(map(_has_dust, best)):
         pattern, dusty = pattern_of(design), best[0].surface._replace(dusty=True)
         dusted = [without_dust(one.scan.load(), one.detection, pattern)[1] for one in located]
-        best = min(best, _trials(located, design, dusted, dusty), key=_strain)
+        other = _trials(located, design, dusted, dusty)
+        best = other if _strain(other) < _strain(best) + _NO_WORSE else best
     found, surface = [trial.found for trial in best], best[0].surface
     for _ in range(_SEATINGS):
         strips = surface.plain_strips(found, design, surface.backdrop())

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from calibration.fitting import Design
 from calibration.held_out import Trial
+from calibration.spots import spoilt
 from inspector.vision.grading.measures import MEASURES, RELATIVE, ROW, WHOLE, Limits, Rule
 from inspector.vision.print_model import CELL_WIDTH
 
@@ -20,6 +21,10 @@ _ROOM = 2.0  # times as far from the middling scan as the worst is
 _CLEARANCE_JITTER = 3  # cell pixels less than three quarters of the scans leave
 _MISLABELLED_DOUBT = 0.6
 _OTHER_MARKS = 0.55
+_NOISY_IF_SHORT = {"ghost": 2, "dragged": 1}  # over the square of the length
+_SPOT_MEASURES = "added", "lost", "misshapen"
+_LEAST_SHARE = 0.75  # of a limit
+_MISSED, _TIGHTEST = 1, 1.25  # per cent of the drawn defects; and the least margin over the worst good scan
 _SHADOW, _IN_RELIEF = 0.35, 0.85  # of ink, beside the strokes of relief; and its share of the limits
 
 
@@ -75,13 +80,20 @@ def _limit(figures: NDArray[Any], rule: Rule) -> float:
 
 
 def _rule_for(name: str, design: Design) -> Rule:
-    """Two or three characters give noisy signs of a second impression, and in relief a defect shows less."""
+    """Two or three characters give noisy signs of a smear, and in relief a defect shows less."""
     rule, shapes, scale = _RULES[name], design.glyphs.shapes[:, 0], 1.0
-    if name in ("smear", "ghost"):
-        scale += 2 / len(design.layout.centres) ** 2
-    elif name in ("added", "lost", "misshapen") and np.median(-shapes.min(axis=1)) > _SHADOW:
+    if name in _NOISY_IF_SHORT:
+        scale += _NOISY_IF_SHORT[name] / len(design.layout.centres) ** 2
+    elif name in _SPOT_MEASURES and np.median(-shapes.min(axis=1)) > _SHADOW:
         scale = _IN_RELIEF
     return rule._replace(usual=scale * rule.usual, roomy=scale * rule.roomy)
+
+
+def _weakest_spot(trials: Sequence[Trial], limits: Limits) -> float:
+    """The share of its limits that the least plain defect reaches. Noise and bold strokes lower it."""
+    rows = [getattr(ROW, name) for name in _SPOT_MEASURES]
+    shares = np.array(list(spoilt(trials, limits)))[:, rows] / np.array(limits)[rows]
+    return float(np.percentile(shares.max(axis=1), _MISSED))
 
 
 def fit_limits(trials: Sequence[Trial]) -> Limits:
@@ -92,6 +104,12 @@ def fit_limits(trials: Sequence[Trial]) -> Limits:
         name: sizes[name].zero + sizes[name].worse * _limit(sizes[name].worst, _rule_for(name, design))
         for name in _RULES
     }
+    weakest = _weakest_spot(trials, usual._replace(**limit))
+    for name in ("added", "lost"):
+        limit[name] = max(
+            np.clip(weakest, _LEAST_SHARE, 1) * limit[name],
+            min(_TIGHTEST * sizes[name].worst.max(), limit[name]),
+        )
     return usual._replace(
         clearance=float(
             min(CELL_WIDTH, np.percentile([trial.clearance for trial in trials], 25) - _CLEARANCE_JITTER)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.held_out import Located
+from calibration.held_out import Located, Taught
 from calibration.planted import escapes
 from calibration.proposals import propose
 from calibration.refusal import Refusal, cells_picture, listing
@@ -19,6 +19,7 @@ from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH, PrintModel
 
 _ASTRAY = 0.7  # of a cell: the independent reader places a character to about a third of one
 _READ = 0.05  # its odds for a character that it has read as labelled
+_LEAST_APART = 7.0  # deviations. To pass as the other, a character must go 0.6 of the way.
 _OWN_SCANS, _SPOILT_SCANS = 48, 2
 
 
@@ -78,6 +79,16 @@ def check_own_scans(model: Model, scans: Sequence[Scan], first: Sequence[Located
     return (
         [f"The model rejects {len(rejected)} of its own scans, such as {min(rejected)}."] if rejected else []
     )
+
+
+def check_apart(title: str, taught: Taught, located: Sequence[Located]) -> None:
+    """Noise must not be able to make one character pass as another."""
+    if taught.least_apart < _LEAST_APART:
+        raise Refusal(
+            f"the labels are right, but in the {title} the characters {' and '.join(taught.likest)} are too"
+            " alike to be told apart safely. Add scans that show them, or improve the focus or the light",
+            cells_picture(located[0], taught.model.layout),
+        )
 
 
 def check_escapes(title: str, model: PrintModel, located: Sequence[Located]) -> None:

@@ -35,7 +35,7 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes
     guesses = [
         (fit.shifts, fit.shapes()[:, :, OWN].reshape(-1, len(ALPHABET), PATCH)) for fit in fits[:_TYPEFACES]
     ]
-    moved = np.array([ndimage.shift(shapes, (0, shift, 0), mode="nearest") for shift in _SHIFTS])
+    moved = _moved(shapes)
     rivals = np.zeros((len(alphabet), _RIVALS, PATCH), np.float32)
     for k, character in enumerate(alphabet):
         placed = [guessed[shifts[k]] for shifts, guessed in guesses]
@@ -55,6 +55,30 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes
         nearest = np.argsort(lengths, kind="stable")[:_RIVALS]
         rivals[k, : len(nearest)] = (probes / limits[:, None])[nearest]
     return rivals
+
+
+def least_apart(
+    alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes: NDArray[Any]
+) -> tuple[float, str]:
+    """How many deviations apart the two characters are that noise is likeliest to mix up, and those two."""
+    counts = np.bincount(classes, minlength=len(alphabet))
+    shapes, nearest = mean_shapes(glyphs), (np.inf, "")
+    moved = _moved(shapes)
+    for k, character in enumerate(alphabet):
+        ways = _beyond_alignment((moved - shapes[k])[:, :, OWN].reshape(-1, PATCH), shapes[k])
+        ways = ways.reshape(len(_SHIFTS), -1, PATCH)
+        for other in range(k):
+            way = min(ways[:, other], key=np.linalg.norm)
+            if alphabet[other].isdigit() == character.isdigit() and counts[[k, other]].all():
+                length = max(float(np.linalg.norm(way)), 1e-6)
+                noise = (differences @ way).std() / length * np.sqrt(1 + (1 / counts[[k, other]]).sum() / 2)
+                true = np.sqrt(max(length**2 - glyphs.errors[[k, other]].sum(), length**2 / 2))
+                nearest = min(nearest, (float(true / max(noise, 1e-6)), alphabet[other] + character))
+    return nearest
+
+
+def _moved(shapes: NDArray[Any]) -> NDArray[Any]:
+    return np.array([ndimage.shift(shapes, (0, shift, 0), mode="nearest") for shift in _SHIFTS])
 
 
 def _displaced(moved: NDArray[Any], shape: NDArray[Any]) -> NDArray[Any]:

@@ -18,7 +18,7 @@ from calibration.limits import fit_limits
 from calibration.matching import Job, label_from_job
 from calibration.notes import notes_on
 from calibration.planted import Score, score
-from calibration.proving import check_cells, check_escapes, check_own_scans
+from calibration.proving import check_apart, check_cells, check_escapes, check_own_scans
 from calibration.scans import Scan, check_enough
 from calibration.second_reader import Region, SecondReader
 from calibration.vetting import OnProgress, Vetted, vet
@@ -137,6 +137,7 @@ def train(
         progress("Proving the model", 0, 1)
         for one in lessons:
             check_cells(one.field, one.title, one.using(method), one.located, reader)
+            check_apart(one.title, one.taught, one.located)
             check_escapes(one.title, one.using(method), one.located)
         notes += check_own_scans(model, used, lessons[0].located)
     if not vetted.prints[0].read:

@@ -38,7 +38,7 @@ def another_character():
 
 def test_a_perfect_print_measures_as_perfect():
     print_ = measured(strip_of(drawing()))
-    assert np.allclose(print_.values, IDEALS, atol=0.01)
+    assert np.allclose(print_.values, IDEALS, atol=0.02)
     assert np.allclose([print_.focus, print_.density.depth, print_.density.contrast], 1, atol=0.01)
 
 

@@ -86,7 +86,7 @@ class Limits(NamedTuple):
     smudge: Annotated[float, Measure(_DENSITY, _MORE, Rule("is smudged", 0.18, 0.18, 1.7, 0.4))] = 0.18
     # The ink between a character's strokes, as a share of what dragging them sideways would leave there.
     dragged: Annotated[
-        float, Measure(_DENSITY, "A character is smeared.", Rule("is smeared", 0.115, 0.15, 1.45, 0.35))
+        float, Measure(_DENSITY, "A character is smeared.", Rule("is smeared", 0.14, 0.22, 1.55, 0.45))
     ] = 1e6
     lost: Annotated[float, Measure(_SPOT, _LESS, Rule("lacks ink", 0.16, 0.18, 1.1, 0.18))] = 0.125
     paler: Annotated[float, Measure(_DENSITY, _LESS, Rule("is faint", 0.33, 0.33, 1.8))] = 0.33

@@ -53,6 +53,7 @@ _UNUSUAL_DOUBT = 0.2
 _MOST_ERROR = 0.5  # of the squared distance between two shapes
 _SOFTENED = 0.3  # the share of a squared error that smoothing leaves
 _DRAGS = (-3, -2, 2, 3)  # cell pixels
+_SHOWS_FOCUS, _OF_SMUDGE = 7, 0.45
 _HALF_INK, _LEAST_TRAIL = 0.5, 0.3
 
 
@@ -193,6 +194,21 @@ def _dragged(difference: Floats2, drawn: Floats2, first: int) -> float:
 
 
 @step
+def _measure_dragged(
+    difference: Floats2, drawn: Floats2, read: tuple[Ints, Layout, Glyphs], values: Floats2
+) -> None:
+    """The background takes in part of a smear, and on a short print so does the drawing's focus."""
+    classes, layout, glyphs = read
+    if len(classes) < _SHOWS_FOCUS:
+        more, share = draw(glyphs.shapes, classes, layout), np.float32(1.5 / len(classes))
+        for c in range(len(more)):
+            store(more, c, load(difference, c) + share * (load(drawn, c) - load(more, c)))
+        difference = more
+    for i, first in enumerate(layout.first_columns):
+        values[ROW.dragged, i] = _dragged(difference, drawn, first) + _OF_SMUDGE * values[ROW.smudge, i]
+
+
+@step
 def _measure_spots(
     differences: tuple[Floats2, Floats2], shapes: _Taught, columns: Ints, roughest: float, values: Floats2
 ) -> None:
@@ -248,7 +264,6 @@ def measure_print(levels: Levels, classes: Ints, layout: Layout, glyphs: Glyphs,
     for i, k in enumerate(classes):
         patch = flat[columns[i] * STRIP_HEIGHT :]
         values[ROW.doubt, i] = _doubt(patch, shapes, apart[k], k, glyphs, i)
-        values[ROW.dragged, i] = _dragged(difference, overlay.drawn, columns[i])
         for rival in range(glyphs.rivals.shape[1]):
             values[ROW.untaught, i] = max(values[ROW.untaught, i], dot(glyphs.rivals[k, rival], patch, PATCH))
         inked[i] *= 1 + dot(shapes[k, 0, PATCH_START:], patch, PATCH) / (apart[k, k] + TINY)
@@ -258,6 +273,7 @@ def measure_print(levels: Levels, classes: Ints, layout: Layout, glyphs: Glyphs,
         measure_density(levels, inked, glyphs.strengths, columns, limits, values),
         median(sharpness),
     )
+    _measure_dragged(difference, overlay.drawn, (classes, layout, glyphs), values)
 
     signs = Signs(
         ghost=np.float64(measure_ghost(difference, overlay.drawn, columns) / squares),

@@ -91,8 +91,10 @@ def _fit_characters(strip: Floats2, drawn: Floats2, layout: Layout, glyphs: Glyp
     gains, seen, inked, levels = floats(count), floats(count), floats(count), np.empty((2, count), np.float32)
     for i, first in enumerate(layout.first_columns):
         gains[i], seen[i], inked[i] = _fit_character(strip, drawn, glyphs, first)
+        gains[i] /= glyphs.strengths[i]
     _smooth(gains, layout.row_starts, levels[_GAIN])
     for i in range(count):
+        levels[_GAIN, i] *= glyphs.strengths[i]
         seen[i] -= levels[_GAIN, i] * inked[i]
     # A blot must not pass for background. At a row's ends, glare would make any neighbour's the wrong one.
     for i in range(count):

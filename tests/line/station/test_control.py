@@ -161,12 +161,13 @@ def test_the_commands_run_a_job_with_a_void_and_a_reprint(line, tmp_path):
         assert done.returncode == status, done.stderr
         return done.stdout + done.stderr
 
-    job = write_numbers(tmp_path / "\x1b[2J{0}.csv", ["1" * 32, line.number])
+    escape = "\x9b" if WINDOWS else "\x1b["  # the same to a terminal; Windows allows only the first in a name
+    job = write_numbers(tmp_path / f"{escape}2J{{0}}.csv", ["1" * 32, line.number])
     line.trigger(None, line.number)
     assert "have passed: 1 in job" in command("job", "load", job, status=2)
     assert "close it first" in command("job", "load", job, "--reuse", status=2)
     line.ask("close_job")
-    assert "\ufffd[2J{0}.csv is open" in command("job", "load", job, "--reuse")
+    assert f"\ufffd{escape[1:]}2J{{0}}.csv is open" in command("job", "load", job, "--reuse")
     command("move", 2)
     assert "PASS" in command("trigger", "--tag", 5)
     assert "can pass again" in command("void", line.number)
@@ -178,7 +179,7 @@ def test_the_commands_run_a_job_with_a_void_and_a_reprint(line, tmp_path):
         (reason, account["job"]["id"]) for reason in ("mismatch", "ok")
     ]
     assert len(command("since", verdicts[0].seq - 1).splitlines()) == 2
-    assert "\x1b" not in line.log
+    assert escape[0] not in line.log
 
 
 def test_a_check_changes_nothing(line):

@@ -180,6 +180,7 @@ def test_reading_a_stopped_line_leaves_no_file(bench):
         assert set(bench.data.iterdir()) == before
 
 
+@pytest.mark.skipif(WINDOWS, reason="a file there takes the permissions of its folder, whoever made it")
 def test_an_empty_log_of_another_user_does_not_block_a_start(bench, monkeypatch):
     bench.ledger.journal.close()
     logs = [bench.data / f"{JOURNAL}-{name}" for name in ("wal", "shm")]

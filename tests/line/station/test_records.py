@@ -8,7 +8,7 @@ from inspector.errors import InputError
 from inspector.protocol.registers import Signal
 from inspector.protocol.requests import Trigger
 from tests.line.plc.plc_rig import linked_plc
-from tests.line.rig import Line, good_cards
+from tests.line.rig import SLOW_START_S, Line, good_cards
 from tests.qa.commands import read_verdicts, replay_folder, run
 from tests.support import free_port
 from tests.two_fields import KI, altered, two_field_model, write_records
@@ -87,7 +87,7 @@ def test_an_open_job_gains_the_fields_of_the_configs_new_model(tmp_path):
         assert (shown.result_reason, shown.result_field, shown.result_position) == (2, 2, 0)
 
     write_records(tmp_path / "job.csv", cards)
-    assert line.launch().process.wait(60) == 2
+    assert line.launch().process.wait(SLOW_START_S) == 2
     assert "has changed under the open job" in line.log
 
 

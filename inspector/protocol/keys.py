@@ -1,9 +1,12 @@
 """CURVE keys. A station's folder has its own secret key and the public keys of the clients it admits."""
 
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 import zmq
 import zmq.auth
+from zmq.utils import z85
 
 from inspector.errors import InputError
 
@@ -37,6 +40,24 @@ def admitted_clients(folder: Path) -> dict[bytes, str]:
     if not (files := list(folder.glob("*.key"))):
         raise InputError(f"{folder} has no client's public key (*.key); `inspector keys` makes the keys")
     return {_read(file)[0]: file.stem for file in files}
+
+
+def admit_only(context: zmq.Context[zmq.Socket[bytes]], keys: set[bytes]) -> None:
+    """Answer ZeroMQ's question about each CURVE client (ZAP, RFC 27), until the context ends.
+
+    pyzmq's own authenticator needs an event loop that Windows does not give a thread.
+    """
+    questions = context.socket(zmq.REP)
+    questions.bind("inproc://zeromq.zap.01")
+
+    def answer() -> None:
+        with questions, suppress(zmq.ContextTerminated):
+            while True:
+                version, request, _, _, _, mechanism, *credentials = questions.recv_multipart()
+                key = z85.encode(credentials[0]) if mechanism == b"CURVE" else b""
+                questions.send_multipart([version, request, b"200" if key in keys else b"400", b"", key, b""])
+
+    threading.Thread(target=answer, name="keys", daemon=True).start()
 
 
 def _read(file: Path) -> tuple[bytes, bytes]:

@@ -8,13 +8,12 @@ from typing import Any
 
 import zmq
 from pydantic_core import to_json
-from zmq.auth.thread import ThreadAuthenticator
 
 from inspector.errors import InputError
 from inspector.line.config import LineConfig
 from inspector.line.station.identity import sender
 from inspector.protocol.endpoints import bind_to, own_keys
-from inspector.protocol.keys import admitted_clients, secure_station
+from inspector.protocol.keys import admit_only, admitted_clients, secure_station
 from inspector.protocol.requests import Change, Premise, Request, parse_request
 
 _CUT_OFF_BYTES = 32_000_000  # a request up to this size is refused with an error; past it, with a hang-up
@@ -45,16 +44,6 @@ class Requester:
         self.send([*self.envelope, reply])
 
 
-class _Admitted:
-    """Tells the authenticator whether a client's key is one of those admitted."""
-
-    def __init__(self, keys: set[bytes]) -> None:
-        self._keys = keys
-
-    def callback(self, _domain: str, key: bytes) -> bool:
-        return key in self._keys
-
-
 class Sockets:
     """`publish` opens at once, so that subscribers have joined by the first verdict. Control opens later."""
 
@@ -65,14 +54,11 @@ class Sockets:
         self.control: zmq.Socket[bytes] = self._context.socket(zmq.ROUTER)
         self._publish.maxmsgsize = 1024  # all that subscribers send is a topic
         self.control.maxmsgsize, self.control.rcvhwm, self.control.sndhwm = _CUT_OFF_BYTES, 16, 1000
-        self._authenticator: ThreadAuthenticator | None = None
         keys = config.zmq.keys
         self._key_names = admitted_clients(keys) if keys else {}
         if keys:
-            self._authenticator = ThreadAuthenticator(self._context)
-            self._authenticator.start()
             own = own_keys(config.local("publish"), config.local("control"))
-            self._authenticator.configure_curve_callback("*", _Admitted({*self._key_names, *own}))
+            admit_only(self._context, {*self._key_names, *own})
         self._config = config
         self._listen(self._publish, "publish")
         self._quiet_at = time.monotonic()  # no unread request is older than this
@@ -126,8 +112,6 @@ class Sockets:
     def close(self) -> None:
         self._publish.close()
         self.control.close()
-        if self._authenticator:
-            self._authenticator.stop()
         self._context.term()
 
     def _reply(self, parts: list[bytes]) -> None:

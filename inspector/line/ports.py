@@ -24,11 +24,14 @@ def claim(config: LineConfig) -> Iterator[None]:
     config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     with _locked(config.data, config):
         make_private_folder(config)
-        with _locked(config.private, config):
-            try:
-                yield
-            finally:
-                shutil.rmtree(config.private, ignore_errors=True)
+        try:
+            with _locked(config.private, config):
+                try:
+                    yield
+                finally:
+                    shutil.rmtree(config.private, ignore_errors=True)
+        finally:
+            system.remove_lock(config.private)
 
 
 def make_private_folder(config: LineConfig) -> None:

@@ -95,6 +95,10 @@ def lock(descriptor: int) -> bool:
     return False
 
 
+def remove_lock(folder: Path) -> None:
+    """Remove what is left of a folder that was deleted while it was locked. Here that is nothing."""
+
+
 def is_in_use(error: OSError) -> bool:
     """Whether a file may have been refused only because another program has it open."""
     return False

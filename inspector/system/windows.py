@@ -102,6 +102,12 @@ def lock(descriptor: int) -> bool:
     return False
 
 
+def remove_lock(folder: Path) -> None:
+    with suppress(OSError):  # another line has it
+        (folder / "lock").unlink()
+        folder.rmdir()
+
+
 def is_in_use(error: OSError) -> bool:
     return error.winerror in (_ACCESS_DENIED, _SHARING_VIOLATION)
 

@@ -45,7 +45,8 @@ status=0
 if (($# == 0)); then
   .venv/bin/mypy --platform win32 --python-version 3.13 --cache-dir "$cache/mypy" || status=$?
   windows_python -m inspector demo || status=$?
-  set -- tests/{vision,test_api.py,test_jit.py,jobs,records,released,qa,protocol,line,windows}
+  set -- tests/{vision,test_api.py,test_jit.py,jobs,records,released,qa,protocol,line,console/test_server.py,windows}
 fi
-windows_python -m pytest --quiet -rfEs --continue-on-collection-errors "$@" || status=$?
+# Each process takes many seconds to start, so a test of restarts takes minutes.
+windows_python -m pytest --quiet -rfEs --timeout 1200 --continue-on-collection-errors "$@" || status=$?
 exit "$status"

@@ -39,9 +39,9 @@ class Inspector:
 
     def _record(self, expected: Expected) -> dict[str, str]:
         names = self.model.names
-        if not isinstance(expected, Mapping):
+        if not isinstance(expected, (dict, Mapping)):
             values = [expected]
-        elif len(names) == len(expected) == 1:  # there is no doubt which is meant
+        elif len(names) == len(expected) == 1 or tuple(expected) == names:  # no doubt which is meant
             values = list(expected.values())
         else:
             given = {str(name).casefold(): value for name, value in expected.items()}

@@ -162,8 +162,6 @@ def _describe(value: Any) -> Any:
         return value.dtype.str, value.shape, value.tobytes()
     if isinstance(value, numba.types.BaseTuple):
         return _describe((getattr(value, "instance_class", None), *value.types))
-    if isinstance(value, numba.types.ListType):
-        return "list", _describe(value.item_type)
     if isinstance(value, tuple | list):
         return getattr(value, "_fields", None), [_describe(part) for part in value]
     if isinstance(value, type):

@@ -12,12 +12,11 @@ from calibration.design.mirrors import lines_of, mirroring_areas
 from calibration.design.overlay import Array, Overlay, all_but_odd, median_of, spread_of
 from inspector.vision.card.artwork import (
     MOST_TINT,
-    colour_shares,
     measure,
-    tint,
     tint_excess,
 )
 from inspector.vision.card.design import BLOCK, Artwork, Colours
+from inspector.vision.card.tints import colour_shares, tint
 
 _STRAY_MM = 3.0  # the marks of one that is misplaced begin within this distance
 _MOST_EXCESS = 0.18  # brightness times square millimetres; another denomination has twice as much

@@ -3,7 +3,6 @@
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from numba.typed import List
 from numpy.typing import NDArray
 
 from inspector.vision.finding.choice import choose, is_clear
@@ -14,8 +13,10 @@ from inspector.vision.finding.pattern import pack, pattern_of
 from inspector.vision.grading.grade import clearance, examine, explain
 from inspector.vision.grading.measures import Limits
 from inspector.vision.kernels.aligned import aligned_copy
-from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
+from inspector.vision.kernels.packing import Packed, packing
 from inspector.vision.print_model import EitherClassifier, Glyphs, Layout, PrintModel
 from inspector.vision.print_reading import Reading
 from inspector.vision.reading.reseating import reseat
@@ -39,30 +40,26 @@ class _Parts(NamedTuple):
     letters: Letters
 
 
-@compiled
-def _pack(parts: _Parts) -> list[_Parts]:
-    """Numba takes a list of its own as it is, where it would unwrap each array of a tuple at every call."""
-    packed: list[_Parts] = List()
-    packed.append(parts)
-    return packed
+_pack, _unpack = packing(_Parts)
 
 
 @compiled
 def _examine(
-    frame: GreyImage, detection: Detection, packed: list[_Parts]
-) -> tuple[Letters, Floats2, int, tuple[float, float, float], bool]:
-    """The text, scores and faults; the focus, contrast and glare; and whether the print is wholly in view."""
-    layout, glyphs, classifiers, limits, letters = packed[0]
+    frame: Frame, detection: Detection, packed: Packed
+) -> tuple[Letters, Floats2, int, tuple[float, float, float], bool, bool]:
+    """The text, scores and faults; the focus, contrast and glare; if it is wholly in view, and plain."""
+    layout, glyphs, classifiers, limits, letters = _unpack(packed)
     grades = examine(detection, layout, glyphs, classifiers, limits)
-    text = np.empty(len(grades.classes), np.uint8)
+    text, plain = np.empty(len(grades.classes), np.uint8), not grades.faults
     for i, read in enumerate(grades.classes):
         text[i] = _UNREADABLE if grades.scores[0, i] < 0.5 else letters[read]
+        plain &= grades.scores[0, i] >= _PLAIN
     whole = clearance(detection.poses, layout, *frame.shape) >= limits.clearance
-    return text, grades.scores, grades.faults, (grades.focus, grades.contrast, grades.glare), whole
+    return text, grades.scores, grades.faults, (grades.focus, grades.contrast, grades.glare), whole, plain
 
 
 class Reader:
-    """Reads one print of frames, without knowing what it should say. Frames are grey and C-contiguous."""
+    """Reads one print of frames, without knowing what it should say."""
 
     def __init__(self, model: PrintModel) -> None:
         self._model = model
@@ -74,10 +71,10 @@ class Reader:
         self._parts = _pack(_Parts(model.layout, glyphs, model.classifiers, model.limits, letters))
 
     def __reduce__(self) -> tuple[type["Reader"], tuple[PrintModel]]:
-        """For pickle, which cannot take Numba's list."""
+        """For pickle, as what is packed points into this process's memory."""
         return Reader, (self._model,)
 
-    def read(self, frame: GreyImage) -> Reading:
+    def read(self, frame: Frame) -> Reading:
         """The print, wherever it stands. Other text of its form fails it, unless the scans have that too."""
         if not (prints := self.find_all(frame)):
             return self.not_found(frame)
@@ -87,7 +84,7 @@ class Reader:
             return _UPSIDE_DOWN
         return reading._replace(reason=Reason.UNREADABLE, message=fault) if fault else reading
 
-    def read_near(self, frame: GreyImage, poses: Floats2) -> Reading:
+    def read_near(self, frame: Frame, poses: Floats2) -> Reading:
         """The print within a character height and a half, and 7°, of where `poses` put its characters."""
         if poses.shape != (self._model.length, 6):
             raise ValueError("there must be one pose for each character")
@@ -96,24 +93,24 @@ class Reader:
             return Reading(Reason.NOT_FOUND, message="No print like the taught one stands near its place.")
         return self.examine(frame, found)
 
-    def read_all(self, frame: GreyImage) -> list[Reading]:
+    def read_all(self, frame: Frame) -> list[Reading]:
         """Every separate print of this form, the best fit first."""
         return [self.examine(frame, found) for found in self.find_all(frame)]
 
-    def find_all(self, frame: GreyImage) -> list[Detection]:
+    def find_all(self, frame: Frame) -> list[Detection]:
         """The same, not yet read."""
         return find_prints(frame, self._packed)
 
-    def examine(self, frame: GreyImage, found: Detection) -> Reading:
+    def examine(self, frame: Frame, found: Detection) -> Reading:
         """Read a print that has been found in this frame, and check it."""
         model = self._model
         if model.dusty:
             frame, found = without_dust(frame, found, self._pattern)
         found = self._on_plain_stock(found)
-        letters, scores, faults, picture, whole = _examine(frame, found, self._parts)
-        if model.reseats and (faults or scores[0].min() < _PLAIN):
+        letters, scores, faults, picture, whole, plain = _examine(frame, found, self._parts)
+        if model.reseats and not plain:
             found = self._on_plain_stock(reseat(frame, found, self._pattern))
-            letters, scores, faults, picture, whole = _examine(frame, found, self._parts)
+            letters, scores, faults, picture, whole, plain = _examine(frame, found, self._parts)
         text, reason, message = letters.tobytes().decode(), Reason.OK, ""
         if not whole:
             reason, message = Reason.UNREADABLE, "The number runs to the edge of the frame."
@@ -129,7 +126,7 @@ class Reader:
             return found
         return found._replace(strip=without_backdrop(found, model.layout, model.glyphs, model.backdrop))
 
-    def is_upside_down(self, frame: GreyImage, upright: Detection | None = None) -> bool:
+    def is_upside_down(self, frame: Frame, upright: Detection | None = None) -> bool:
         """Whether the frame shows the print turned half round, fitting better than this upright one."""
         usual = self._model.search.usual_fit
         mean_fit = float(upright.fits.mean()) if upright else 0.0
@@ -140,7 +137,7 @@ class Reader:
             for turned in find_prints(frame, self._turned_round, thorough=False)[:1]
         )
 
-    def not_found(self, frame: GreyImage) -> Reading:
+    def not_found(self, frame: Frame) -> Reading:
         """The reading of a frame in which the search finds no print."""
         if self.is_upside_down(frame):
             return _UPSIDE_DOWN
@@ -148,7 +145,7 @@ class Reader:
         return Reading(Reason.NOT_FOUND, message="No number like the taught one." + hint)
 
 
-def _set_up_hint(frame: GreyImage, model: PrintModel) -> str:
+def _set_up_hint(frame: Frame, model: PrintModel) -> str:
     """One frame cannot tell a bad card from another set-up, except by its size."""
     if frame.shape == model.frame_shape:
         return ""

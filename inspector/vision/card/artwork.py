@@ -9,16 +9,15 @@ from numpy.typing import NDArray
 
 from inspector.vision.card.card_reading import CardFault
 from inspector.vision.card.design import BLOCK, Artwork, CardPose, Colours, Mirror
-from inspector.vision.card.difference import beyond_tolerance, difference, weighted_likeness
+from inspector.vision.card.difference import beyond_tolerance, difference, fine_detail, weighted_likeness
 from inspector.vision.card.places import transform
-from inspector.vision.card.pyramid import DARK
 from inspector.vision.card.registration import Pyramid
+from inspector.vision.card.tints import colour_shares, tint
 from inspector.vision.kernels.arrays import Floats2, Floats3
 from inspector.vision.reason import Reason
 
 SPOT = 5  # points of the grid, each way, over which an excess is summed
 MOST_TINT = 0.006  # of a colour's share beyond its tolerance, on average over 3×3 blocks
-_PALEST = 0.6  # of a colour's saturation, under glare
 _WIDESPREAD = 0.05  # of the card: more than a print off its place can cover
 _SHIFTS = np.mgrid[-1:2, -1:2].reshape(2, -1).T / 2  # points, by which a chip may be set off its place
 _OFF_PLACE = 0.8  # what its likeness counts for there, as among several tries bare artwork fits better too
@@ -48,7 +47,7 @@ def measure(seen: Floats2, artwork: Artwork) -> Measures:
 
 def detail_of(brightness: Floats2) -> Floats2:
     """Outside the frame there is none."""
-    return np.asarray(cv2.patchNaNs(cv2.Laplacian(brightness, -1, scale=-0.25), 0), np.float32)
+    return fine_detail(np.ascontiguousarray(brightness, np.float32))
 
 
 def mirror_likeness(seen: Floats2, mirror: Mirror) -> float:
@@ -66,23 +65,6 @@ def mirror_likeness(seen: Floats2, mirror: Mirror) -> float:
 def _span(mirror: Mirror) -> tuple[slice, slice]:
     rows, columns = mirror.detail.shape
     return np.s_[mirror.row : mirror.row + rows, mirror.column : mirror.column + columns]
-
-
-def colour_shares(frame: NDArray[np.uint8], grid: CardPose, shape: tuple[int, ...]) -> Floats3:
-    """Of blue, green and red in each block. A grey frame has a third of each."""
-    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-    points = cv2.warpPerspective(frame, grid, shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    blocks = cv2.resize(points, (shape[1] // BLOCK, shape[0] // BLOCK), interpolation=cv2.INTER_AREA)
-    levels = np.atleast_3d(blocks)[..., :3] + np.full(3, DARK, np.float32)
-    return np.asarray(levels / (levels @ np.ones((3, 1), np.float32)), np.float32)
-
-
-def tint(shares: Floats3, usual: Floats3) -> Floats2:
-    """How far each block's colour is from the usual one, or from that made paler by glare."""
-    own, wanted = shares - np.float32(1 / 3), usual - np.float32(1 / 3)
-    product, square = np.einsum("ijk,ijk->ij", own, wanted), np.einsum("ijk,ijk->ij", wanted, wanted)
-    left = own - np.clip(product / (square + 1e-9), _PALEST, 1)[..., None] * wanted
-    return np.asarray(np.sqrt(np.einsum("ijk,ijk->ij", left, left)), np.float32)
 
 
 def tint_excess(shares: Floats3, colours: Colours) -> Floats2:

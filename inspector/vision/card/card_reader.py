@@ -1,6 +1,5 @@
 """One frame in, the whole card's reading out: search once, then look at each print where it belongs."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,14 +12,14 @@ from inspector.vision.card.locating import is_at, is_on, register_card, rough_po
 from inspector.vision.card.places import inverse, offset_of, placed, pose_between, transform
 from inspector.vision.card.registration import Pyramid
 from inspector.vision.finding.detection import Detection
-from inspector.vision.kernels.arrays import Floats2, GreyImage
+from inspector.vision.kernels.arrays import Floats2
+from inspector.vision.kernels.frames import Frame, frame_of
 from inspector.vision.model import Model, TextPrint
 from inspector.vision.print_reading import Reading
 from inspector.vision.reader import Reader
 from inspector.vision.reason import Reason
 
 _SHOWS_POSE = 4  # characters; a shorter print gets its tilt and scale from the card, not from the search
-_TO_GREY = {3: cv2.COLOR_BGR2GRAY, 4: cv2.COLOR_BGRA2GRAY}
 _ABSENT = Reading(Reason.NOT_FOUND, message="It is missing.", whole=True)
 _OTHER_STOCK = CardFault(Reason.WRONG_DESIGN, "The card is not of the taught design.")
 _SECOND_CARD = CardFault(Reason.UNREADABLE, "Two numbers are in view.", overall=False)
@@ -42,71 +41,67 @@ class CardReader:
     def __reduce__(self) -> tuple[type["CardReader"], tuple[Model]]:
         return CardReader, (self._model,)
 
-    def read(self, frame: NDArray[np.uint8]) -> CardReading:
-        """The frame is grey, BGR or BGRA."""
-        converted = frame if frame.ndim == 2 else cv2.cvtColor(frame, _TO_GREY[frame.shape[2]])
-        grey, artwork = np.ascontiguousarray(converted, np.uint8), self._model.artwork
+    def read(self, image: NDArray[np.uint8]) -> CardReading:
+        """The image is grey, BGR or BGRA."""
+        frame, artwork = frame_of(image), self._model.artwork
         if len(self._readers) == 1 and not artwork:
-            return self._read_alone(grey)
+            return self._read_alone(frame)
         pyramid = (
-            Pyramid(grey, artwork.halvings) if artwork else None
+            Pyramid(frame, artwork.halvings) if artwork else None
         )  # first, as it fetches the frame fastest
-        found = self._readers[0].find_all(grey)
+        found = self._readers[0].find_all(frame)
         rough = rough_poses([line.poses for line in found], self._places)
         if artwork and pyramid:
             pose, registered = register_card(pyramid, rough, artwork)
         else:
             pose, registered = rough[0] if rough else None, False
         if pose is None:
-            nothing = self._readers[0].not_found(grey)
+            nothing = self._readers[0].not_found(frame)
             return self._unlocated(nothing, CardFault(nothing.reason, nothing.message) if artwork else None)
 
-        prints, fault = self._read_text(grey, found, pose, registered), None
+        prints, fault = self._read_text(frame, found, pose, registered), None
         if artwork and pyramid:
-            fault = check_artwork(pyramid, frame, pose, artwork) if registered else _OTHER_STOCK
-        if not fault and len(found) > 1 and self._shows_another_card(grey, found, pose):
+            fault = check_artwork(pyramid, image, pose, artwork) if registered else _OTHER_STOCK
+        if not fault and len(found) > 1 and self._shows_another_card(frame, found, pose):
             fault = _SECOND_CARD
-        return self._with_codes(grey, CardReading(tuple(prints), fault, fault is not CUT_OFF, pose))
+        return self._with_codes(frame, CardReading(tuple(prints), fault, fault is not CUT_OFF, pose))
 
-    def _read_alone(self, grey: GreyImage) -> CardReading:
+    def _read_alone(self, frame: Frame) -> CardReading:
         """With no design to go by, the one text print knows which of the lines like it is its own."""
-        reading = self._readers[0].read(grey)
+        reading = self._readers[0].read(frame)
         if not (reading.text and self._places):
             return self._unlocated(reading)
         seen = PrintReading(self._model.prints[0].field, reading)
-        return self._with_codes(grey, CardReading((seen,), pose=pose_between(self._places[0], reading.poses)))
+        return self._with_codes(
+            frame, CardReading((seen,), pose=pose_between(self._places[0], reading.poses))
+        )
 
     def _unlocated(self, first: Reading, fault: CardFault | None = None) -> CardReading:
         return CardReading((PrintReading(self._model.prints[0].field, first), *self._others_absent), fault)
 
     def _read_text(
-        self, grey: GreyImage, found: list[Detection], pose: CardPose, registered: bool
+        self, frame: Frame, found: list[Detection], pose: CardPose, registered: bool
     ) -> list[PrintReading]:
         prints, to_design = [], inverse(pose) if registered else None
         for one, reader in zip(self._model.prints, self._readers, strict=True):
             place = transform(one.poses, pose)
             searched = reader is self._readers[0] and len(place) >= _SHOWS_POSE
             own = [line for line in found if is_at(line.poses, place)] if searched else []
-            reading = reader.examine(grey, own[0]) if own else reader.read_near(grey, place)
-            seen = _at_its_place(one, reading, place, to_design)
-            if own and reading.reason is not Reason.OK and seen.reading.reason is Reason.MISPLACED:
-                # Evenly spaced characters also fit, badly, one place along.
-                near = reader.read_near(grey, place)
-                seen = _at_its_place(one, near, place, to_design) if near.reason is Reason.OK else seen
-            prints.append(seen)
+            reading = reader.examine(frame, own[0]) if own else reader.read_near(frame, place)
+            prints.append(_at_its_place(one, reading, place, to_design))
         return prints
 
-    def _shows_another_card(self, grey: GreyImage, found: list[Detection], pose: CardPose) -> bool:
+    def _shows_another_card(self, frame: Frame, found: list[Detection], pose: CardPose) -> bool:
         """By a sound line like the first print where the design has none, beyond its artwork."""
         artwork = self._model.artwork
         lines = [found[i] for i in strays([line.poses for line in found], self._places, pose)]
         beyond = [line for line in lines if not (artwork and is_on(artwork, line.poses, pose))]
-        return any(self._readers[0].examine(grey, line).reason is Reason.OK for line in beyond)
+        return any(self._readers[0].examine(frame, line).reason is Reason.OK for line in beyond)
 
-    def _with_codes(self, grey: GreyImage, card: CardReading) -> CardReading:
+    def _with_codes(self, frame: Frame, card: CardReading) -> CardReading:
         if not self._codes or card.pose is None:
             return card
-        codes = [seen for code in self._codes for seen in code.read(grey, card.pose)]
+        codes = [seen for code in self._codes for seen in code.read(frame, card.pose)]
         prints = (*card.prints, *[one for one in codes if one.field])
         return CardReading(prints, card.fault or _fixed_code_fault(codes), card.whole, card.pose)
 

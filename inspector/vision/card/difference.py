@@ -122,6 +122,19 @@ def beyond_tolerance(rest: Floats2, usual: Appearance) -> Floats2:
 
 
 @compiled
+def fine_detail(values: Floats2) -> Floats2:
+    """Each point less the mean of its four neighbours, mirrored at the edges; 0 for NaN."""
+    detail, bottom, right = np.empty(values.shape, np.float32), len(values) - 1, values.shape[1] - 1
+    for y in range(bottom + 1):
+        above, below = values[min(abs(y - 1), bottom)], values[max(bottom - abs(bottom - y - 1), 0)]
+        for x in range(right + 1):
+            beside = values[y, min(abs(x - 1), right)] + values[y, max(right - abs(right - x - 1), 0)]
+            own = values[y, x] - (beside + above[x] + below[x]) / 4
+            detail[y, x] = 0 if np.isnan(own) else own
+    return detail
+
+
+@compiled
 def weighted_likeness(seen: Floats2, usual: Floats2, weights: Floats2) -> float:
     """The size of their correlation. A speck counts for no more than the strongest usual point."""
     strongest = both = of_seen = of_usual = 0.0

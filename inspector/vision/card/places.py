@@ -10,6 +10,7 @@ from inspector.vision.card.card_reading import PrintReading
 from inspector.vision.card.design import CardPose, Place
 from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.lanes import Lanes
 from inspector.vision.print_model import ALONG_X, ALONG_Y, DOWN_X, DOWN_Y, X, Y
 from inspector.vision.reason import Reason
 
@@ -17,7 +18,8 @@ _STROKE = 5.0  # cell pixels: the lever that a character's own slant counts for
 
 
 @loop
-def project(pose: CardPose, x: float, y: float) -> tuple[float, float]:
+def project(pose: CardPose, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
+    """Of a point, or of lanes of them."""
     depth = 1 / (pose[2, 0] * x + pose[2, 1] * y + pose[2, 2])
     across = pose[0, 0] * x + pose[0, 1] * y + pose[0, 2]
     return across * depth, (pose[1, 0] * x + pose[1, 1] * y + pose[1, 2]) * depth

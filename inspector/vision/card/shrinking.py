@@ -7,13 +7,12 @@ from numpy.typing import NDArray
 
 from inspector.jit import loop, step
 from inspector.vision.kernels.aligned import CACHE_LINE
-from inspector.vision.kernels.frames import BGR, Frame, Pixels, bytes_of, make_grey
+from inspector.vision.kernels.frames import BGR, Frame, Pixels, bytes_of, luminance
 from inspector.vision.kernels.lanes import SHORTS, load, store
 from inspector.vision.kernels.memory import prefetch
 
 Shorts = Annotated[NDArray[np.uint16], "uint16", 1]
 
-_AHEAD = 2
 _ROWS = 4  # of those that a small pixel covers are enough to miss no stroke
 
 
@@ -33,22 +32,34 @@ def _add_halves(pairs: NDArray[np.uint32], sums: Shorts, count: int) -> None:
         sums[x] = (pairs[x] & np.uint32(0xFFFF)) + (pairs[x] >> np.uint32(16))
 
 
+@loop
+def _add_colours(total: Shorts, halvings: int, sums: Shorts, count: int) -> None:
+    """The grey level of each run of colour pixels. Every pass doubles the run that a value stands for."""
+    for done in range(halvings):
+        for x in range(0, BGR * count << halvings, SHORTS):
+            store(total, x, load(total, x) + load(total, x + (BGR << done)))
+    for x in range(count):
+        at = np.uint32(BGR * x << halvings)
+        blue, green, red = total[at], total[at + np.uint32(1)], total[at + np.uint32(2)]
+        sums[x] = luminance(np.int32(blue), np.int32(green), np.int32(red))
+
+
 @step
 def shrink(frame: Frame, halvings: int, small: Shorts) -> None:
     """The means of whole squares of pixels, row after row. It writes up to a vector beyond the last."""
     side, (pixels, depth) = 1 << halvings, bytes_of(frame)
-    columns, row_bytes, shift = frame.shape[1] // side, frame.shape[1] * depth, np.uint16(halvings + 2)
-    sums = np.empty((halvings + 2, 2 * (columns * side * depth // 2 + SHORTS)), np.uint16)
-    pairs, means, half = sums.view(np.uint32), sums[halvings], np.uint16(_ROWS * side // 2)
-    total = sums[-1 if depth == BGR else 0][: columns * side * depth]
+    columns, row_bytes = frame.shape[1] // side, frame.shape[1] * depth
+    sums = np.empty((halvings + 1, 2 * ((columns + 1) * side * depth // 2 + SHORTS)), np.uint16)
+    pairs, total, means = sums.view(np.uint32), sums[0], sums[halvings]
     for row in range(frame.shape[0] // side):
-        _add_rows(pixels[row * side * row_bytes :], row_bytes, side, total)
+        _add_rows(pixels[row * side * row_bytes :], row_bytes, side, total[: columns * side * depth])
         for k in range(_ROWS):  # the next rows arrive while these are worked on
             for x in range(0, row_bytes, CACHE_LINE):
-                prefetch(pixels, ((row + _AHEAD) * side + (2 * k + 1) * side // 8) * row_bytes + x)
+                prefetch(pixels, ((row + 1) * side + (2 * k + 1) * side // 8) * row_bytes + x)
         if depth == BGR:
-            make_grey(total, sums[0])
-        for done in range(halvings):
-            _add_halves(pairs[done], sums[done + 1], columns * side >> (done + 1))
+            _add_colours(total, halvings, means, columns)
+        else:
+            for done in range(halvings):
+                _add_halves(pairs[done], sums[done + 1], columns * side >> (done + 1))
         for x in range(0, columns, SHORTS):
-            store(small, row * columns + x, load(means, x) + half >> shift)
+            store(small, row * columns + x, load(means, x) + _ROWS * side // 2 >> halvings + 2)

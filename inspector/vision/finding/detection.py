@@ -10,8 +10,9 @@ from inspector.vision.finding.align import match_shapes, move_rows, nudge
 from inspector.vision.finding.pattern import Pattern
 from inspector.vision.finding.pose import Pose, middle_of, way_to
 from inspector.vision.finding.strip import cut_strip
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage, Ints
+from inspector.vision.kernels.arrays import Floats, Floats2, Ints
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.maths import floats, median
 from inspector.vision.print_model import (
     ALONG_X,
@@ -82,7 +83,7 @@ def _add_drift(own: Floats2, shapes: Ints, pattern: Pattern) -> None:
 
 
 @compiled
-def align(frame: GreyImage, poses: Floats2, pattern: Pattern) -> Detection:
+def align(frame: Frame, poses: Floats2, pattern: Pattern) -> Detection:
     """Refine rough poses in place, unless what they show is nothing like the taught characters."""
     search, layout, templates = pattern
     own = np.zeros((len(poses), 2), np.float32)
@@ -108,7 +109,7 @@ def align(frame: GreyImage, poses: Floats2, pattern: Pattern) -> Detection:
 
 
 @loop
-def total_fit(detection: Detection, frame: GreyImage) -> float:
+def total_fit(detection: Detection, frame: Frame) -> float:
     (height, width), total = frame.shape, 0.0
     for i, pose in enumerate(detection.poses):
         total += detection.fits[i] if 0 <= pose[X] < width and 0 <= pose[Y] < height else _OUT_OF_VIEW_FIT
@@ -128,7 +129,7 @@ def _empty_end(detection: Detection, layout: Layout, least_fit: float) -> float:
 
 
 @step
-def detect(frame: GreyImage, poses: Floats2, pattern: Pattern) -> Detection:
+def detect(frame: Frame, poses: Floats2, pattern: Pattern) -> Detection:
     """The print at rough poses, or nothing.
 
     Evenly spaced characters also fit a few places along. Then one end is empty, so it tries further in.
@@ -143,9 +144,10 @@ def detect(frame: GreyImage, poses: Floats2, pattern: Pattern) -> Detection:
     for pose in slid:
         pose[X], pose[Y] = pose[X] + by * pose[ALONG_X], pose[Y] + by * pose[ALONG_Y]
     other = align(frame, slid, pattern)
-    if total_fit(other, frame) <= total_fit(detection, frame):
-        return detection
-    return other if other.fit >= FOUND * search.usual_fit else nothing()
+    if total_fit(other, frame) > total_fit(detection, frame):
+        detection = align(frame, poses, pattern)  # the other may fit better only for its further passes
+    best = other if total_fit(other, frame) > total_fit(detection, frame) else detection
+    return best if best.fit >= FOUND * search.usual_fit else nothing()
 
 
 @loop

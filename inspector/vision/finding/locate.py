@@ -16,7 +16,7 @@ from inspector.vision.finding.detection import (
     total_fit,
 )
 from inspector.vision.finding.near import best_near
-from inspector.vision.finding.pattern import Pattern
+from inspector.vision.finding.pattern import Pattern, unpack
 from inspector.vision.finding.pose import Pose, middle_of, moved, pose_at, turned
 from inspector.vision.finding.register import NEAR, register
 from inspector.vision.finding.sampler import MIN_SIDE_PX
@@ -25,6 +25,7 @@ from inspector.vision.finding.spotting import MAX_REACH, lay_spots, spot
 from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.frames import Frame
+from inspector.vision.kernels.packing import Packed
 from inspector.vision.print_model import Search
 
 _TILT, _SCORE = 2, 3  # columns of the search's lines
@@ -151,8 +152,8 @@ def _add_by_shapes(prints: list[Detection], frame: Frame, lines: Floats2, patter
 
 
 @compiled
-def _find(frame: Frame, packed: list[Pattern], thorough: bool) -> list[Detection]:
-    pattern, prints = packed[0], [nothing()][:0]
+def _find(frame: Frame, packed: Packed, thorough: bool) -> list[Detection]:
+    pattern, prints = unpack(packed), [nothing()][:0]
     if min(frame.shape) < MIN_SIDE_PX:
         return prints
     lines = find_lines(frame, pattern.search)
@@ -171,6 +172,6 @@ def _find(frame: Frame, packed: list[Pattern], thorough: bool) -> list[Detection
     return prints
 
 
-def find_prints(frame: Frame, packed: list[Pattern], thorough: bool = True) -> list[Detection]:
+def find_prints(frame: Frame, packed: Packed, thorough: bool = True) -> list[Detection]:
     """Every separate print like the pattern, the best fit first. A `thorough` search also tries spotting."""
     return _find(frame, packed, thorough)

@@ -17,7 +17,7 @@ from inspector.vision.finding.detection import (
     total_fit,
 )
 from inspector.vision.finding.local_lines import REACH, SHOWS_TILT, lines_near
-from inspector.vision.finding.pattern import Pattern
+from inspector.vision.finding.pattern import Pattern, unpack
 from inspector.vision.finding.pose import Pose, middle_of, moved, sloped, way_to
 from inspector.vision.finding.register import follow_text, register
 from inspector.vision.finding.sampler import MIN_SIDE_PX
@@ -25,6 +25,7 @@ from inspector.vision.finding.spotting import LIKE_TEXT, lay_spots, spot
 from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.frames import Frame
+from inspector.vision.kernels.packing import Packed
 from inspector.vision.print_model import CELL_WIDTH, INK_HEIGHT, SURROUND, Search
 
 _FAR_COST = 0.1  # of each character's fit, at full reach: of two like prints the nearer is meant
@@ -71,14 +72,16 @@ def _is_beyond_doubt(found: Detection, place: Pose, pattern: Pattern) -> bool:
 
 
 @step
-def _at_its_place(frame: Frame, place: Pose, pattern: Pattern) -> Detection:
-    """The quick look that finds most prints. Only a long row of fixed pitch has a profile to register by."""
+def _by_profile(frame: Frame, place: Pose, pattern: Pattern) -> Detection:
     search = pattern.search
-    if _is_long(search) and not len(pattern.templates.widths):
-        poses, likeness = register(frame, place, search, pattern.layout, REACH // 2)
-        return detect(frame, poses, pattern) if likeness > VERY_ALIKE * search.usual_likeness else nothing()
-    line = follow_text(frame, place, search)
-    if not _is_long(search):
+    poses, likeness = register(frame, place, search, pattern.layout, REACH // 2)
+    return detect(frame, poses, pattern) if likeness > VERY_ALIKE * search.usual_likeness else nothing()
+
+
+@step
+def _by_shapes(frame: Frame, place: Pose, pattern: Pattern) -> Detection:
+    line = follow_text(frame, place, pattern.search)
+    if not _is_long(pattern.search):
         line = moved(place, 0.0, way_to(place, line.x, line.y)[1])
     return detect(frame, lay_spots(line, spot(frame, line, pattern, REACH // 2, 0.0), pattern), pattern)
 
@@ -129,14 +132,21 @@ def best_near(frame: Frame, place: Pose, pattern: Pattern, reach: int) -> Detect
 
 
 @compiled
-def find_near(frame: Frame, poses: Floats2, packed: list[Pattern]) -> Detection:
+def find_near(frame: Frame, poses: Floats2, packed: Packed) -> Detection:
     """The print within a character height and a half, and 7°, of these poses; or nothing."""
-    pattern = packed[0]
+    pattern = unpack(packed)
     place = middle_of(poses, pattern.layout)
     if min(frame.shape) < MIN_SIDE_PX:
         return nothing()
-    quick = _at_its_place(frame, place, pattern)
-    if _is_beyond_doubt(quick, place, pattern):
-        return quick
+    # Quick looks find most prints. A profile is quickest, but needs a fixed pitch and enough characters.
+    quick, fixed, long = nothing(), not len(pattern.templates.widths), _is_long(pattern.search)
+    if fixed and (long or len(pattern.search.row_offsets) > 1):
+        quick = _by_profile(frame, place, pattern)
+        if _is_beyond_doubt(quick, place, pattern):
+            return quick
+    if not (fixed and long):
+        quick = _by_shapes(frame, place, pattern)
+        if _is_beyond_doubt(quick, place, pattern):
+            return quick
     other = best_near(frame, place, pattern, REACH)
     return other if other.fit else quick

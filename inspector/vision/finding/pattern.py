@@ -4,12 +4,10 @@ from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
-from numba.typed import List
 
 from inspector.vision.kernels.aligned import aligned_copy
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
-from inspector.vision.kernels.compiled import compiled
-from inspector.vision.kernels.memory import borrowed
+from inspector.vision.kernels.packing import packing
 from inspector.vision.print_model import (
     CELL_HEIGHT,
     CELL_TOP,
@@ -81,13 +79,4 @@ def _stencil(matcher: Floats, columns: int) -> Floats2:
     return stencil
 
 
-@compiled
-def pack(pattern: Pattern) -> list[Pattern]:
-    """Numba takes a list of its own as it is, where it would unwrap each array of a tuple at every call.
-
-    Kernels use the first item. The second keeps its arrays alive.
-    """
-    packed: list[Pattern] = List()
-    packed.append(borrowed(pattern))
-    packed.append(pattern)
-    return packed
+pack, unpack = packing(Pattern)

@@ -1,6 +1,6 @@
 """Kernels whose one signature comes from their annotations."""
 
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_origin, get_type_hints
 
 import numba
 
@@ -12,19 +12,17 @@ _SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
 def compiled(function: F) -> F:
     hints = get_type_hints(function, include_extras=True)
     del hints["return"]
-    return kernel(tuple(map(_numba_type, hints.values())))(function)
+    return kernel(tuple(map(numba_type, hints.values())))(function)
 
 
-def _numba_type(hint: Any) -> Any:
+def numba_type(hint: Any) -> Any:
     if get_origin(hint) is Annotated and hint.__origin__ in _SCALARS:
         hint = hint.__origin__
     if hint in _SCALARS:
         return _SCALARS[hint]
-    if get_origin(hint) is list:
-        return numba.types.ListType(*map(_numba_type, get_args(hint)))
     if hasattr(hint, "__metadata__"):
         dtype, dimensions, layout = (*hint.__metadata__, "C")[:3]
         # A frame may be a camera's or a socket's own buffer.
         return numba.types.Array(getattr(numba, dtype), dimensions, layout, readonly=dtype == "uint8")
     fields = get_type_hints(hint, include_extras=True).values()
-    return numba.types.BaseTuple.from_types([_numba_type(field) for field in fields], hint)
+    return numba.types.BaseTuple.from_types([numba_type(field) for field in fields], hint)

@@ -13,7 +13,7 @@ from inspector.vision.kernels.lanes import Lanes
 from inspector.vision.kernels.memory import first_bytes
 
 # (height, width). That of a colour frame is its blue channel, with green and red between the pixels.
-Frame = Annotated[NDArray[np.uint8], "uint8", 2, "C"]
+Frame = Annotated[NDArray[np.uint8], "uint8", 2, "A"]
 Pixels = NDArray[np.uint8]
 
 BGR = 3  # bytes to a colour pixel
@@ -31,7 +31,7 @@ def frame_of(image: NDArray[np.uint8]) -> Frame:
 
 def grey_of(part: Frame) -> GreyImage:
     """A frame or a rectangle of one, for NumPy and OpenCV."""
-    if part.strides[1] != BGR:
+    if part.strides[1] != BGR or not part.size:
         return part
     colours = as_strided(part, (*part.shape, BGR), (*part.strides, 1), writeable=False)
     return np.asarray(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY), np.uint8)
@@ -41,7 +41,7 @@ def grey_of(part: Frame) -> GreyImage:
 def bytes_of(frame: Frame) -> tuple[Pixels, int]:
     """All of them in one row, and how many a pixel has."""
     height, width = frame.shape
-    depth = BGR if frame.strides[1] == BGR else 1
+    depth = BGR if width > 1 and frame.strides[1] == BGR else 1
     if (width > 1 and frame.strides[1] != depth) or (height > 1 and frame.strides[0] != width * depth):
         raise ValueError("a frame must be contiguous")
     return first_bytes(frame, height * width * depth), depth
@@ -54,7 +54,7 @@ def luminance(blue: Lanes, green: Lanes, red: Lanes) -> Lanes:
 
 
 @loop
-def make_grey(colours: NDArray[np.integer], grey: NDArray[np.integer]) -> None:
+def make_grey(colours: Pixels, grey: Pixels) -> None:
     for x in range(min(len(grey), len(colours) // BGR)):
         blue, green, red = colours[BGR * x], colours[BGR * x + 1], colours[BGR * x + 2]
         grey[x] = np.uint32(luminance(np.int32(blue), np.int32(green), np.int32(red)))

@@ -1,4 +1,4 @@
-"""What Numba has no words for: prefetching, numbers at any address, and arrays that borrow their memory."""
+"""What Numba has no words for: prefetching, and an array's bytes at any address."""
 
 from typing import Any
 
@@ -47,19 +47,6 @@ def _number_at(dtype: Any) -> Any:
     return intrinsic(lambda _, pixels, index: (dtype(pixels, numba.int64), emit))
 
 
-def _borrowed(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    if isinstance(kind, numba.types.BaseTuple):
-        parts = [
-            _borrowed(context, builder, own, builder.extract_value(value, i)) for i, own in enumerate(kind)
-        ]
-        return context.make_tuple(builder, kind, parts)
-    if isinstance(kind, numba.types.Array):
-        array = context.make_array(kind)(context, builder, value)
-        array.meminfo = array.meminfo.type(None)
-        return array._getvalue()
-    return value
-
-
 # prefetch(pixels, index) asks for pixels before they are needed, as a new frame is in none of the processor's
 # caches. An index beyond the array does no harm.
 prefetch: Any = intrinsic(lambda _, pixels, index: (numba.void(pixels, numba.int64), _prefetch))
@@ -70,16 +57,6 @@ pair_at, word_at = _number_at(numba.uint16), _number_at(numba.int32)
 # first_bytes(frame, count) is the memory from a frame's first pixel on. It must not outlive the frame.
 first_bytes: Any = intrinsic(lambda _, frame, count: (_BYTES(frame, numba.int64), _first_bytes))
 
-# borrowed(parts) is a tuple of the same arrays, which must not outlive `parts`. No references to them are
-# counted: for the dozens of arrays in a model that would take a tenth of a reading's time.
-borrowed: Any = intrinsic(
-    lambda _, parts: (
-        parts(parts),
-        lambda context, builder, _, given: _borrowed(context, builder, parts, *given),
-    )
-)
-
 if INTERPRETED:
     prefetch = lambda pixels, index: None  # noqa: E731
     first_bytes = lambda frame, count: np.lib.stride_tricks.as_strided(frame, (count,), (1,))  # noqa: E731
-    borrowed = lambda parts: parts  # noqa: E731

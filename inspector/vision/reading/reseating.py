@@ -13,8 +13,9 @@ from inspector.vision.finding.align import MATCHED, UNUSUAL_HANDICAP, nudge
 from inspector.vision.finding.detection import Detection, fit_cells
 from inspector.vision.finding.pattern import Pattern
 from inspector.vision.finding.strip import cut_strip
-from inspector.vision.kernels.arrays import Floats, Floats2, GreyImage
+from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.lanes import Lanes, load, reals, store
 from inspector.vision.kernels.maths import ONE, TINY, clamp, dot, floats
 from inspector.vision.print_model import ALONG_X, CELL_WIDTH, DOWN_X, PATCH, STRIP_HEIGHT, X
@@ -81,7 +82,7 @@ def _seat(strip: Floats2, first: int, shapes: _Shapes, patch: Floats) -> tuple[f
 
 
 @compiled
-def reseat(frame: GreyImage, found: Detection, pattern: Pattern) -> Detection:
+def reseat(frame: Frame, found: Detection, pattern: Pattern) -> Detection:
     """`found` may have had the artwork taken out of its strip. The new strip is as the frame has it."""
     search, layout, templates = pattern
     poses, own, shapes, fits = found.poses.copy(), found.own.copy(), found.shapes.copy(), found.fits.copy()

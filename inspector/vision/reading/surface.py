@@ -6,6 +6,7 @@ from inspector.vision.finding.detection import Detection, align
 from inspector.vision.finding.pattern import Pattern
 from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.frames import Frame, grey_of
 from inspector.vision.kernels.lanes import load, store
 from inspector.vision.kernels.maths import clip
 from inspector.vision.print_model import CELL_TOP, CELL_WIDTH, Backdrop, Glyphs, Layout
@@ -19,7 +20,7 @@ _LEAST_ROOM, _MOST_ROOM = 0.4, 2.5  # of the usual depth, between artwork and in
 _AS_INK = 0.8  # artwork this strong is other text. What is left of it is damped, or it would count as ink.
 
 
-def without_dust(frame: GreyImage, found: Detection, pattern: Pattern) -> tuple[GreyImage, Detection]:
+def without_dust(frame: Frame, found: Detection, pattern: Pattern) -> tuple[GreyImage, Detection]:
     """The print alone, with no pixel stronger than its ink, and cut again. A speck then counts by area."""
     search, layout, _ = pattern
     cells = found.strip[layout.first_columns[:, None] + np.arange(CELL_WIDTH), CELL_TOP:-CELL_TOP]
@@ -28,8 +29,11 @@ def without_dust(frame: GreyImage, found: Detection, pattern: Pattern) -> tuple[
     ceiling = int(np.clip(search.polarity * (background + _INK_CEILING * (ink - background)), 0, 255))
     centres, margin = found.poses[:, :2], _MARGIN * abs(found.poses[:, 2:]).max()
     corners = np.clip([centres.min(axis=0) - margin, centres.max(axis=0) + margin], 0, None).astype(int)
-    part, clipped = np.s_[corners[0, 1] : corners[1, 1], corners[0, 0] : corners[1, 0]], np.zeros_like(frame)
-    (np.minimum if search.polarity > 0 else np.maximum)(frame[part], ceiling, out=clipped[part])
+    part, clipped = (
+        np.s_[corners[0, 1] : corners[1, 1], corners[0, 0] : corners[1, 0]],
+        np.zeros(frame.shape, np.uint8),
+    )
+    (np.minimum if search.polarity > 0 else np.maximum)(grey_of(frame[part]), ceiling, out=clipped[part])
     return clipped, align(clipped, found.poses.copy(), pattern)
 
 

@@ -3,16 +3,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from calibration.design.outline import find_outline
 from calibration.design.overlay import lay_over
 from inspector.vision.card.bar_lines import lean_of, smooth_down, thresholds_of
 from inspector.vision.card.design import MAX_HALVINGS, Appearance
-from inspector.vision.card.difference import beyond_tolerance, difference, weighted_likeness
+from inspector.vision.card.difference import beyond_tolerance, difference, fine_detail, weighted_likeness
 from inspector.vision.card.places import inverse, offset_of, pose_between, transform
 from inspector.vision.card.pyramid import BRIGHTNESS, DARK, as_rows, build_levels, read_level
 from inspector.vision.card.registration import Pyramid
 from inspector.vision.card.straightening import straighten
+from inspector.vision.card.tints import colour_shares, tint
 
 SEEDS = st.integers(0, 2**32)
 CORNERS = np.array([[-42.8, -27], [42.8, -27], [42.8, 27], [-42.8, 27]], np.float32)
@@ -168,3 +170,22 @@ def test_lines_are_alike_dark_or_light_and_with_a_speck():
     dusty[3, 3] = 100
     assert weighted_likeness(dusty, lines, ones) > 0.85
     assert weighted_likeness(texture((12, 16), 0.7, seed=1), lines, ones) < 0.3
+
+
+@given(st.integers(1, 9), st.integers(1, 9), SEEDS)
+def test_fine_detail_is_the_laplacian_and_none_outside_the_frame(rows, columns, seed):
+    values = np.random.default_rng(seed).random((rows, columns), np.float32)
+    values[0, 0] = np.nan
+    wanted = np.nan_to_num(ndimage.laplace(values, mode="mirror") / -4)
+    assert np.allclose(fine_detail(values), wanted, atol=1e-6)
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_a_blocks_colour_is_that_of_its_points_and_glare_leaves_no_tint(channels):
+    frame = np.random.default_rng(0).integers(0, 256, (30, 40, channels), np.uint8)
+    shares = colour_shares(frame, np.array([[2, 0, 3], [0, 2, 1], [0, 0, 1.0]]), (12, 16))
+    levels = frame[1:25:2, 3:35:2, :3].reshape(3, 4, 4, 4, 3).mean(axis=(1, 3)) + DARK
+    assert np.allclose(shares, levels / levels.sum(axis=2, keepdims=True))
+    grey = colour_shares(frame[..., 0], np.eye(3), (12, 16))
+    assert np.allclose(tint(0.7 * shares + 0.3 * grey, shares), 0, atol=1e-5)
+    assert np.allclose(tint(grey, shares), 0.6 * np.linalg.norm(shares - 1 / 3, axis=2), atol=1e-5)

@@ -1,0 +1,67 @@
+"""A card's colours, block by block, apart from their brightness."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.vision.card.design import BLOCK, CardPose
+from inspector.vision.card.places import project
+from inspector.vision.card.pyramid import DARK
+from inspector.vision.kernels.arrays import Floats2, Floats3
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.lanes import FLOATS, integers, load, store
+from inspector.vision.kernels.maths import clip
+
+Channels = Annotated[NDArray[np.uint8], "uint8", 3]
+
+_PALEST = 0.6  # of a colour's saturation, under glare
+_DOWN, _ACROSS = np.indices((BLOCK, BLOCK), np.float32).reshape(2, FLOATS)  # a block's points are one vector
+
+
+def colour_shares(frame: NDArray[np.uint8], grid: CardPose, shape: tuple[int, ...]) -> Floats3:
+    """Of blue, green and red in each block. A grey frame has a third of each."""
+    return _shares(np.ascontiguousarray(np.atleast_3d(frame)), grid, shape[0] // BLOCK, shape[1] // BLOCK)
+
+
+@compiled
+def _shares(image: Channels, grid: CardPose, rows: int, columns: int) -> Floats3:
+    """From the pixel nearest to each point. Beyond the frame its edge repeats."""
+    (height, width, depth), pixels = image.shape, image.reshape(-1)
+    shares, places = np.empty((rows, columns, 3), np.float32), np.empty((columns, FLOATS), np.int32)
+    to_green, to_red = np.uint32(min(1, depth - 1)), np.uint32(min(2, depth - 1))
+    across, down = load(_ACROSS, 0), load(_DOWN, 0)
+    for row in range(rows):
+        for column in range(columns):
+            x, y = project(grid, BLOCK * column + across, BLOCK * row + down)
+            x, y = integers(clip(x + 0.5, 0, width - 1)), integers(clip(y + 0.5, 0, height - 1))
+            store(places, column, (y * width + x) * depth)
+        for column in range(columns):
+            blue = green = red = DARK * FLOATS
+            for point in range(FLOATS):
+                at = np.uint32(places[column, point])
+                blue, green = blue + int(pixels[at]), green + int(pixels[at + to_green])
+                red += int(pixels[at + to_red])
+            share, own = 1 / (blue + green + red), shares[row, column]
+            own[0], own[1], own[2] = blue * share, green * share, red * share
+    return shares
+
+
+@compiled
+def tint(shares: Floats3, usual: Floats3) -> Floats2:
+    """How far each block's colour is from the usual one, or from that made paler by glare."""
+    tints = np.empty((len(usual), usual.shape[1]), np.float32)
+    for row in range(len(tints)):
+        for column in range(usual.shape[1]):
+            product = of_own = of_usual = 0.0
+            for k in range(3):
+                own, wanted = shares[row, column, k] - 1 / 3, usual[row, column, k] - 1 / 3
+                product, of_own, of_usual = (
+                    product + own * wanted,
+                    of_own + own * own,
+                    of_usual + wanted * wanted,
+                )
+            scale = min(max(product / (of_usual + 1e-9), _PALEST), 1.0)
+            tints[row, column] = math.sqrt(max(of_own - scale * (2 * product - scale * of_usual), 0.0))
+    return tints

@@ -40,6 +40,7 @@ _SHARED = 0.3  # of a cell's error, by all scans that show the same character at
 _CARD_STIFFNESS = 0.01
 _EVENNESS = 0.3  # as many cells say that a position or a shape has just the usual ink
 _STRENGTHS = (0.6, 1.5)
+SHADOW = 0.35  # of ink: print that dips further below its background is in relief
 _MIN_FOR_ARTWORK = 5  # scans
 _BARE = 0.15  # of ink: a pixel with less shows the card
 _BARE_REACH, _LEVEL_REACH = 1.5, CELL_WIDTH  # cell pixels
@@ -85,7 +86,8 @@ def fit_glyphs(
         strengths = ndimage.median_filter(_strengths(depths), 3, mode="nearest")
         gain = gain * strengths[layout.owners, None]
     ink = (strips - background[:, layout.owners, None]) / gain
-    strokes, ink = _lift(strips, ink, gain) if final else (ink, ink)
+    relief = np.median(background - cells.min(axis=(2, 3))) > SHADOW * np.median(depths)
+    strokes, ink = _lift(strips, ink, gain, relief) if final else (ink, ink)
 
     design = _design(classes, layout, len(alphabet))
     in_cell = np.isin(np.arange(strips.shape[1]), columns)
@@ -126,7 +128,7 @@ def _further_strengths(
     logs = np.log(np.clip(shares, *_STRENGTHS))
     logs = (logs - logs.mean(axis=1, keepdims=True)).ravel()
     effects = np.linalg.solve(terms.T @ terms + _EVENNESS * np.eye(terms.shape[1]), terms.T @ logs)
-    return np.exp(effects[: classes.shape[1]]).astype(np.float32)
+    return np.asarray(np.exp(effects[: classes.shape[1]]), np.float32)
 
 
 def _strengths(depths: NDArray[Any]) -> NDArray[np.float32]:
@@ -150,11 +152,13 @@ def _card_effects(design: Any, shapes: NDArray[Any], ink: NDArray[Any], trust: N
     return np.asarray(((amounts - amounts.mean(axis=0)) * modes).sum(axis=1)).reshape(ink.shape)
 
 
-def _lift(strips: NDArray[Any], ink: NDArray[Any], gain: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+def _lift(
+    strips: NDArray[Any], ink: NDArray[Any], gain: NDArray[Any], relief: bool
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """The ink above the card as it shows between the strokes, and above an even level."""
     blur = partial(ndimage.gaussian_filter, sigma=_BARE_REACH, axes=(1, 2))
     for _ in range(2):
-        bare = (ink < _BARE) + 1e-4
+        bare = ((abs(ink) if relief else ink) < _BARE) + 1e-4
         card = blur(strips * bare) / blur(bare)
         ink = (strips - card) / gain
     level = ndimage.gaussian_filter1d(card.mean(axis=2, keepdims=True), _LEVEL_REACH, axis=1)

@@ -28,7 +28,7 @@ from inspector.vision.reading.surface import without_dust
 METHODS = ("pixels", "qr")
 _FOLDS = 4
 _OUTSHINES, _NO_WORSE = 1.35, 0.01  # a pixel with so much ink is dust; and a strain
-_WORTH_TRYING, _WORTHWHILE = 0.25, 0.1  # a strain, and by how much taking out artwork must lower it
+_WORTH_TRYING, _WORTHWHILE = 0.25, 0.05  # a strain, and by how much taking out artwork must lower it
 _SEATINGS = 2
 _STAND_INS = 12  # cells for a borrowed character
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.fitting import Design
+from calibration.glyphs import SHADOW
 from calibration.held_out import Trial
 from calibration.spots import spoilt
 from inspector.vision.grading.measures import MEASURES, RELATIVE, ROW, WHOLE, Limits, Rule
@@ -25,7 +26,7 @@ _NOISY_IF_SHORT = {"ghost": 2, "dragged": 1}  # over the square of the length
 _SPOT_MEASURES = "added", "lost", "misshapen"
 _LEAST_SHARE = 0.75  # of a limit
 _MISSED, _TIGHTEST = 1, 1.25  # per cent of the drawn defects; and the least margin over the worst good scan
-_SHADOW, _IN_RELIEF = 0.35, 0.85  # of ink, beside the strokes of relief; and its share of the limits
+_IN_RELIEF = 0.85  # of the limits of spots
 
 
 class Fault(NamedTuple):
@@ -84,7 +85,7 @@ def _rule_for(name: str, design: Design) -> Rule:
     rule, shapes, scale = _RULES[name], design.glyphs.shapes[:, 0], 1.0
     if name in _NOISY_IF_SHORT:
         scale += _NOISY_IF_SHORT[name] / len(design.layout.centres) ** 2
-    elif name in _SPOT_MEASURES and np.median(-shapes.min(axis=1)) > _SHADOW:
+    elif name in _SPOT_MEASURES and np.median(-shapes.min(axis=1)) > SHADOW:
         scale = _IN_RELIEF
     return rule._replace(usual=scale * rule.usual, roomy=scale * rule.roomy)
 

@@ -14,6 +14,7 @@ from calibration.glyphs import OWN, mean_shapes, slopes
 from calibration.typefaces import likest_typefaces
 from inspector.simulator.typefaces import ALPHABET
 from inspector.vision.finding.align import MATCHED
+from inspector.vision.finding.sampler import BELOW_MIDDLE
 from inspector.vision.kernels.arrays import Floats3
 from inspector.vision.print_model import PATCH, Glyphs
 
@@ -21,9 +22,9 @@ _TYPEFACES = 3  # that fit the print best
 _RIVALS = 10  # for each class
 _SHIFTS = np.linspace(-1.5, 1.5, 7)  # cell pixels
 _PART_WAY = 0.35  # towards a rival, from which a character fails. The print's own rival will differ a little.
-_MOST_WAY = 0.5  # however noisy the print, unless the one is a digit and the other a letter
+_MOST_WAY = 0.55  # however noisy the print
 _SPECK = 0.014  # what a speck that should pass adds to a probe, for each cell pixel of the character's ink
-_DEVIATIONS = 6.0
+_DEVIATIONS, _LEAST_DEVIATIONS = 6.0, 4.5
 _MARGIN = 1.3  # over the worst scan
 
 
@@ -42,16 +43,16 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes
         ways = np.concatenate([one[untaught] - one[ALPHABET.index(character)] for one in placed])
         letters = np.tile([ALPHABET[i].isalpha() != character.isalpha() for i in untaught], len(placed))
         ways = _beyond_alignment(np.concatenate([ways, _displaced(moved, shapes[k])]), shapes[k])
+        other_kind = np.pad(letters, (0, len(ways) - len(letters)))
         lengths = np.maximum(np.linalg.norm(ways, axis=1), 1e-6)
         probes = ways / lengths[:, None]
         seen = differences @ probes.T
-        noise = np.maximum(
-            _DEVIATIONS * seen.std(axis=0), _MARGIN * seen[classes == k].max(axis=0, initial=0)
-        )
+        deviations, worst = seen.std(axis=0), seen[classes == k].max(axis=0, initial=0)
+        noise = np.maximum(_DEVIATIONS * deviations, _MARGIN * worst)
         limits = np.maximum(np.maximum(_PART_WAY * lengths, noise), _SPECK * abs(shapes[k]).sum())
-        limits = np.where(
-            np.pad(letters, (0, len(ways) - len(letters))), limits, np.minimum(limits, _MOST_WAY * lengths)
-        )
+        # A letter may look just like a digit, which must still pass.
+        least = np.maximum(_LEAST_DEVIATIONS * deviations, _MARGIN * worst)
+        limits = np.minimum(limits, np.maximum(_MOST_WAY * lengths, np.where(other_kind, least, 0)))
         nearest = np.argsort(lengths, kind="stable")[:_RIVALS]
         rivals[k, : len(nearest)] = (probes / limits[:, None])[nearest]
     return rivals
@@ -92,7 +93,17 @@ def _displaced(moved: NDArray[Any], shape: NDArray[Any]) -> NDArray[Any]:
 
 
 def _beyond_alignment(ways: NDArray[Any], shape: NDArray[Any]) -> NDArray[Any]:
-    """Without what a shift, the ink's density or the background would also change."""
-    usual = np.array([one[OWN].ravel() * MATCHED for one in (shape, *slopes(shape), np.ones_like(shape))])
+    """Without what the pose, the ink's density or the background would also change."""
+    (along, down), right = slopes(shape), np.arange(len(shape))[:, None] - (len(shape) - 1) / 2
+    effects = (
+        shape,
+        along,
+        down,
+        along * right,
+        along * BELOW_MIDDLE,
+        down * BELOW_MIDDLE,
+        np.ones_like(shape),
+    )
+    usual = np.array([one[OWN].ravel() * MATCHED for one in effects])
     basis = np.linalg.qr(usual.T)[0]
     return np.asarray(ways - ways @ basis @ basis.T)

@@ -55,12 +55,12 @@ class Seater:
 
     def seat(self, frame: GreyImage, found: Detection, labels: Ints) -> Detection:
         """Where two shapes fit about as well, it takes the label's."""
-        (_, _, layout, glyphs), pattern = self._design, self._pattern
+        (_, _, layout, glyphs), pattern, backdrop = self._design, self._pattern, self._backdrop
         if self._dusty:
             frame, found = without_dust(frame, found, pattern)
         else:
             found = align(frame, found.poses.copy(), pattern)
-        if len(self._backdrop.picture):
-            found = found._replace(strip=without_backdrop(found, layout, glyphs, self._backdrop))
+        plain = without_backdrop(found, layout, glyphs, backdrop) if len(backdrop.picture) else found.strip
         others = (labels[:, None] != np.arange(len(glyphs.matchers))).astype(np.float32)
-        return reseat(frame, found, pattern._replace(templates=pattern.templates._replace(unusual=others)))
+        pattern = pattern._replace(templates=pattern.templates._replace(unusual=others))
+        return reseat(frame, found, pattern, found.strip - plain)

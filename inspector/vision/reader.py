@@ -106,10 +106,10 @@ class Reader:
         model = self._model
         if model.dusty:
             frame, found = without_dust(frame, found, self._pattern)
-        found = self._on_plain_stock(found)
-        letters, scores, faults, picture, whole, plain = _examine(frame, found, self._parts)
+        cleaned = self._on_plain_stock(found)
+        letters, scores, faults, picture, whole, plain = _examine(frame, cleaned, self._parts)
         if model.reseats and not plain:
-            found = self._on_plain_stock(reseat(frame, found, self._pattern))
+            found = self._on_plain_stock(reseat(frame, found, self._pattern, found.strip - cleaned.strip))
             letters, scores, faults, picture, whole, plain = _examine(frame, found, self._parts)
         text, reason, message = letters.tobytes().decode(), Reason.OK, ""
         if not whole:

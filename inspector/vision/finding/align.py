@@ -53,7 +53,7 @@ def _spread(patch: Floats) -> np.float32:
 
 
 @loop
-def _best_shape(patch: Floats, matchers: Floats2, unusual: Floats) -> tuple[int, float]:
+def best_shape(patch: Floats, matchers: Floats2, unusual: Floats) -> tuple[int, float]:
     """The shape that correlates best with a patch, and that correlation."""
     shape, best, scale = 0, -ONE, ONE / _spread(patch)
     for other in range(len(matchers)):
@@ -75,7 +75,7 @@ def _best_match(
     for shift in _SHIFTS[: 2 * reach + 3]:
         if shift < 0 and best > (_GOOD_FIT if -shift <= reach else _POOR_FIT):
             break
-        other, fit = _best_shape(flat[(column + shift) * STRIP_HEIGHT :], matchers, unusual)
+        other, fit = best_shape(flat[(column + shift) * STRIP_HEIGHT :], matchers, unusual)
         if fit > best:
             shape, best_shift, best = other, shift, fit
     return shape, best_shift, best

@@ -29,6 +29,7 @@ _IDEALS = np.array([measure.ideal for measure in MEASURES.values()], np.float64)
 _OTHER_CHARACTER = 0.75  # doubt from which the difference is another character's shape, not damage
 _MISSING_FIT = 0.5  # a character that correlates less with every shape is not there
 _LINE_OF_A_GHOST = 1.4  # a copy that is shifted down leaves a streak too, of up to this times its trace
+_LEAST_STEP = 0.5  # from a cell to the next, as a share of their mean width
 _WASHED_OUT = 0.25  # of the number's area: with so much of it saturated, glare is why the print looks faint
 
 
@@ -85,6 +86,21 @@ def grade(values: Floats2, fits: Floats, limits: Limits) -> tuple[Floats2, int]:
     return scores, faults
 
 
+@loop
+def _doubt_overlapping(poses: Floats2, layout: Layout, doubts: Floats) -> None:
+    """Where a character is missing, its cell may have moved on to its neighbour."""
+    for row in range(len(layout.row_starts) - 1):
+        for i in range(layout.row_starts[row] + 1, layout.row_starts[row + 1]):
+            ahead, room = 0.0, 0.0
+            for axis in range(2):
+                step = layout.widths[i] * poses[i, ALONG_X + axis]
+                step += layout.widths[i - 1] * poses[i - 1, ALONG_X + axis]
+                ahead += (poses[i, X + axis] - poses[i - 1, X + axis]) * step
+                room += CELL_WIDTH / 2 * step * step
+            if ahead < _LEAST_STEP * room:
+                doubts[i] = max(doubts[i], 1.0)
+
+
 @compiled
 def examine(
     detection: Detection, layout: Layout, glyphs: Glyphs, classifiers: EitherClassifier, limits: Limits
@@ -93,6 +109,7 @@ def examine(
     levels = fit_levels(detection.strip, detection.shapes, layout, glyphs)
     classes = classify(cut_cells(levels.ink, layout.first_columns), classifiers, glyphs.unusual)
     measured = measure_print(levels, classes, layout, glyphs, limits)
+    _doubt_overlapping(detection.poses, layout, measured.values[ROW.doubt])
     scores, faults = grade(measured.values, detection.fits, limits)
     if (
         measured.values[ROW.streak].max() < _LINE_OF_A_GHOST * measured.signs.ghost

@@ -150,7 +150,7 @@ def _measure_strays(
                 before = min(before, load(tall, c - reach if c > reach else c))
                 after = min(after, load(tall, c + reach if c + reach < len(strip) - 1 else c))
             # A line that runs on above and below, such as the card's edge, is no character.
-            through = max(min(more[c, 1], more[c, STRIP_HEIGHT - 2]), ZERO)
+            through = max(float(min(more[c, 1], more[c, STRIP_HEIGHT - 2])), 0.0)
             beside = max(max(before, after), through)
             stroke = max((load(tall, c) - beside) * load(CELL_ROWS, 0))
             if stroke > max(strays[i], _FAINT_STROKE):

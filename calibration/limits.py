@@ -86,7 +86,7 @@ def _rule_for(name: str, design: Design) -> Rule:
     if name in _NOISY_IF_SHORT:
         scale += _NOISY_IF_SHORT[name] / len(design.layout.centres) ** 2
     elif name in _SPOT_MEASURES and np.median(-shapes.min(axis=1)) > SHADOW:
-        scale = _IN_RELIEF
+        rule, scale = rule._replace(margin=min(rule.margin, _NEAR_USUAL)), _IN_RELIEF
     return rule._replace(usual=scale * rule.usual, roomy=scale * rule.roomy)
 
 

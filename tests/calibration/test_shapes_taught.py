@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from calibration import proving
 from calibration.borrowing import borrow
 from calibration.fitting import Design
 from calibration.glyphs import OWN, fit_glyphs, mean_shapes
 from calibration.held_out import METHODS, Located, hold_out, teach
 from calibration.limits import fit_limits
+from calibration.rivals import least_apart
 from calibration.scans import Scan, alphabet_of, classes_of
 from calibration.surface import Seater
 from calibration.typefaces import common_typefaces, fit_typeface
@@ -46,7 +48,7 @@ def strip(number, rng, shapes=DEMO_SHAPES, artwork=0):
 def detection(pixels, glyphs):
     patches = np.array([pixels[columns_of(i)] for i in range(LENGTH)]).reshape(-1, PATCH)
     shapes, own = (patches @ glyphs.matchers.T).argmax(axis=1), np.zeros((LENGTH, 2), np.float32)
-    poses = np.tile(np.float32([300, 200, 1, 0, 0, 1]), (LENGTH, 1))
+    poses = np.float32([[300 + x, 200, 1, 0, 0, 1] for x in LAYOUT.centres[:, 0]])
     return Detection(poses, own, pixels, shapes, np.ones(LENGTH, np.float32), 1.0)
 
 
@@ -152,3 +154,27 @@ def test_shifting_artwork_is_taken_out_and_a_constant_number_does_not_sink_into_
         assert read(model, strip(number, rng, artwork=1)) == number
         assert read(model, strip([*number[:at], 10, *number[at + 1 :]], rng, erased, artwork=1))[at] == "?"
     assert np.allclose(mean_shapes(model.glyphs)[:, OWN], DEMO_SHAPES[:, OWN], atol=0.25)
+
+
+def test_a_shape_that_one_blurred_scan_shows_is_taught_as_sharp_as_the_others():
+    numbers = numbers_of("012345678", 10)
+    numbers[0] = numbers[0][:-1] + "9"
+    classes = np.array([[*map(int, number)] for number in numbers])
+
+    def nine(first_shapes, final):
+        rng = np.random.default_rng(3)
+        strips = [strip(one, rng, DEMO_SHAPES if i else first_shapes) for i, one in enumerate(numbers)]
+        return mean_shapes(fit_glyphs(np.array(strips), classes, LAYOUT, "0123456789", final=final))[9, OWN]
+
+    plain, final = (
+        np.linalg.norm(nine(SOFTER_SHAPES, one) - nine(DEMO_SHAPES, one)) for one in (False, True)
+    )
+    assert final < 0.6 * plain
+
+
+@pytest.mark.parametrize(("noise", "refused"), [(0.03, False), (0.3, True)])
+def test_characters_that_noise_could_mix_up_give_no_model(noise, refused):
+    differences = np.random.default_rng(0).normal(0, noise, (200, PATCH))
+    apart, likest = least_apart("0123456789", GLYPHS, differences, np.arange(10))
+    assert len(set(likest)) == 2
+    assert (apart < proving._LEAST_APART) == refused

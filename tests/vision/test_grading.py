@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from inspector.vision.grading.grade import explain, grade
+from inspector.vision.finding.detection import Detection
+from inspector.vision.grading.grade import examine, explain, grade
 from inspector.vision.grading.measures import CONFIDENCE, DAMAGE, MEASURES, QUALITY, ROW, WHOLE, Limits
 from inspector.vision.grading.print_check import measure_print
 from inspector.vision.reading.levels import fit_levels
-from tests.vision.drawn_strips import CLASSES, GLYPHS, LAYOUT, LIMITS, columns_of, drawing, strip_of
+from tests.vision.drawn_strips import CLASSES, GLYPHS, LAYOUT, LIMITS, PRINT, columns_of, drawing, strip_of
 
 AT = 9
 IDEALS = np.float32([[measure.ideal] * len(CLASSES) for measure in MEASURES.values()])
@@ -109,3 +110,17 @@ def test_a_measure_that_is_not_a_number_fails(name):
 @pytest.mark.parametrize("name", [name for name in MEASURES if MEASURES[name].does & DAMAGE])
 def test_damage_to_a_character_that_fits_no_shape_is_called_unreadable(name):
     assert explain(grade(at_share_of_limit(name, 2), 0 * FITS, Limits())[1])[0] == "unreadable"
+
+
+def test_two_cells_on_one_character_fail_though_both_read_well():
+    poses = np.column_stack([LAYOUT.centres, np.tile([1, 0, 0, 1], (len(CLASSES), 1))]).astype(np.float32)
+    found = Detection(poses, poses[:, :2] * 0, strip_of(drawing()), CLASSES, np.ones(len(CLASSES), "f4"), 1.0)
+    parts = LAYOUT, GLYPHS, PRINT.classifiers, LIMITS
+    assert not examine(found, *parts).faults
+    poses[-1] = poses[-2]
+    assert np.flatnonzero(examine(found, *parts).scores[0] < 0.5).tolist() == [len(CLASSES) - 1]
+
+
+def test_the_edge_of_the_card_beside_the_number_is_no_extra_character():
+    edge = measured(changed(slice(None), np.ones_like, slice(4, 6)))
+    assert edge.values[ROW.stray].max() < LIMITS.stray / 2

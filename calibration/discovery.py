@@ -11,7 +11,7 @@ from calibration.fitting import Design, Seen, fit, refit
 from calibration.looking import USABLE, Points, frame_of, look, points_of
 from calibration.neighbours import with_neighbours
 from calibration.proposals import propose
-from calibration.scans import Scan
+from calibration.scans import Scan, classes_of
 from calibration.second_reader import SecondReader
 from calibration.steadying import steadied
 from calibration.survey import SEARCHED_FROM, Sketch, guessed, survey
@@ -152,9 +152,11 @@ def _refine_spaced(
         seen = []
         for scan in sketch.seeds if done < 0 else [scan for scan in scans if sketch.field in scan.labels]:
             one = found.look(scan, firsts.get(scan.name), wide)
-            if not _is_sure(one, usual_fit) and done == 0:
+            sure = _is_sure(one, wide, usual_fit)
+            if not sure and done == 0:
                 one = _look_where_read(sketch, wide, scan, reader)
-            if one and _is_sure(one, usual_fit):
+                sure = _is_sure(one, wide, usual_fit, read=True)
+            if one and sure:
                 seen.append(one)
         if len(seen) < 2:
             return found, []
@@ -185,10 +187,14 @@ def _steadied(seen: list[Seen], sketch: Sketch, firsts: Mapping[str, Seen], desi
     return steadied(held, [steps[one.scan.name] for one in held], not len(design.layout.advances)) + others
 
 
-def _is_sure(seen: Seen | None, usual_fit: float) -> bool:
+def _is_sure(seen: Seen | None, design: Design, usual_fit: float, read: bool = False) -> bool:
+    """Characters with no shape yet fit nothing, so for them only the independent reader can vouch."""
     if not seen or seen.agreement < USABLE:
         return False
-    return len(seen.agrees) >= SEARCHED_FROM or seen.detection.fit >= _SURE * usual_fit
+    fits = seen.detection.fits[classes_of([seen.scan], design.alphabet)[0] >= 0]
+    return len(seen.agrees) >= SEARCHED_FROM or (
+        bool(np.median(fits) >= _SURE * usual_fit) if len(fits) else read
+    )
 
 
 def _place(known: Mapping[str, Points], firsts: Mapping[str, Seen]) -> Points:
@@ -203,15 +209,16 @@ def _place(known: Mapping[str, Points], firsts: Mapping[str, Seen]) -> Points:
 
 def _look_where_read(sketch: Sketch, design: Design, scan: Scan, reader: SecondReader) -> Seen | None:
     """For a scan in which the print was not found as it was in the others."""
-    for one in propose(reader.lines(scan), scan.labels):
-        upright = one.rows[0].box.along @ sketch.proposals[0].rows[0].box.along > 0.7
-        if (
-            upright
-            and (one.field, one.row_lengths) == (sketch.field, sketch.row_lengths)
-            and not sketch.to_copy
-        ):
-            return look(design, scan.of(sketch.field), points_of(one.points), False, 0j)
-    return None
+    places = [
+        points_of(one.points)
+        for one in propose(reader.lines(scan), scan.labels)
+        if (one.field, one.row_lengths) == (sketch.field, sketch.row_lengths)
+        and one.rows[0].box.along @ sketch.proposals[0].rows[0].box.along > 0.7
+    ]
+    if len(places) <= bool(sketch.to_copy):  # one alone may be the copy
+        return None
+    place = min(places, key=lambda points: (points.mean() * np.conj(sketch.to_copy)).real)
+    return look(design, scan.of(sketch.field), place, False, 0j)
 
 
 def _with_usual_figures(design: Design, seen: Sequence[Seen], searched: bool) -> Design:

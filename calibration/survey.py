@@ -75,6 +75,7 @@ def guessed(scans: Sequence[Scan], reader: SecondReader) -> list[Sketch]:
 
 def _sketches(places: list[_Place], fields: list[str]) -> list[Sketch]:
     places = _distinct([place for place in places if len(place.seen) >= _LEAST_SEEDS])
+    places.sort(key=lambda place: -np.median([one.rows[0].box.height for one in place.seen.values()]))
     places.sort(key=lambda place: (-len(place.first.text), len(place.first.rows), _rank(place, fields)))
     return [_sketch(place, places) for place in places]
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.stats import median_abs_deviation
 
-from calibration.design.overlay import Array, Box
+from calibration.design.overlay import Array, Box, spread_of
 from calibration.design.straightened import Straightened
 from inspector.vision.card.design import CardPose
 from inspector.vision.card.places import transform
@@ -22,7 +22,10 @@ _WANDER_MM = 1.3  # by which text may move from one card to another
 _FAINTEST_INK = 0.02  # the root mean square of the fine detail of brightness
 _ABOVE_NOISE = 2.5  # times: fainter artwork looks different in each frame
 _LEAST_MM2 = 1.0
-_AROUND_MM, _MIRRORING = 10.0, 0.2  # a hologram's brightness against the card this far around has this spread
+_AROUND_MM, _MIRRORING = (
+    10.0,
+    0.13,
+)  # a hologram's brightness against the card this far around has this spread
 
 _Scans = Sequence[tuple[GreyImage, CardPose]]
 
@@ -87,9 +90,11 @@ def _around(outline: Array, margin_mm: float, look: _Look) -> Straightened:
 
 
 def _mirrors(outline: Array, scans: _Scans) -> bool:
+    """A tenth of it is enough, as what is seen to vary may be a chip's corner."""
     flat = _around(outline, _AROUND_MM, _ANYWHERE)
     inside, pictures = _area(flat, [outline]), (BRIGHTNESS[flat.picture(*scan)] for scan in scans)
-    return bool(np.std([np.median(one[inside]) - np.median(one) for one in pictures]) > _MIRRORING)
+    levels = np.array([cv2.blur(one, (_WINDOW, _WINDOW))[inside] - np.median(one) for one in pictures])
+    return bool(np.percentile(spread_of(levels - levels.mean(axis=0)), 90) > _MIRRORING)
 
 
 def _noise(scans: _Scans, box: Box, look: _Look) -> float:

@@ -21,8 +21,9 @@ from inspector.vision.card.tints import colour_shares, tint
 _STRAY_MM = 3.0  # the marks of one that is misplaced begin within this distance
 _MOST_EXCESS = 0.18  # brightness times square millimetres; another denomination has twice as much
 _MIRRORING, _MIRROR_MARGIN = 0.08, 5  # the spread of an area whose brightness is not checked; and points
+_HIGHLIGHT, _HIGHLIGHT_MM = 0.04, 7.0  # by how much an area is lighter, and how wide it is
 _LOST = 0.35  # how much less correlation than the scans' fails a card
-_SLIGHTLY = 0.1  # less correlation than that, which needs no second try at registering
+_SLIGHTLY = 0.04  # less correlation than that, which needs no second try at registering
 _LEAST_TINT = 0.02  # of a colour's share: about 8% of white balance
 _TINT_SPREADS = 4.0
 _MOST_UNSEEN = 0.15  # of the card, beyond what the scans lack
@@ -73,6 +74,7 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
         most_excess=_MOST_EXCESS,
         most_unseen=0.0,
         mirrors=tuple(filter(None, (lines_of(stack, area) for area in areas))),
+        glares=_glares(changes * checked, overlay.pitch_mm),
     )
     excess, mirrors, unseen = map(np.array, zip(*(measure(seen, artwork) for seen in stack), strict=True))
     worst, held_out = excess.max(axis=(1, 2)), np.zeros(len(stack))
@@ -112,6 +114,11 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
     )
     usable = checked_mm2 >= _LEAST_DESIGN_MM2 and sure
     return Golden(artwork, np.flatnonzero(odd).tolist(), len(areas) - len(artwork.mirrors), usable)
+
+
+def _glares(changes: Array, pitch_mm: float) -> bool:
+    wide = ndimage.uniform_filter(np.nan_to_num(changes), round(_HIGHLIGHT_MM / pitch_mm), axes=(1, 2))
+    return all_but_odd(wide.max(axis=(1, 2))) > _HIGHLIGHT
 
 
 def _colours(shares: Array, checked: Array) -> Colours:

@@ -29,7 +29,7 @@ def mirroring_areas(changes: Array, checked: Array) -> Iterator[Array]:
     left = ndimage.binary_closing(spread > _CHANGING, np.ones((3, 3))) & checked
     while (left := ndimage.binary_opening(left, _SOLID)).any():
         seed = np.unravel_index(np.where(left, ndimage.minimum_filter(spread, 5), -1).argmax(), left.shape)
-        own = changes[:, *seed]
+        own = changes[:, seed[0], seed[1]]
         shared = np.tensordot(own, changes, 1) / max(own @ own, 1e-9)
         groups, _ = ndimage.label(left & (shared > _TOGETHER))
         area = ndimage.binary_fill_holes(groups == groups[seed]) if groups[seed] else left & False

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from calibration.discovery import discover
-from calibration.scans import scans_in
+from calibration.scans import Scan, scans_in
 from calibration.second_reader import SecondReader
 from calibration.trainer import train
 from inspector.api import Inspector
+from inspector.simulator.cards import scans
+from inspector.simulator.random_designs import random_design
 from inspector.vision.finding.choice import choose
 from inspector.vision.finding.locate import find_prints
 from inspector.vision.finding.pattern import pack, pattern_of
@@ -43,6 +45,13 @@ def test_the_layout_is_found_and_fits_other_cards(name):
         assert "".join(alphabet[k] for k in number.shapes) == cards.number(index)
 
 
+def test_two_characters_that_the_detector_often_overlooks_are_found_in_every_scan():
+    cards = scans(random_design(216, whole=True), 20, 216)
+    labelled = [Scan(str(i), "", one.frame.copy).labelled(one.record) for i, one in enumerate(cards)]
+    prints = discover(labelled, SecondReader(), lambda done, total: None)
+    assert [(one.field, len(one.known)) for one in prints] == [("pan", 20), ("cvv", 20)]
+
+
 def test_a_region_helps_the_search_but_does_not_confine_the_line():
     cards = Drawn()
     inspector = Inspector(train(cards.scans(10), region=(60, 100, 2000, 90)).model)
@@ -50,6 +59,6 @@ def test_a_region_helps_the_search_but_does_not_confine_the_line():
 
 
 def test_uneven_inkjet_print_that_hardly_changes_is_read_as_labelled(shared_data):
-    scans = scans_in(shared_data / "cans" / "scans")
-    inspector = Inspector(train(scans).model)
-    assert all(inspector.inspect(scan.load(), scan.labels).passed for scan in scans)
+    cans = scans_in(shared_data / "cans" / "scans")
+    inspector = Inspector(train(cans).model)
+    assert all(inspector.inspect(scan.load(), scan.labels).passed for scan in cans)

@@ -69,6 +69,7 @@ class Artwork(NamedTuple):
     most_unseen: float  # share of the face that may lie outside the frame
     mirrors: tuple[Mirror, ...] = ()
     colours: Colours | None = None  # if the scans had any
+    glares: bool = False  # whether they had highlights
 
 
 class Place(NamedTuple):

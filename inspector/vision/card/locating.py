@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain, product, repeat
+from itertools import product, repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from inspector.vision.card.design import Artwork, CardPose
+from inspector.vision.card.design import BANDS, Artwork, CardPose
 from inspector.vision.card.places import inverse, pose_between, transform
 from inspector.vision.card.registration import Pyramid
 from inspector.vision.kernels.arrays import Floats2
@@ -54,8 +54,8 @@ def strays(lines: Sequence[Floats2], places: Sequence[Floats2], pose: CardPose) 
 def register_card(pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork) -> Located:
     """The last try is where cards usually are. One of another design keeps the pose of its print."""
     best, most = None, artwork.least_likeness
-    for pose in chain(rough, _usual_poses(pyramid, artwork)):
-        refined, likeness = pyramid.register(pose, artwork.landmarks)
+    for pose, first_band in _tries(pyramid, rough, artwork):
+        refined, likeness = pyramid.register(pose, artwork.landmarks, first_band)
         if likeness > most:
             best, most = refined, likeness
         if likeness > artwork.usual_likeness:
@@ -63,10 +63,13 @@ def register_card(pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork)
     return Located(best, True) if best is not None else Located(rough[0] if rough else None)
 
 
-def _usual_poses(pyramid: Pyramid, artwork: Artwork) -> Iterator[CardPose]:
+def _tries(pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork) -> Iterator[tuple[CardPose, int]]:
+    """Each start, and its first band. Light can mislead the coarse bands on a belt as bright as the card."""
+    for first_band, pose in product((0, len(BANDS) - 1), rough):
+        yield pose, first_band
     starts = (
         artwork.usual_pose @ np.array([[1, 0, x], [0, 1, y], [0, 0, 1.0]])
         for x, y in product(_STARTS_MM, repeat=2)
     )
     tried = [pyramid.register(pose, artwork.landmarks[:1]) for pose in starts]
-    yield max(tried, key=lambda found: found[1])[0]
+    yield max(tried, key=lambda found: found[1])[0], 0

@@ -31,10 +31,12 @@ class Pyramid:
         # The first level is twice as fine as the grid, so it matters little how its pixels fall on the card.
         self._levels = build_levels(frame, halvings - 1)
 
-    def register(self, pose: CardPose, landmarks: Sequence[Landmarks]) -> tuple[CardPose, float]:
+    def register(
+        self, pose: CardPose, landmarks: Sequence[Landmarks], first: int = 0
+    ) -> tuple[CardPose, float]:
         """A rough pose refined by as many bands as are given, and the correlation with the last one."""
         likeness = 0.0
-        for band, marks in zip(BANDS, landmarks, strict=False):
+        for band, marks in zip(BANDS[first:], landmarks[first:], strict=False):
             moved = pose.copy()
             likeness = _register(self._levels, *band, moved, marks)
             if likeness > _TRUSTED or band == BANDS[-1]:

@@ -72,6 +72,14 @@ def test_a_code_39_whose_value_would_pass_for_a_pharmacy_code_reads_as_it_is(mon
     assert CodeReader(code).decode(frame_with("Code39", "816668"), POSE).text == "816668"
 
 
+def test_a_short_blurred_code_39_reads(monkeypatch):
+    monkeypatch.setitem(TEXTS, "Code39", str)
+    frame = frame_with("Code39", "819939")
+    (code,) = find_codes([frame] * 2, [POSE] * 2, FLAT).codes
+    decoded = CodeReader(code._replace(pixel_mm=0.1)).decode(cv2.GaussianBlur(frame, (0, 0), 1.5), POSE)
+    assert decoded.text == "819939" and decoded.lines > 0.85
+
+
 def test_two_bar_codes_of_one_text_are_each_found():
     frames = [frame_with("EAN13", value) for value in VALUES]
     frames = [np.minimum(frame, np.roll(frame, 170, axis=0)) for frame in frames]

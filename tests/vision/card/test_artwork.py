@@ -1,0 +1,84 @@
+"""The artwork alone, taught from the simulator's own places, on designs that are hard for it."""
+
+from dataclasses import replace
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+
+from calibration.design.coordinates import on_the_card
+from calibration.design.golden import Prints, fit_artwork
+from calibration.design.placing import in_design, usual_rows
+from inspector.records.images import to_grey8
+from inspector.simulator.cards import card, scans
+from inspector.simulator.random_designs import random_design
+from inspector.vision.card.artwork import check_artwork
+from inspector.vision.card.field_result import cell_boxes, outline_around
+from inspector.vision.card.locating import register_card
+from inspector.vision.card.places import pose_between
+from inspector.vision.card.registration import Pyramid
+
+BARE_CORNER, GLARING, GREY_BELT = map(random_design, (340, 348, 379))
+SEEDS = {BARE_CORNER: 340, GLARING: 348, GREY_BELT: 379}
+
+
+def poses_of(made):
+    boxes = made.boxes
+    steps = (boxes[:, 1] - boxes[:, 0]) / 8, (boxes[:, 3] - boxes[:, 0]) / 11.5
+    return np.hstack([boxes.mean(axis=1), *steps]).astype(np.float32)
+
+
+@cache
+def taught(design):
+    cards = list(scans(design, 15, SEEDS.get(design, 0)))
+    frames, poses = [to_grey8(one.frame) for one in cards], np.array([*map(poses_of, cards)])
+    laid = on_the_card(frames, [poses], (), None)
+    usual = usual_rows(in_design(list(poses), laid.poses))
+    prints = Prints([outline_around(cell_boxes(usual))], (), 1.2)
+    return fit_artwork(laid.overlay, frames, laid.face, prints), usual
+
+
+def fault(design, made):
+    (artwork, *_), usual = taught(design)
+    frame = to_grey8(made.frame)
+    pyramid = Pyramid(frame, artwork.halvings)
+    pose, _ = register_card(pyramid, [pose_between(usual, poses_of(made))], artwork)
+    return check_artwork(pyramid, frame, pose, artwork)
+
+
+@pytest.mark.parametrize(
+    ("design", "indices"),
+    [(BARE_CORNER, (1, 3, 8)), (GLARING, (36, 93)), (GREY_BELT, (48, 89))],
+    ids=["a corner with little artwork", "a small highlight", "a belt as bright as the card"],
+)
+def test_good_cards_pass_and_stained_ones_fail(design, indices):
+    for index in indices:
+        assert fault(design, card(design, SEEDS[design], 1009 * index)) is None
+        assert fault(design, card(design, SEEDS[design], 1009 * index, "stain"))
+
+
+def test_a_chip_may_be_set_a_little_off_but_not_left_out():
+    x, y = BARE_CORNER.stock.chip
+    moved = replace(BARE_CORNER, stock=replace(BARE_CORNER.stock, chip=(x + 0.35, y + 0.35)))
+    assert not any(fault(BARE_CORNER, card(moved, 340, index)) for index in range(4))
+    assert "chip" in fault(BARE_CORNER, card(BARE_CORNER, 340, 0, "no-chip")).message
+
+
+def test_a_chip_is_checked_though_a_hologram_touches_it():
+    x, y = BARE_CORNER.stock.chip
+    design = replace(BARE_CORNER, stock=replace(BARE_CORNER.stock, hologram=(x, y - 9, x + 13, y)))
+    golden, _ = taught(design)
+    assert (len(golden.artwork.mirrors), golden.free) == (1, 1)
+    assert fault(design, card(design, 0, 0, "no-chip"))
+
+
+def test_a_rectangle_that_is_small_beside_its_print_is_no_card():
+    frame = cv2.rectangle(np.full((400, 500), 220, np.uint8), (130, 124), (370, 276), 80, cv2.FILLED)
+    frames = [cv2.putText(frame, "74LS175", (170, 212), 0, 1.2, 160, 2)] * 5
+
+    def to_scale(pixel_px):
+        row = [[250 + 8 * pixel_px * i, 200, pixel_px, 0, 0, pixel_px] for i in range(-2, 3)]
+        return on_the_card(frames, [np.array([row] * 5, np.float32)], (), None).to_scale
+
+    assert to_scale(1) and not to_scale(3)

@@ -156,7 +156,7 @@ def test_shifting_artwork_is_taken_out_and_a_constant_number_does_not_sink_into_
     assert np.allclose(mean_shapes(model.glyphs)[:, OWN], DEMO_SHAPES[:, OWN], atol=0.25)
 
 
-def test_a_shape_that_one_blurred_scan_shows_is_taught_as_sharp_as_the_others():
+def test_a_shape_that_one_blurred_scan_shows_takes_on_little_of_its_blur():
     numbers = numbers_of("012345678", 10)
     numbers[0] = numbers[0][:-1] + "9"
     classes = np.array([[*map(int, number)] for number in numbers])
@@ -166,9 +166,10 @@ def test_a_shape_that_one_blurred_scan_shows_is_taught_as_sharp_as_the_others():
         strips = [strip(one, rng, DEMO_SHAPES if i else first_shapes) for i, one in enumerate(numbers)]
         return mean_shapes(fit_glyphs(np.array(strips), classes, LAYOUT, "0123456789", final=final))[9, OWN]
 
+    errors = [nine(SOFTER_SHAPES, final) - nine(DEMO_SHAPES, final) for final in (False, True)]
     plain, final = (
-        np.linalg.norm(nine(SOFTER_SHAPES, one) - nine(DEMO_SHAPES, one)) for one in (False, True)
-    )
+        np.linalg.norm(ndimage.gaussian_filter(one, 0.7)) for one in errors
+    )  # as spots are judged
     assert final < 0.6 * plain
 
 

@@ -154,7 +154,9 @@ def _measure_strays(
             beside = max(max(before, after), through)
             stroke = max((load(tall, c) - beside) * load(CELL_ROWS, 0))
             if stroke > max(strays[i], _FAINT_STROKE):
-                stroke *= other_marks + (1 - other_marks) * _like_a_character(more, c, matchers)
+                # Beyond the next character's room, a mark is most likely a piece of other print.
+                share = other_marks**3 if abs(layout.offsets[c]) > 1.5 * CELL_WIDTH else other_marks
+                stroke *= share + (1 - share) * _like_a_character(more, c, matchers)
             strays[i] = max(strays[i], stroke)
 
 

@@ -39,8 +39,8 @@ class Inspector:
 
     def _record(self, expected: Expected) -> dict[str, str]:
         names = self.model.names
-        if not isinstance(expected, (dict, Mapping)):
-            values = [expected]
+        if isinstance(expected, str) or not isinstance(expected, (dict, Mapping)):
+            values: list[object] = [expected]
         elif len(names) == len(expected) == 1 or tuple(expected) == names:  # no doubt which is meant
             values = list(expected.values())
         else:

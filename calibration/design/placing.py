@@ -75,7 +75,6 @@ def find_lookalikes(
     reader, places = Reader(first.model), [first.poses]
     for frame, pose in zip(frames, poses, strict=True):
         for found in reader.find_all(frame):
-            line = transform(found.poses, inverse(pose))
-            if not any(is_at(line, place) for place in places):
-                places.append(line)
+            if not any(is_at(found.poses, place, pose) for place in places):
+                places.append(transform(found.poses, inverse(pose)))
     return tuple(places[1:])

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from inspector.vision.finding.choice import choose, is_clear
 from inspector.vision.finding.detection import Detection
-from inspector.vision.finding.locate import find_prints
+from inspector.vision.finding.locate import NOWHERE, find_prints
 from inspector.vision.finding.near import find_near
 from inspector.vision.finding.pattern import pack, pattern_of
 from inspector.vision.grading.grade import clearance, examine, explain
 from inspector.vision.grading.measures import Limits
 from inspector.vision.kernels.aligned import aligned_copy
-from inspector.vision.kernels.arrays import Floats2
+from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.packing import Packed, packing
@@ -97,9 +97,9 @@ class Reader:
         """Every separate print of this form, the best fit first."""
         return [self.examine(frame, found) for found in self.find_all(frame)]
 
-    def find_all(self, frame: Frame) -> list[Detection]:
-        """The same, not yet read."""
-        return find_prints(frame, self._packed)
+    def find_all(self, frame: Frame, ignored: Floats = NOWHERE) -> list[Detection]:
+        """The same, not yet read, but for further ones in the box that `find_prints` ignores."""
+        return find_prints(frame, self._packed, True, ignored)
 
     def examine(self, frame: Frame, found: Detection) -> Reading:
         """Read a print that has been found in this frame, and check it."""

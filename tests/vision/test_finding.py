@@ -75,6 +75,12 @@ def test_every_print_of_the_form_is_found_once(printed):
         assert sorted(one.shapes.tolist() for one in found) == sorted([first[1].tolist(), second[1].tolist()])
 
 
+def test_a_further_print_is_not_looked_for_in_an_ignored_box():
+    frame = np.minimum(ONE_ROW.card(0, (0, -60))[0], ONE_ROW.card(1, (0, 60))[0])
+    boxes = np.float32([[-99, -999, 99, 999], [-99, -9, 99, 9]])
+    assert [len(find_prints(frame, pack(ONE_ROW.pattern()), ignored=box)) for box in boxes] == [1, 2]
+
+
 @pytest.mark.parametrize(
     "printed",
     [

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any
 
 import cv2
@@ -47,7 +48,7 @@ class BarScanner:
     def _scan(self, picture: GreyImage, spaces: NDArray[np.bool_]) -> Symbol | None:
         """Each line is decoded alone. Those that agree give the code's ends and its middle."""
         bars = spaces.view(np.uint8).data
-        if not (lines := self._lines(bars, range(0, len(bars), 2))):
+        if not (lines := self._every_second(bars)):
             return None
         texts = [line[0] for line in lines]
         text = max(dict.fromkeys(texts), key=texts.count)
@@ -70,6 +71,19 @@ class BarScanner:
         along = complex(length, length * slope * pixel_mm / line_mm)
         down = complex(-slope * height_mm / pixel_mm, height_mm / line_mm)
         return Symbol(text, corners_around(complex((start + end) / 2, middle_row), along, down), share)
+
+    def _every_second(self, bars: memoryview) -> list[_Line]:
+        """Those that decode, in order. It reads outwards from the code's place until all of it is seen."""
+        rows, height = range(0, len(bars), 2), self._height_mm / self._line_mm
+        spare = max(round((len(bars) - height) / 4), 1)  # of these rows, above its place and below
+        lines = self._lines(bars, rows[spare:-spare])
+        for outwards in rows[:spare][::-1], rows[spare:][-spare:]:
+            for row in outwards:
+                more = self._lines(bars, (row,))
+                if not more and 2 * len(lines) + 1 >= height:
+                    break
+                lines += more
+        return sorted(lines, key=itemgetter(1))
 
     def _lines(self, bars: memoryview, rows: Iterable[int]) -> list[_Line]:
         """Those that decode. zxing-cpp takes a memoryview in half the time of an array."""

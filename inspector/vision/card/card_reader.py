@@ -8,11 +8,20 @@ from inspector.vision.card.card_reading import TEXT, CardFault, CardReading, Pri
 from inspector.vision.card.codes import CodeReader
 from inspector.vision.card.design import CardPose
 from inspector.vision.card.field_result import cell_boxes, outline_around
-from inspector.vision.card.locating import is_at, is_on, register_card, rough_poses, strays
+from inspector.vision.card.locating import (
+    Located,
+    face_around,
+    is_at,
+    is_on,
+    register_card,
+    rough_poses,
+    strays,
+)
 from inspector.vision.card.places import inverse, offset_of, placed, pose_between, transform
 from inspector.vision.card.registration import Pyramid
 from inspector.vision.finding.detection import Detection
-from inspector.vision.kernels.arrays import Floats2
+from inspector.vision.finding.locate import NOWHERE
+from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.frames import Frame, frame_of
 from inspector.vision.model import Model, TextPrint
 from inspector.vision.print_reading import Reading
@@ -34,6 +43,9 @@ class CardReader:
         self._codes = [CodeReader(code) for code in model.codes]
         first = model.prints[0].poses
         self._places = (first, *model.lookalikes) if len(first) else ()  # format 2 has none
+        self._face = (
+            face_around(model.prints[0], model.artwork) if model.artwork and not model.lookalikes else NOWHERE
+        )
         self._others_absent = [PrintReading(one.field, _ABSENT) for one in model.prints[1:]] + [
             PrintReading(part.field, _ABSENT, code.kind) for code in self._codes for part in code.parts
         ]
@@ -46,15 +58,9 @@ class CardReader:
         frame, artwork = frame_of(image), self._model.artwork
         if len(self._readers) == 1 and not artwork:
             return self._read_alone(frame)
-        pyramid = (
-            Pyramid(frame, artwork.halvings) if artwork else None
-        )  # first, as it fetches the frame fastest
-        found = self._readers[0].find_all(frame)
-        rough = rough_poses([line.poses for line in found], self._places)
-        if artwork and pyramid:
-            pose, registered = register_card(pyramid, rough, artwork)
-        else:
-            pose, registered = rough[0] if rough else None, False
+        # The pyramid comes first, as it fetches the frame from memory fastest.
+        pyramid = Pyramid(frame, artwork.halvings) if artwork else None
+        found, (pose, registered) = self._locate(frame, pyramid, self._face)
         if pose is None:
             nothing = self._readers[0].not_found(frame)
             return self._unlocated(nothing, CardFault(nothing.reason, nothing.message) if artwork else None)
@@ -65,6 +71,23 @@ class CardReader:
         if not fault and len(found) > 1 and self._shows_another_card(frame, found, pose):
             fault = _SECOND_CARD
         return self._with_codes(frame, CardReading(tuple(prints), fault, fault is not CUT_OFF, pose))
+
+    def _locate(
+        self, frame: Frame, pyramid: Pyramid | None, ignored: Floats
+    ) -> tuple[list[Detection], Located]:
+        """The lines like the first print, and the card. Those on its own artwork would tell nothing more."""
+        found, artwork = self._readers[0].find_all(frame, ignored), self._model.artwork
+        rough = rough_poses([line.poses for line in found], self._places)
+        if not (artwork and pyramid):
+            return found, Located(rough[0] if rough else None)
+        pose, registered = located = register_card(pyramid, rough, artwork)
+        if (
+            not found
+            or ignored is NOWHERE
+            or (registered and pose is not None and is_at(found[0].poses, self._places[0], pose))
+        ):
+            return found, located
+        return self._locate(frame, pyramid, NOWHERE)  # the card is not around the line that was found
 
     def _read_alone(self, frame: Frame) -> CardReading:
         """With no design to go by, the one text print knows which of the lines like it is its own."""
@@ -86,7 +109,7 @@ class CardReader:
         for one, reader in zip(self._model.prints, self._readers, strict=True):
             place = transform(one.poses, pose)
             searched = reader is self._readers[0] and len(place) >= _SHOWS_POSE
-            own = [line for line in found if is_at(line.poses, place)] if searched else []
+            own = [line for line in found if is_at(line.poses, one.poses, pose)] if searched else []
             reading = reader.examine(frame, own[0]) if own else reader.read_near(frame, place)
             prints.append(_at_its_place(one, reading, place, to_design))
         return prints

@@ -5,16 +5,19 @@ from collections.abc import Iterator, Sequence
 from itertools import product, repeat
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from inspector.vision.card.design import BANDS, Artwork, CardPose
 from inspector.vision.card.places import inverse, pose_between, transform
 from inspector.vision.card.registration import Pyramid
-from inspector.vision.kernels.arrays import Floats2
+from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.model import TextPrint
 from inspector.vision.print_model import CELL_HEIGHT, DOWN_X, DOWN_Y, X, Y
 
 _NEAR = 1.5 * CELL_HEIGHT  # cell pixels from its place, within which a line is the one that belongs there
+_INSIDE_MM = 4.0  # from the card's edge: more than a print may stray, and than its pose is out so far away
 _MOST_TRIED = 3  # of the lines found
 _STARTS_MM = 0, -8, 8  # from the usual pose; registration finds a card that is half this far off
 
@@ -25,9 +28,9 @@ class Located(NamedTuple):
 
 
 @compiled
-def is_at(poses: Floats2, place: Floats2) -> bool:
-    """Whether a line that was found is the one that belongs at this place in the frame."""
-    found, own = poses[len(poses) // 2], place[len(place) // 2]
+def is_at(line: Floats2, place: Floats2, pose: CardPose) -> bool:
+    """Whether a line that was found is the one that belongs at this place in the design."""
+    found, own = line[len(line) // 2], transform(place, pose)[len(place) // 2]
     return math.hypot(found[X] - own[X], found[Y] - own[Y]) < _NEAR * math.hypot(own[DOWN_X], own[DOWN_Y])
 
 
@@ -35,6 +38,17 @@ def is_on(artwork: Artwork, poses: Floats2, pose: CardPose) -> bool:
     """Whether a line in the frame lies within the artwork's grid."""
     points = transform(poses, inverse(pose @ artwork.grid))[:, :2]
     return bool(((points >= 0) & (points < artwork.face.shape[::-1])).all())
+
+
+def face_around(first: TextPrint, artwork: Artwork) -> Floats:
+    """A box well within the card: left, top, right and bottom, in cell pixels from this print's middle."""
+    left, top, width, height = cv2.boundingRect(artwork.face.astype(np.uint8))
+    corners = transform(np.array([[left, top], [left + width, top + height]], np.float32), artwork.grid)
+    x, y, along, _, _, down = first.poses.mean(axis=0)  # the design's axes are the first print's
+    inner = corners + np.array([[_INSIDE_MM], [-_INSIDE_MM]])
+    return np.asarray(
+        (inner - (x, y)) / (along, down) + first.model.layout.centres.mean(axis=0), np.float32
+    ).ravel()
 
 
 def rough_poses(lines: Sequence[Floats2], places: Sequence[Floats2]) -> list[CardPose]:
@@ -47,8 +61,7 @@ def rough_poses(lines: Sequence[Floats2], places: Sequence[Floats2]) -> list[Car
 
 def strays(lines: Sequence[Floats2], places: Sequence[Floats2], pose: CardPose) -> list[int]:
     """Which lines are at none of the design's places."""
-    in_frame = [transform(place, pose) for place in places]
-    return [i for i, line in enumerate(lines) if not any(map(is_at, repeat(line), in_frame))]
+    return [i for i, line in enumerate(lines) if not any(map(is_at, repeat(line), places, repeat(pose)))]
 
 
 def register_card(pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork) -> Located:

@@ -17,17 +17,18 @@ from inspector.vision.finding.detection import (
 )
 from inspector.vision.finding.near import best_near
 from inspector.vision.finding.pattern import Pattern, unpack
-from inspector.vision.finding.pose import Pose, middle_of, moved, pose_at, turned
+from inspector.vision.finding.pose import Pose, middle_of, moved, pose_at, turned, way_to
 from inspector.vision.finding.register import NEAR, register
 from inspector.vision.finding.sampler import MIN_SIDE_PX
 from inspector.vision.finding.search import find_lines
 from inspector.vision.finding.spotting import MAX_REACH, lay_spots, spot
-from inspector.vision.kernels.arrays import Floats2
+from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.packing import Packed
 from inspector.vision.print_model import Search
 
+NOWHERE = np.zeros(4, np.float32)
 _TILT, _SCORE = 2, 3  # columns of the search's lines
 _SAME_TILT = 0.1  # radians, which registering makes up for
 _ON_ITS_ROWS = 0.8  # with this share of each row in place, the rest is damage and no other line fits better
@@ -124,6 +125,14 @@ def _rival_lines(lines: Floats2, best_line: int, search: Search) -> list[Pose]:
     return rivals
 
 
+@loop
+def _is_in(box: Floats, line: Pose, found: Detection, pattern: Pattern) -> bool:
+    """Whether any rival on this line would reach into a box around the print that was found."""
+    along, down = way_to(middle_of(found.poses, pattern.layout), line.x, line.y)
+    slide = max(_RIVAL_REACH - abs(pattern.layout.centres[0, 0]), 0)
+    return bool(box[0] + slide < along < box[2] - slide and box[1] < down < box[3])
+
+
 @step
 def _add(prints: list[Detection], other: Detection, frame: Frame, pattern: Pattern) -> None:
     """Keep the best first, and of two that share characters only the better."""
@@ -152,7 +161,7 @@ def _add_by_shapes(prints: list[Detection], frame: Frame, lines: Floats2, patter
 
 
 @compiled
-def _find(frame: Frame, packed: Packed, thorough: bool) -> list[Detection]:
+def _find(frame: Frame, packed: Packed, thorough: bool, ignored: Floats) -> list[Detection]:
     pattern, prints = unpack(packed), [nothing()][:0]
     if min(frame.shape) < MIN_SIDE_PX:
         return prints
@@ -162,8 +171,11 @@ def _find(frame: Frame, packed: Packed, thorough: bool) -> list[Detection]:
         prints.append(best)
         # What drew the coarse search aside from one print does the same to another.
         reach = len(pattern.search.profile) if afar else _RIVAL_REACH
+        sure = not afar and share_in_place(best, pattern.search, pattern.layout) == 1
         for line in _rival_lines(lines, best_line, pattern.search):
-            if not covers(prints[0], line, pattern.layout):
+            if not (
+                covers(prints[0], line, pattern.layout) or (sure and _is_in(ignored, line, best, pattern))
+            ):
                 other = _look(frame, line, pattern, (reach, VERY_ALIKE), prints[0])
                 if other.fit:
                     _add(prints, other, frame, pattern)
@@ -172,6 +184,12 @@ def _find(frame: Frame, packed: Packed, thorough: bool) -> list[Detection]:
     return prints
 
 
-def find_prints(frame: Frame, packed: Packed, thorough: bool = True) -> list[Detection]:
-    """Every separate print like the pattern, the best fit first. A `thorough` search also tries spotting."""
-    return _find(frame, packed, thorough)
+def find_prints(
+    frame: Frame, packed: Packed, thorough: bool = True, ignored: Floats = NOWHERE
+) -> list[Detection]:
+    """Every separate print like the pattern, the best fit first. A `thorough` search also tries spotting.
+
+    Beside a sound print, it looks for no others in the `ignored` box: left, top, right and bottom, in cell
+    pixels from that print's middle.
+    """
+    return _find(frame, packed, thorough, ignored)

@@ -69,6 +69,17 @@ def test_good_cards_pass_and_each_defect_gets_its_reason_and_field():
         )
 
 
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_second_cards_number_beside_the_card_fails_it(side):
+    inspector, frame = Inspector(training().model), np.pad(GOOD.frame, ((150, 150), (0, 0), (0, 0)), "edge")
+    result = inspector.inspect(frame, GOOD.record)
+    assert result.passed
+    x, y, width, height = cv2.boundingRect(result.reading.prints[0].reading.poses[:, :2].copy())
+    number = frame[y - 40 : y + height + 40, max(x - 60, 0) : x + width + 60].copy()
+    (frame[-len(number) :] if side else frame)[: len(number), 200 : 200 + number.shape[1]] = number
+    assert inspector.inspect(frame, GOOD.record).message == "Two numbers are in view."
+
+
 def test_a_result_gives_each_print_its_kind_place_and_reason():
     result = judged(training().model, "misplaced", on=1)
     text, code = result.fields["eid"].prints

@@ -51,7 +51,7 @@ def borrow(design: Design, trials: Sequence[Trial], lenders: Sequence[PrintModel
     alphabet = design.alphabet + "".join(fit.typeface.alphabet[k] for k in wanted)
     unusual = unusual_classes(np.array([trial.labels for trial in trials]), alphabet)
     lent = fit.shapes()[round(fit.shifts.mean()), wanted]
-    glyphs = with_shapes(design.glyphs, lent, unusual)
+    glyphs = with_shapes(design.glyphs, lent, unusual, fit.error)
     return Borrowed(design._replace(alphabet=alphabet, glyphs=glyphs), fit.error)
 
 

@@ -172,13 +172,13 @@ def unusual_classes(classes: NDArray[Any], alphabet: str) -> NDArray[Any]:
     return np.asarray(np.where(letters, ~seen.any(axis=0)[:, None], seen.all(axis=0)[:, None]))
 
 
-def with_shapes(glyphs: Glyphs, shapes: NDArray[Any], unusual: NDArray[Any]) -> Glyphs:
-    """With further classes, of these shapes."""
+def with_shapes(glyphs: Glyphs, shapes: NDArray[Any], unusual: NDArray[Any], error: float) -> Glyphs:
+    """With further classes, of these shapes, of whose square that share is wrong."""
     together = np.concatenate([mean_shapes(glyphs), shapes])
     more = _derive(together, unusual, glyphs.artwork, glyphs.trust, _MATCHED_ROWS)
     more.matchers[: len(glyphs.matchers)], more.probes[: len(glyphs.probes)] = glyphs.matchers, glyphs.probes
-    errors = np.pad(glyphs.errors[: len(glyphs.shapes)], (0, len(shapes)))
-    return more._replace(errors=errors, strengths=glyphs.strengths)
+    errors = np.append(glyphs.errors[: len(glyphs.shapes)], error * (shapes**2).sum(axis=(1, 2)))
+    return more._replace(errors=errors.astype(np.float32), strengths=glyphs.strengths)
 
 
 def _design(classes: NDArray[Any], layout: Layout, count: int) -> Any:

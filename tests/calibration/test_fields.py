@@ -80,7 +80,7 @@ def test_a_job_labels_its_scans_and_a_misprint_is_named_and_not_matched_with_a_n
 
 @pytest.mark.parametrize(
     ("labelled_from", "message"),
-    [(20450021, "position 8 is labelled 7 but shows 6"), (20456020, "position 5 is labelled 6 but shows 0")],
+    [(20450021, "position 8 is labelled 8 but shows 7"), (20456020, "position 5 is labelled 6 but shows 0")],
     ids=["a row out", "a slip in every label"],
 )
 def test_labels_that_are_all_wrong_in_the_same_way_are_refused_with_a_picture(labelled_from, message):

@@ -22,7 +22,7 @@ from inspector.vision.print_model import ALONG_X, DOWN_X, PATCH, STRIP_HEIGHT, L
 
 # Thin strokes do not interpolate well, so the strip is cut at each of these shifts along and down.
 _HALVES = ((0.0, 0.0), (0.5, 0.0), (0.0, 0.5), (0.5, 0.5))
-_REACH_ALONG, _REACH_DOWN = 2, 1  # cell pixels
+_REACH_ALONG, _REACH_DOWN = 2, 1  # cell pixels; and one more along, where the scans are that uneven
 _POOR, _NEGLIGIBLE = 1.3, 0.004  # times the usual misfit, and on top of that
 _MENDED = 0.7  # a long move must leave no more of a shape's misfit. None does so for a blot or a void.
 _SHORT_MOVE = 0.35  # cell pixels
@@ -72,11 +72,11 @@ def _seat_at(flat: Floats, start: int, templates: Templates, i: int, shift: tupl
 
 @step
 def _seat(strips: list[Floats], layout: Layout, templates: Templates, i: int, poor: float) -> _Seat:
-    start = layout.first_columns[i] * STRIP_HEIGHT
+    start, reach = layout.first_columns[i] * STRIP_HEIGHT, _REACH_ALONG + int(layout.jitter >= 1)
     best = here = _seat_at(strips[0], start, templates, i, _HALVES[0])
     for half in range(len(_HALVES) if 1 - here.fit > poor else 0):
         x, y = _HALVES[half]
-        for along in range(-_REACH_ALONG, _REACH_ALONG + (x == 0)):
+        for along in range(-reach, reach + (x == 0)):
             for down in range(-_REACH_DOWN, _REACH_DOWN + (y == 0)):
                 at = start + along * STRIP_HEIGHT + down
                 other = _seat_at(strips[half], at, templates, i, (along + x, down + y))

@@ -119,7 +119,7 @@ def _compile_cached(function: F, signature: Any, folder: Path) -> F:
 def _key(function: Callable[..., Any], signature: Any) -> str:
     """Names all that goes into a kernel's machine code. Numba watches only the kernel's own file."""
     place = function.__module__, function.__code__.co_firstlineno
-    tools = _file_digest(__file__), _file_digest(linking.__file__)
+    tools = _file_digest(__file__), _file_digest(linking.__file__), numba.config.BOUNDSCHECK
     return _fingerprint((tools, place, signature, _function_digest(function)))[:24]
 
 

@@ -12,6 +12,7 @@ from inspector.vision.kernels.lanes import SHORTS, load, store
 from inspector.vision.kernels.memory import prefetch
 
 Shorts = Annotated[NDArray[np.uint16], "uint16", 1]
+_Rows = tuple[Pixels, int, int]  # from a row of squares on; the bytes to a frame row, and a square's side
 
 _ROWS = 4  # of those that a small pixel covers are enough to miss no stroke
 
@@ -33,12 +34,20 @@ def _add_halves(pairs: NDArray[np.uint32], sums: Shorts, count: int) -> None:
 
 
 @loop
-def _add_colours(total: Shorts, halvings: int, sums: Shorts, count: int) -> None:
+def _ask_for(rows: _Rows, k: int, x: int) -> None:
+    """A byte of the k-th of the rows that are read, so that it arrives while others are worked on."""
+    pixels, row_bytes, side = rows
+    prefetch(pixels, (2 * k + 1) * side // 8 * row_bytes + x)
+
+
+@loop
+def _add_colours(total: Shorts, halvings: int, sums: Shorts, count: int, following: _Rows) -> None:
     """The grey level of each run of colour pixels. Every pass doubles the run that a value stands for."""
     for done in range(halvings):
         for x in range(0, BGR * count << halvings, SHORTS):
             store(total, x, load(total, x) + load(total, x + (BGR << done)))
     for x in range(count):
+        _ask_for(following, x & _ROWS - 1, BGR * x << halvings)
         at = np.uint32(BGR * x << halvings)
         blue, green, red = total[at], total[at + np.uint32(1)], total[at + np.uint32(2)]
         sums[x] = luminance(np.int32(blue), np.int32(green), np.int32(red))
@@ -53,12 +62,13 @@ def shrink(frame: Frame, halvings: int, small: Shorts) -> None:
     pairs, total, means = sums.view(np.uint32), sums[0], sums[halvings]
     for row in range(frame.shape[0] // side):
         _add_rows(pixels[row * side * row_bytes :], row_bytes, side, total[: columns * side * depth])
-        for k in range(_ROWS):  # the next rows arrive while these are worked on
-            for x in range(0, row_bytes, CACHE_LINE):
-                prefetch(pixels, ((row + 1) * side + (2 * k + 1) * side // 8) * row_bytes + x)
+        following = pixels[(row + 1) * side * row_bytes :], row_bytes, side
         if depth == BGR:
-            _add_colours(total, halvings, means, columns)
+            _add_colours(total, halvings, means, columns, following)
         else:
+            for x in range(0, row_bytes, CACHE_LINE):
+                for k in range(_ROWS):
+                    _ask_for(following, k, x)
             for done in range(halvings):
                 _add_halves(pairs[done], sums[done + 1], columns * side >> (done + 1))
         for x in range(0, columns, SHORTS):

@@ -143,13 +143,26 @@ def _drawn(design: Any, shapes: NDArray[Any], size: tuple[int, ...]) -> NDArray[
 
 def _card_effects(design: Any, shapes: NDArray[Any], ink: NDArray[Any], trust: NDArray[Any]) -> NDArray[Any]:
     """What each scan's own focus and stroke weight add to it, beyond the average scan's."""
-    size = len(ink), -1
-    modes = np.stack([_drawn(design, mode, size) for mode in modes_of(shapes)], axis=1)
-    trusted = modes * trust.reshape(size)[:, None]
-    normal = trusted @ modes.swapaxes(1, 2)
+    modes, columns = np.stack(modes_of(shapes)), ink.shape[1]
+    amounts = np.array(
+        [  # one scan at a time, as all their modes together would take a megabyte for each
+            _amounts(design[i * columns : (i + 1) * columns], modes, ink[i], trust[i])
+            for i in range(len(ink))
+        ]
+    )
+    beyond = (amounts - amounts.mean(axis=0)).T[..., None, None]
+    return np.asarray(
+        sum(more * _drawn(design, mode, ink.shape) for more, mode in zip(beyond, modes, strict=True))
+    )
+
+
+def _amounts(design: Any, modes: NDArray[Any], ink: NDArray[Any], trust: NDArray[Any]) -> NDArray[Any]:
+    """How much of each mode one scan has."""
+    drawn = np.array([_drawn(design, mode, (-1,)) for mode in modes])
+    trusted = drawn * trust.ravel()
+    normal = trusted @ drawn.T
     normal += np.eye(MODES) * (_CARD_STIFFNESS * normal + 1e-6)
-    amounts = np.linalg.solve(normal, trusted @ (ink.reshape(size) - modes[:, 0])[..., None])
-    return np.asarray(((amounts - amounts.mean(axis=0)) * modes).sum(axis=1)).reshape(ink.shape)
+    return np.asarray(np.linalg.solve(normal, trusted @ (ink.ravel() - drawn[0])))
 
 
 def _lift(

@@ -25,11 +25,12 @@ _CENTRES = (1, CELL_TOP + 1), (CELL_WIDTH - 2, STRIP_HEIGHT - CELL_TOP - 2)
 def spoilt(trials: Sequence[Trial], limits: Limits) -> Iterator[NDArray[Any]]:
     """The measures of one character after another, each with a blot or a void."""
     random = np.random.default_rng(0)
+    run = min(len(trials), _SPOTS // 2)  # of voids, and then of blots
     for turn, trial in enumerate(islice(cycle(trials), _SPOTS)):
         (_, _, layout, glyphs), at = trial.design, random.integers(len(trial.labels))
         shape, columns = np.clip(mean_shapes(glyphs)[trial.labels[at], OWN], 0, 1), cell_columns(layout)[at]
         discs = expit((_RADII - np.linalg.norm(_PIXELS - random.uniform(*_CENTRES), axis=-1)) / _EDGE)
-        changes = discs * (turn // len(trials) % 2 - shape)
+        changes = discs * (turn // run % 2 - shape)
         change = changes[abs(abs(changes.sum(axis=(1, 2))) - _SHARE * shape.sum()).argmin()]
         strip = trial.levels.strip.copy()
         strip[columns] += trial.levels.gains[columns, None] * change

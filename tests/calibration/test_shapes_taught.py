@@ -14,10 +14,12 @@ from calibration.held_out import METHODS, Located, hold_out, teach
 from calibration.limits import fit_limits
 from calibration.rivals import least_apart
 from calibration.scans import Scan, alphabet_of, classes_of
+from calibration.spots import spoilt
 from calibration.surface import Seater
 from calibration.typefaces import common_typefaces, fit_typeface
 from inspector.vision.finding.detection import Detection
 from inspector.vision.grading.grade import examine
+from inspector.vision.grading.measures import ROW, Limits
 from inspector.vision.print_model import PATCH
 from inspector.vision.reading.surface import without_backdrop
 from tests.vision.drawn_strips import GLYPHS, LAYOUT, PRINT, columns_of, drawing, strip_of
@@ -52,8 +54,7 @@ def detection(pixels, glyphs):
     return Detection(poses, own, pixels, shapes, np.ones(LENGTH, np.float32), 1.0)
 
 
-def taught(numbers, lenders=(), **look):
-    """A model for each method."""
+def held_out(numbers, lenders=(), **look):
     rng, scans = (
         np.random.default_rng(1),
         [Scan(str(i), number, lambda: None) for i, number in enumerate(numbers)],
@@ -67,7 +68,12 @@ def taught(numbers, lenders=(), **look):
         for one in zip(scans, (detection(s, design.glyphs) for s in strips), strict=True)
     ]
     design = borrow(design, hold_out(located, design), lenders).design if lenders else design
-    trials = hold_out(located, design)
+    return hold_out(located, design)
+
+
+def taught(numbers, lenders=(), **look):
+    """A model for each method."""
+    trials = held_out(numbers, lenders, **look)
     lesson = teach(trials, 0.95)
     return [lesson.using(method, fit_limits(trials)) for method in METHODS]
 
@@ -179,3 +185,10 @@ def test_characters_that_noise_could_mix_up_give_no_model(noise, refused):
     apart, likest = least_apart("0123456789", GLYPHS, differences, np.arange(10))
     assert len(set(likest)) == 2
     assert (apart < proving._LEAST_APART) == refused
+
+
+@pytest.mark.parametrize("count", [5, 1000])
+def test_blots_and_voids_are_both_drawn_however_many_scans_there_are(count):
+    trials = held_out(numbers_of("0123456789", 5)) * (count // 5)
+    values = np.array(list(spoilt(trials, Limits())))
+    assert 0.4 < (values[:, ROW.added] > values[:, ROW.lost]).mean() < 0.6

@@ -58,14 +58,17 @@ def fit_place(seen: Array, usual: Floats2, pivot: int | None, tolerance_mm: floa
     """A tolerance that the plant gives stands, whatever the scans show."""
     offsets = np.array([offset_of(one, usual, pivot) for one in seen])
     distances_mm, angles_deg = np.hypot(*offsets[:, :2].T), abs(offsets[:, 2])
+    usual_mm = abs(offsets[_are_usual(distances_mm), :2])
+    # A print strays along each axis by itself, and a few scans seldom show both at their farthest.
+    farthest_mm = (np.hypot(*usual_mm.T).max() + np.hypot(*usual_mm.max(axis=0))) / 2
+    farthest_deg = angles_deg[_are_usual(angles_deg)].max()
     return Place(
-        tolerance_mm or _limit(distances_mm, TOLERANCE_MM), _limit(angles_deg, TOLERANCE_DEG), pivot or 0
+        tolerance_mm or _limit(farthest_mm, TOLERANCE_MM), _limit(farthest_deg, TOLERANCE_DEG), pivot or 0
     )
 
 
-def _limit(offsets: Array, default: float) -> float:
-    farthest = float(offsets[_are_usual(offsets)].max())
-    return default + _HEADROOM * max(farthest - _WITHIN * default, 0)
+def _limit(farthest: float, default: float) -> float:
+    return default + _HEADROOM * max(float(farthest) - _WITHIN * default, 0)
 
 
 def find_lookalikes(

@@ -83,10 +83,10 @@ class Limits(NamedTuple):
     # How much more ink a character has than the rest of the card, as a share.
     darker: Annotated[float, Measure(_DENSITY, _MORE, Rule("is too heavy", 0.28, 0.28, 1.8))] = 0.22
     # The darkness of the background in a character, against both sides.
-    smudge: Annotated[float, Measure(_DENSITY, _MORE, Rule("is smudged", 0.18, 0.18, 1.7, 0.4))] = 0.18
+    smudge: Annotated[float, Measure(_DENSITY, _MORE, Rule("is smudged", 0.22, 0.22, 1.7, 0.4))] = 0.18
     # The ink between a character's strokes, as a share of what dragging them sideways would leave there.
     dragged: Annotated[
-        float, Measure(_DENSITY, "A character is smeared.", Rule("is smeared", 0.14, 0.22, 1.55, 0.45))
+        float, Measure(_DENSITY, "A character is smeared.", Rule("is smeared", 0.145, 0.22, 1.55, 0.45))
     ] = 1e6
     lost: Annotated[float, Measure(_SPOT, _LESS, Rule("lacks ink", 0.16, 0.18, 1.1, 0.18))] = 0.125
     paler: Annotated[float, Measure(_DENSITY, _LESS, Rule("is faint", 0.33, 0.33, 1.8))] = 0.33

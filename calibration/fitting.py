@@ -23,6 +23,7 @@ from inspector.vision.print_model import (
 )
 
 SHORT = 8  # characters too few to hold each other in place
+_FINDS_ITS_TILT = 3  # characters. Alignment does not turn fewer, so each correction would overshoot the last.
 
 
 class Design(NamedTuple):
@@ -57,7 +58,7 @@ def refit(
         poses[classes == k, :2] -= (
             shift[:, :1] * poses[classes == k, 2:4] + shift[:, 1:] * poses[classes == k, 4:]
         )
-    if classes.shape[1] <= SHORT:
+    if _FINDS_ITS_TILT <= classes.shape[1] <= SHORT:
         along = design.layout.centres[:, 0]
         tilt = np.polyfit(along, _off_baseline(design)[classes].mean(axis=0), 1)[0]
         poses[..., :2] += tilt * along[:, None] * poses[..., 4:]

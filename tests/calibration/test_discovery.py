@@ -52,6 +52,15 @@ def test_two_characters_that_the_detector_often_overlooks_are_found_in_every_sca
     assert [(one.field, len(one.known)) for one in prints] == [("pan", 20), ("cvv", 20)]
 
 
+@pytest.mark.parametrize("numbers", [["37"] * 8, ["12", "37", "45", "90", "68"]])
+def test_two_characters_that_each_stand_at_one_position_keep_their_row_level(numbers):
+    frames = [Drawn("##").frame(i, number) for i, number in enumerate(numbers)]
+    labelled = [Scan(str(i), number, frames[i].copy) for i, number in enumerate(numbers)]
+    (found,) = discover(labelled, SecondReader(), lambda done, total: None)
+    assert len(found.known) == len(numbers)
+    assert abs(np.angle(complex(*found.design.search.axes[:2]), deg=True)) < 4
+
+
 def test_a_region_helps_the_search_but_does_not_confine_the_line():
     cards = Drawn()
     inspector = Inspector(train(cards.scans(10), region=(60, 100, 2000, 90)).model)

@@ -10,7 +10,6 @@ from pathlib import Path
 from inspector.errors import InputError
 from inspector.jobs.lists import NumberList, fold_name, read_list, read_records
 from inspector.jobs.numbers import bare
-from inspector.records.files import write_atomically
 from inspector.records.images import image_names, list_images
 from inspector.vision.lengths import MIN_LENGTH
 from inspector.vision.model import NUMBER
@@ -175,13 +174,11 @@ def number_in_name(name: str) -> str:
     return number if alone or len(number) > _COUNTER_LENGTH else ""
 
 
-def write_labels(folder: Path, labels: Mapping[str, str | Mapping[str, str]]) -> None:
-    """Replace the folder's labels.csv with these file names, and each one's number or record."""
-    write_atomically(folder / LABELS, labels_bytes(labels))
-
-
 def labels_bytes(labels: Mapping[str, str | Mapping[str, str]]) -> bytes:
-    """The columns are in the records' order. A plain number goes in the first."""
+    """A labels.csv of file names and their records, with the columns in the records' order.
+
+    A plain number goes in the first.
+    """
     fields = [
         *dict.fromkeys(name for label in labels.values() if not isinstance(label, str) for name in label)
     ]

@@ -16,7 +16,7 @@ import numpy as np
 from inspector.qa.parallel import usable_cores
 from inspector.qa.review import Review
 from inspector.records.images import list_images, save_image
-from inspector.records.scans import write_labels
+from inspector.records.scans import LABELS, labels_bytes
 from inspector.simulator.cards import line_cards, scans
 from inspector.simulator.sets import write_scans
 from inspector.simulator.setup import Setup
@@ -40,7 +40,7 @@ def linked_frames(folder, setup, count, suffix):
         numbers[name := f"card_{index}{suffix}"] = expected[index % DISTINCT]
         if index >= DISTINCT:
             os.link(folder / f"card_{index % DISTINCT}{suffix}", folder / name)
-    write_labels(folder, numbers)
+    (folder / LABELS).write_bytes(labels_bytes(numbers))
     return folder
 
 

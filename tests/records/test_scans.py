@@ -1,7 +1,7 @@
 import pytest
 
 from inspector.errors import InputError
-from inspector.records.scans import labelled_scans, number_in_name, write_labels
+from inspector.records.scans import LABELS, labelled_scans, labels_bytes, number_in_name
 from tests.support import WINDOWS
 
 A, B = "89860001285702027692745670414950", "09860001285702027693560554232850"
@@ -83,7 +83,7 @@ def test_doubtful_labels_are_refused(tmp_path, lists, message):
 
 def test_written_labels_read_back_and_hold_no_formula(tmp_path):
     numbers = {"=1+1.png": A, "a, b.png" if WINDOWS else 'a, "b".png': B}
-    write_labels(folder_with(tmp_path, numbers), numbers)
+    (folder_with(tmp_path, numbers) / LABELS).write_bytes(labels_bytes(numbers))
     assert dict(pairs(tmp_path)) == numbers
     assert "\n=" not in (tmp_path / "labels.csv").read_text()
 

@@ -30,8 +30,11 @@ from inspector.vision.card.places import transform
 from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.model import Model, TextPrint
 from inspector.vision.print_model import PrintModel
+from inspector.vision.reader import Reader
+from inspector.vision.reason import Reason
 
 _MOST_SCANS = 48
+_SHOWS_ANGLE = 3  # characters
 
 
 class CardScan(Protocol):
@@ -86,7 +89,7 @@ def assemble(
     scans, prints = [scans[i] for i in chosen], [one._replace(poses=one.poses[chosen]) for one in prints]
     frames = [scan.load() for scan in scans]
     card, (found, weak) = _card_and_codes(frames, [one.poses for one in prints], options.px_per_mm)
-    texts = [_text_print(one, card, options) for one in prints]
+    texts = [_text_print(one, frames, card, options) for one in prints]
     records = [{name: scan.labels.get(name, "") for name in columns} for scan in scans]
     codes, loose = _checked_codes(found, frames, records, card, options)
     shown = {one.field for one in texts} | {part.field for code in codes for part in code.parts}
@@ -135,8 +138,15 @@ def _places(count: int) -> str:
     return f"{count} place{'s' * (count > 1)}"
 
 
-def _text_print(taught: TaughtPrint, card: Coordinates, options: DesignOptions) -> TextPrint:
+def _text_print(
+    taught: TaughtPrint, frames: Sequence[GreyImage], card: Coordinates, options: DesignOptions
+) -> TextPrint:
     seen = in_design(list(taught.poses), card.poses)
+    if taught.model.length < _SHOWS_ANGLE:  # the line measures it with a bias of its own
+        reader, place = Reader(taught.model), usual_rows(seen)
+        for i, (frame, pose) in enumerate(zip(frames, card.poses, strict=True)):
+            if (reading := reader.read_near(frame, transform(place, pose))).reason is Reason.OK:
+                seen[i] = in_design([reading.poses], [pose])[0]
     usual, pivot = usual_rows(seen), pivot_of(seen, int(taught.model.layout.row_starts[1]))
     return TextPrint(taught.field, taught.model, usual, fit_place(seen, usual, pivot, options.tolerance_mm))
 

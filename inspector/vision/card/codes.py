@@ -118,6 +118,14 @@ class CodeReader:
         return view
 
     def _decode_2d(self, picture: GreyImage) -> Symbol | None:
+        """Modules of a few pixels may be rounded wrongly, so a code that reads poorly is enlarged."""
+        first = self._decode_as_it_is(picture, 1)
+        if first and first.spare >= 2 * _SPARE_CORRECTION:
+            return first
+        second = self._decode_as_it_is(np.asarray(cv2.resize(picture, None, fx=2, fy=2), np.uint8), 2)
+        return max(filter(None, (first, second)), key=lambda symbol: symbol.spare, default=None)
+
+    def _decode_as_it_is(self, picture: GreyImage, zoom: int) -> Symbol | None:
         found = zxingcpp.read_barcode(picture.data, formats=self._format, **PLAIN)
         # A Data Matrix beside other print may be found only by looking from each side.
         found = found or zxingcpp.read_barcode(picture, formats=self._format, **_TURNING)
@@ -128,11 +136,13 @@ class CodeReader:
         if "PDF417" in self._code.format:  # its corners are rough, but it is made of upright bars
             left, top, across, down = cv2.boundingRect(corners.clip(0))
             lean = lean_of(picture, top, top + down, left, left + across)
-            width, height = self._size_mm / self._steps_mm
+            width, height = zoom * self._size_mm / self._steps_mm
             corners = corners_around(
                 complex(*corners.mean(axis=0)), width * (1 + lean * 1j), height * (1j - lean)
             )
-        return Symbol(found.text, corners, spare=extra.get("UEC", 1.0))
+        return Symbol(
+            found.text, ((corners + 0.5) / zoom - 0.5).astype(np.float32), spare=extra.get("UEC", 1.0)
+        )
 
     def _judge(self, decoded: Decoded) -> tuple[Reason, str, float]:
         """The reason, its message, and the quality: the least of three shares, each at fault under a half."""

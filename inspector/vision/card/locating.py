@@ -67,8 +67,8 @@ def strays(lines: Sequence[Floats2], places: Sequence[Floats2], pose: CardPose) 
 def register_card(pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork) -> Located:
     """The last try is where cards usually are. One of another design keeps the pose of its print."""
     best, most = None, artwork.least_likeness
-    for pose, first_band in _tries(pyramid, rough, artwork):
-        refined, likeness = pyramid.register(pose, artwork.landmarks, first_band)
+    for pose, first_band, wary in _tries(pyramid, rough, artwork):
+        refined, likeness = pyramid.register(pose, artwork.landmarks, first_band, wary)
         if likeness > most:
             best, most = refined, likeness
         if likeness > artwork.usual_likeness:
@@ -76,13 +76,19 @@ def register_card(pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork)
     return Located(best, True) if best is not None else Located(rough[0] if rough else None)
 
 
-def _tries(pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork) -> Iterator[tuple[CardPose, int]]:
-    """Each start, and its first band. Light can mislead the coarse bands on a belt as bright as the card."""
-    for first_band, pose in product((0, len(BANDS) - 1), rough):
-        yield pose, first_band
+def _tries(
+    pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork
+) -> Iterator[tuple[CardPose, int, bool]]:
+    """Each start, its first band, and whether to be wary.
+
+    On a belt as bright as the card, light can mislead the coarse bands, and the card's edge the fine one.
+    Wariness is no first choice, as it may keep the pose that suits the die cut.
+    """
+    for way, pose in product([(0, False), (len(BANDS) - 1, False), (0, True)], rough):
+        yield pose, *way
     starts = (
         artwork.usual_pose @ np.array([[1, 0, x], [0, 1, y], [0, 0, 1.0]])
         for x, y in product(_STARTS_MM, repeat=2)
     )
     tried = [pyramid.register(pose, artwork.landmarks[:1]) for pose in starts]
-    yield max(tried, key=lambda found: found[1])[0], 0
+    yield max(tried, key=lambda found: found[1])[0], 0, False

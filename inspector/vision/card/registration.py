@@ -18,6 +18,7 @@ from inspector.vision.kernels.maths import clip, dot, floats
 # A coarse band that fits less well has followed the light, as on a belt that is as bright as the card.
 _TRUSTED = 0.85
 _MAX_STEPS = 20
+_ASTRAY = 0.01  # of correlation: a wary try takes back steps that have lost more
 _SETTLED = 0.03  # of a level's pixel
 _REACH = 40.0, 25.0, 1.0, 40.0, 25.0, 1.0, 1600.0, 1000.0  # mm that a corner moves for a unit of each term
 _FASTEST = 1.5  # times a step, as one is too short while errors are clipped
@@ -32,13 +33,13 @@ class Pyramid:
         self._levels = build_levels(frame, halvings - 1)
 
     def register(
-        self, pose: CardPose, landmarks: Sequence[Landmarks], first: int = 0
+        self, pose: CardPose, landmarks: Sequence[Landmarks], first: int = 0, wary: bool = False
     ) -> tuple[CardPose, float]:
         """A rough pose refined by as many bands as are given, and the correlation with the last one."""
         likeness = 0.0
         for band, marks in zip(BANDS[first:], landmarks[first:], strict=False):
             moved = pose.copy()
-            likeness = _register(self._levels, *band, moved, marks)
+            likeness = _register(self._levels, *band, moved, marks, wary)
             if likeness > _TRUSTED or band == BANDS[-1]:
                 pose = moved
         return pose, likeness
@@ -102,14 +103,17 @@ def _errors(fine: Floats, coarse: Floats, marks: Landmarks) -> tuple[Floats, flo
 
 
 @compiled
-def _register(levels: Levels, fine: int, coarse: int, pose: CardPose, marks: Landmarks) -> float:
+def _register(levels: Levels, fine: int, coarse: int, pose: CardPose, marks: Landmarks, wary: bool) -> float:
     """Refine a pose in place, by the band between two levels."""
     points, steering, change = as_rows(marks.points), as_rows(marks.steering), floats(POSE_TERMS)
     moves_mm, pace, likeness = floats(POSE_TERMS), 1 / _FASTEST, 0.0
+    best, most = pose.copy(), -1.0
     for _ in range(_MAX_STEPS):
         errors, likeness = _errors(
             read_level(levels, fine, pose, points), read_level(levels, coarse, pose, points), marks
         )
+        if wary and likeness > most:
+            best, most = pose.copy(), likeness
         onward = farthest_mm = 0.0
         for term in range(POSE_TERMS):
             change[term] = dot(errors, steering[term], len(errors))
@@ -122,4 +126,9 @@ def _register(levels: Levels, fine: int, coarse: int, pose: CardPose, marks: Lan
         _move(pose, change)
         if farthest_mm * levels.scale * math.hypot(pose[0, 0], pose[1, 0]) < _SETTLED * (1 << fine):
             break
-    return likeness
+    if not wary or likeness > most - _ASTRAY:
+        return likeness
+    for row in range(3):
+        for column in range(3):
+            pose[row, column] = best[row, column]
+    return most

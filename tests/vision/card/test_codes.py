@@ -80,6 +80,13 @@ def test_a_short_blurred_code_39_reads(monkeypatch):
     assert decoded.text == "819939" and decoded.lines > 0.85
 
 
+def test_a_2d_code_that_reads_poorly_is_read_again_enlarged_and_keeps_its_place(monkeypatch):
+    reader, read = taught("PDF417"), CodeReader._decode_as_it_is
+    monkeypatch.setattr(CodeReader, "_decode_as_it_is", lambda *args: read(*args) if args[-1] > 1 else None)
+    (seen,) = reader.read(frame_with("PDF417", VALUES[0]), POSE)
+    assert seen.reading.reason == "ok" and np.hypot(*seen.offset_mm) < 0.3
+
+
 def test_two_bar_codes_of_one_text_are_each_found():
     frames = [frame_with("EAN13", value) for value in VALUES]
     frames = [np.minimum(frame, np.roll(frame, 170, axis=0)) for frame in frames]

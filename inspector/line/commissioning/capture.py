@@ -17,7 +17,7 @@ from inspector.line.ports import claim
 from inspector.records.files import write_atomically, write_sealed
 from inspector.records.images import encode_image
 from inspector.records.model_file import read_model
-from inspector.records.scans import LABELS, labelled_scans, labels_bytes
+from inspector.records.scans import LABELS, labels_bytes, recorded_scans
 from inspector.secrecy.aliases import are_payment_cards, masked
 from inspector.vision.model import NUMBER
 from inspector.vision.secrecy import Secrecy, is_secret_name
@@ -34,16 +34,19 @@ def capture_scans(
 ) -> int:
     """Add a scan of each of the next cards to `out`, and return how many were saved.
 
-    Every card uses a record of the `job`, from `record` on, even if its frame is lost. Before a live camera's
-    software trigger, `present` is given the card's number, and returns when that card is in place. Scans are
-    sealed if the job or the config's model says that cards have secrets.
+    Every card uses a record of the `job`, from `record` on, even if its frame is lost. The whole record is
+    its label, so that teaching checks every field. Before a live camera's software trigger, `present` is
+    given the card's number, and returns when that card is in place. Scans and labels are sealed if the job
+    or the config's model says that cards have secrets.
     """
     if config.camera.kind == "hot_folder":
         raise InputError("a hot folder's images are files already: copy the ones to teach from")
     numbers = _numbers(job, record) if job else None
     secret_key, secrets = _secrecy(config, job)
-    labels, write = _labels_so_far(out), write_sealed if secrets else write_atomically
-    key = job.key if job and secret_key else NUMBER
+    key = job.key if job and (secret_key or job.others) else NUMBER
+    labels = _labels_so_far(out, key)
+    secrets = secrets or any(is_secret_name(name) for label in labels.values() for name in label)
+    write = write_sealed if secrets else write_atomically
     payment = are_payment_cards(key, numbers or ())
 
     def shown(number: str | None) -> str | None:
@@ -57,15 +60,15 @@ def capture_scans(
             out.mkdir(parents=True, exist_ok=True)
             tell(f"Taking {len(wanted)} cards; Ctrl-C stops early and keeps the scans.")
             coming = _cards(camera, config.camera, lambda index: present(shown(wanted[index])))
-            for number, card in zip(wanted, coming, strict=False):
+            for index, (number, card) in enumerate(zip(wanted, coming, strict=False), record - 1):
                 if card.middle_view is None:
                     tell(f"left out{f' {shown(number)}' if number else ''}: {card.fault}")
                     continue
                 name, saved = next(names), saved + 1
                 write(out / name, encode_image(card.middle_view))
-                if number:
-                    labels[name] = number
-                    write(out / LABELS, labels_bytes({each: {key: labels[each]} for each in labels}))
+                if job:
+                    labels[name] = _keyed(job.record(index), key)
+                    write(out / LABELS, labels_bytes(labels))
                 tell(f"{name}  {shown(number) or ''}".strip())
     except CameraError as error:
         raise InputError(f"{error}; {saved} scans were saved") from error
@@ -87,9 +90,15 @@ def _secrecy(config: LineConfig, job: NumberList | None) -> tuple[bool, bool]:
     return key, key or bool(known.secrets) or bool(job and any(map(is_secret_name, job.fields)))
 
 
-def _labels_so_far(out: Path) -> dict[str, str]:
-    scans = labelled_scans(out, out / LABELS) if (out / LABELS).exists() else []
-    return {path.relative_to(out).as_posix(): number for path, number in scans}
+def _labels_so_far(out: Path, key: str) -> dict[str, dict[str, str]]:
+    scans = recorded_scans(out, out / LABELS) if (out / LABELS).exists() else []
+    return {path.relative_to(out).as_posix(): _keyed(record, key) for path, record in scans}
+
+
+def _keyed(record: dict[str, str], key: str) -> dict[str, str]:
+    """The record with its first field named `key`."""
+    (_, number), *others = record.items()
+    return {key: number, **dict(others)}
 
 
 def _cards(camera: Camera, settings: CameraSettings, present: Callable[[int], object]) -> Iterator[Card]:

@@ -1,7 +1,7 @@
 import numpy as np
 
 from inspector.records.images import load_image
-from inspector.records.scans import labelled_scans
+from inspector.records.scans import labelled_scans, recorded_scans
 from inspector.simulator.belt import Belt
 from inspector.simulator.setup import Setup
 from tests.cameras.sources import live, number_of, shade, write_video
@@ -18,6 +18,17 @@ def test_scans_keep_their_numbers_past_a_bad_frame_and_a_second_run_adds_to_them
     for (path, number), index in zip(labelled_scans(out), [0, 2, 3, 0], strict=True):
         assert number == line.cards[index].expected
         assert np.array_equal(load_image(path), line.cards[index].frame)
+
+
+def test_every_field_of_the_job_is_labelled_and_a_pin_stays_sealed(tmp_path):
+    line, out, job = Line(tmp_path, good_cards(2), model=None), tmp_path / "scans", tmp_path / "order.csv"
+    records = [{"iccid": f"8999000001285702098712345678901{i}", "pin": f"741{i}"} for i in range(1, 4)]
+    job.write_text("iccid,pin\n" + "".join(f"{one['iccid']},{one['pin']}\n" for one in records))
+    assert inspector("capture", line.path, out, "--job", job, "--record", 2).returncode == 0
+    assert [record for _, record in recorded_scans(out)] == records[1:]
+    assert inspector("capture", line.path, out, "--job", tmp_path / "job.csv", "--cards", 1).returncode == 0
+    assert [record["pin"] for _, record in recorded_scans(out)] == ["7412", "7413", ""]
+    assert b"7412" not in (out / "labels.csv").read_bytes()
 
 
 def test_a_live_camera_is_triggered_by_enter(tmp_path):

@@ -134,7 +134,7 @@ def _further_strengths(
 def _strengths(depths: NDArray[Any]) -> NDArray[np.float32]:
     """Each position's usual share of its card's middling depth."""
     shares = depths / np.maximum(np.median(depths, axis=1, keepdims=True), 1)
-    return np.clip(np.median(shares, axis=0), *_STRENGTHS).astype(np.float32)
+    return np.asarray(np.clip(np.median(shares, axis=0), *_STRENGTHS), np.float32)
 
 
 def _drawn(design: Any, shapes: NDArray[Any], size: tuple[int, ...]) -> NDArray[Any]:

@@ -123,7 +123,7 @@ def _like_a_character(more: Floats2, stroke: int, matchers: Floats2) -> float:
     for first in range(max(stroke - CELL_WIDTH + 1, 0), min(stroke, len(more) - CELL_WIDTH + 1)):
         patch, spread = flat[first * STRIP_HEIGHT :], patch_spread(more, first)
         for k in range(len(matchers)):
-            best = max(best, dot(matchers[k], patch, PATCH) / spread)
+            best = max(best, float(dot(matchers[k], patch, PATCH) / spread))
     return min(max((best - _UNLIKE) / (_LIKE - _UNLIKE), 0.0), 1.0)
 
 

@@ -34,6 +34,7 @@ from inspector.vision.reader import Reader
 from inspector.vision.reason import Reason
 
 _MOST_SCANS = 48
+_MOST_TOLERANCE_MM = 3
 _SHOWS_ANGLE = 3  # characters
 
 
@@ -61,7 +62,7 @@ class DesignOptions:
     px_per_mm: float | None = None  # for scans that do not show the card's outline
 
     def __post_init__(self) -> None:
-        if self.tolerance_mm is not None and not 0.1 <= self.tolerance_mm <= 3:
+        if self.tolerance_mm is not None and not 0.1 <= self.tolerance_mm <= _MOST_TOLERANCE_MM:
             raise InputError(f"the tolerance must be from 0.1 to 3 mm, not {self.tolerance_mm}")
         if self.px_per_mm is not None and not 1 <= self.px_per_mm <= 500:
             raise InputError(f"the scale must be from 1 to 500 pixels a millimetre, not {self.px_per_mm}")
@@ -192,9 +193,9 @@ def _with_design(
     golden = None
     if card.registered:
         frames = (scan.load_colour() for scan in scans)
-        prints = Prints(
-            [*model.outlines, *model.unclaimed], zones, max(options.tolerance_mm or 0, TOLERANCE_MM)
-        )
+        allowed = [one.place.tolerance_mm for one in model.prints if one.place]
+        reach_mm = min(max(TOLERANCE_MM, *allowed), _MOST_TOLERANCE_MM)
+        prints = Prints([*model.outlines, *model.unclaimed], zones, reach_mm)
         golden = fit_artwork(card.overlay, frames, card.face, prints)
     if golden is None or not golden.is_usable:
         if options.tolerance_mm:

@@ -35,12 +35,14 @@ def _rim(face: Array, pitch_mm: float) -> Array:
     )
 
 
-def fit_appearance(stack: Array, checked: Array, face: Array, strays: Array, pitch_mm: float) -> Appearance:
+def fit_appearance(
+    stack: Array, checked: Array, face: Array, strays: Array, pitch_mm: float, glares: bool
+) -> Appearance:
     """`strays` is how far a point may move with a print, in millimetres, if the scans show that it moves."""
     brightness, rim = _median_brightness(stack, face), _rim(face, pitch_mm)
     usual = Appearance(brightness, checked.astype(np.float32), brightness, brightness)
     for _ in range(2):  # what varies must lose its weight before the light around it can be told
-        rests = np.where(np.isnan(stack), np.nan, [difference(seen, usual) for seen in stack])
+        rests = np.where(np.isnan(stack), np.nan, [difference(seen, usual, glares) for seen in stack])
         spread = spread_of(rests) * checked
         nearby = ndimage.maximum_filter(spread, 3)
         usual = usual._replace(

@@ -59,7 +59,8 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
     for area in areas:
         if np.median(spread_of(changes[:, area])) > _MIRRORING:
             checked = checked & ~ndimage.maximum_filter(area, _MIRROR_MARGIN)
-    appearance = fit_appearance(stack, checked, face, strays, overlay.pitch_mm)
+    glares = _glares(changes * checked, overlay.pitch_mm)
+    appearance = fit_appearance(stack, checked, face, strays, overlay.pitch_mm, glares)
     likeness = all_but_odd(np.array(overlay.likeness), low=True)
     artwork = Artwork(
         overlay.halvings,
@@ -74,14 +75,14 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
         most_excess=_MOST_EXCESS,
         most_unseen=0.0,
         mirrors=tuple(filter(None, (lines_of(stack, area) for area in areas))),
-        glares=_glares(changes * checked, overlay.pitch_mm),
+        glares=glares,
     )
     excess, mirrors, unseen = map(np.array, zip(*(measure(seen, artwork) for seen in stack), strict=True))
     worst, held_out = excess.max(axis=(1, 2)), np.zeros(len(stack))
     # A scan fits the tolerances that it has helped to set, so the limit comes from those that have not.
     for fold in np.arange(len(stack)) % _FOLDS == np.arange(_FOLDS)[:, None]:
         others = artwork._replace(
-            appearance=fit_appearance(stack[~fold], checked, face, strays, overlay.pitch_mm)
+            appearance=fit_appearance(stack[~fold], checked, face, strays, overlay.pitch_mm, glares)
         )
         held_out[fold] = [measure(seen, others).excess.max() for seen in stack[fold]]
     artwork = artwork._replace(

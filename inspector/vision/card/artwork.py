@@ -34,9 +34,9 @@ class Measures(NamedTuple):
 
 def measure(seen: Floats2, artwork: Artwork) -> Measures:
     """`seen` is the card's brightness on the grid."""
-    excess = _excess(difference(seen, artwork.appearance), artwork)
+    excess = _excess(difference(seen, artwork.appearance, artwork.glares), artwork)
     if artwork.glares and excess.max() > artwork.most_excess / 2:
-        rest = difference(seen, artwork.appearance)
+        rest = difference(seen, artwork.appearance, artwork.glares)
         excess = _excess(rest - _highlights(rest, artwork), artwork)
     cut = math.isnan(seen[0, 0] + seen[0, -1] + seen[-1, 0] + seen[-1, -1])  # a corner leaves the frame first
     unseen = float(artwork.face[np.isnan(seen)].sum() / artwork.face.sum()) if cut else 0.0

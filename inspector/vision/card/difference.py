@@ -12,6 +12,7 @@ from inspector.vision.kernels.maths import ZERO, clip, floats, whole
 _SUMS = 5  # of the weights, the golden image, the change from it, the first's square, and their product
 _FLAT = 0.03**2  # a window whose brightness varies less than this tells nothing about its contrast
 _LEAST_GAIN, _MOST_GAIN = 0.3, 1.5  # glare takes this much contrast away, and may have been in the scans
+_STEADY_GAIN = 0.8  # the least without glare; with less, a pale part of the design could be missing
 
 
 @loop
@@ -44,7 +45,7 @@ def _in_window(blocks: Floats2, k: int, first: int, columns: int) -> Lanes:
 
 
 @step
-def _light(seen: Floats2, usual: Appearance) -> tuple[Floats, Floats]:
+def _light(seen: Floats2, usual: Appearance, glares: bool) -> tuple[Floats, Floats]:
     """For each block, the gain and offset that take the golden image to the card in the window around it.
 
     They come row after row, and each row has one block to spare.
@@ -64,7 +65,7 @@ def _light(seen: Floats2, usual: Appearance) -> tuple[Floats, Floats]:
         mean, change = _in_window(blocks, 1, i, columns) * share, _in_window(blocks, 2, i, columns) * share
         spread = max(_in_window(blocks, 3, i, columns) * share - mean * mean, 0)
         gain = 1 + (_in_window(blocks, 4, i, columns) * share - mean * change) / (spread + _FLAT)
-        gain = clip(gain, _LEAST_GAIN, _MOST_GAIN)
+        gain = clip(gain, _LEAST_GAIN if glares else _STEADY_GAIN, _MOST_GAIN)
         store(gains, i, gain)
         store(offsets, i, mean + change - gain * mean)
     return gains, offsets
@@ -94,9 +95,9 @@ def _along_rows(blocks: Floats, rows: int, columns: int) -> Floats2:
 
 
 @compiled
-def difference(seen: Floats2, usual: Appearance) -> Floats2:
+def difference(seen: Floats2, usual: Appearance, glares: bool) -> Floats2:
     """What smooth changes of light and contrast do not explain; 0 outside the frame."""
-    (rows, columns), light, rest = seen.shape, _light(seen, usual), np.empty(seen.shape, np.float32)
+    (rows, columns), light, rest = seen.shape, _light(seen, usual, glares), np.empty(seen.shape, np.float32)
     gains, offsets = (
         _along_rows(light[0], rows // BLOCK, columns),
         _along_rows(light[1], rows // BLOCK, columns),

@@ -13,6 +13,7 @@ from calibration.design.placing import in_design, usual_rows
 from inspector.records.images import to_grey8
 from inspector.simulator.cards import card, scans
 from inspector.simulator.random_designs import random_design
+from inspector.simulator.setup import random_setup
 from inspector.vision.card.artwork import check_artwork
 from inspector.vision.card.field_result import cell_boxes, outline_around
 from inspector.vision.card.locating import register_card
@@ -70,6 +71,12 @@ def test_a_chip_is_checked_though_a_hologram_touches_it():
     design = replace(BARE_CORNER, stock=replace(BARE_CORNER.stock, hologram=(x, y - 9, x + 13, y)))
     golden, _ = taught(design)
     assert (len(golden.artwork.mirrors), golden.free) == (1, 1)
+    assert fault(design, card(design, 0, 0, "no-chip"))
+
+
+def test_in_steady_light_the_loss_of_a_pale_part_is_not_put_down_to_glare():
+    design = random_setup(9020, "tuning", "ordinary").design
+    assert fault(design, card(design)) is None
     assert fault(design, card(design, 0, 0, "no-chip"))
 
 

@@ -112,7 +112,7 @@ def test_the_difference_is_what_a_fit_in_each_window_of_blocks_leaves(rows, colu
     spread = mean(brightness**2) - usual**2 + 0.03**2
     gain = np.clip(1 + (mean(brightness * (seen - brightness)) - usual * change) / spread, 0.3, 1.5)
     gains, offsets = (cv2.resize(one, seen.shape[::-1]) for one in (gain, usual + change - gain * usual))
-    rest = difference(seen, Appearance(brightness, weights, weights, weights))
+    rest = difference(seen, Appearance(brightness, weights, weights, weights), True)
     assert np.allclose(rest, seen - gains * brightness - offsets, atol=1e-3)
 
 
@@ -159,9 +159,9 @@ def test_light_and_glare_leave_no_difference_and_a_stain_does():
         np.exp(brightness) * np.linspace(0.7, 1, 64) + np.linspace(0, 40, 48)[:, None], dtype=np.float32
     )
     seen[:3] = np.nan
-    assert not beyond_tolerance(difference(seen, usual), usual).any()
+    assert not beyond_tolerance(difference(seen, usual, True), usual).any()
     seen[20:23, 30:35] -= 0.3
-    assert beyond_tolerance(difference(seen, usual), usual)[20:23, 30:35].min() > 0.1
+    assert beyond_tolerance(difference(seen, usual, True), usual)[20:23, 30:35].min() > 0.1
 
 
 def test_lines_are_alike_dark_or_light_and_with_a_speck():

@@ -72,7 +72,8 @@ def font(file: str, size_px: float) -> ImageFont.FreeTypeFont:
     path = Path(__file__).with_name("fonts") / file
     if not path.exists():
         path = _matplotlib_fonts() / file
-    return ImageFont.truetype(path, size_px)
+    # The other layout needs a library that not every machine has, and the same seed must give the same card.
+    return ImageFont.truetype(path, size_px, layout_engine=ImageFont.Layout.BASIC)
 
 
 @cache

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numba
-from llvmlite.binding import Linkage, parse_assembly
+from llvmlite.binding import Linkage
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
@@ -19,38 +19,6 @@ from numba.core.registry import CPUDispatcher
 # How names start: of the functions that Numba makes, of their wrappers for Python, and of a kernel's library.
 _FUNCTION, _WRAPPER, _KERNEL = "_ZN", "_ZN7cpython", "kernel "
 _NO_MACHINE_CODE = SimpleNamespace(set_env=lambda *_: None)
-
-# Numba counts references atomically, at a twentieth of a reading's time. But it wraps a kernel's arrays anew
-# for each call, so no count is shared between threads. A kernel must therefore take no typed list or dict.
-_COUNTING = """
-declare void @NRT_MemInfo_call_dtor(ptr)
-define void @NRT_incref(ptr %count) noinline {
-    %none = icmp eq ptr %count, null
-    br i1 %none, label %done, label %raise
-  raise:
-    %old = load i64, ptr %count
-    %new = add i64 %old, 1
-    store i64 %new, ptr %count
-    br label %done
-  done:
-    ret void
-}
-define void @NRT_decref(ptr %count) noinline {
-    %none = icmp eq ptr %count, null
-    br i1 %none, label %done, label %lower
-  lower:
-    %old = load i64, ptr %count
-    %new = sub i64 %old, 1
-    store i64 %new, ptr %count
-    %last = icmp eq i64 %new, 0
-    br i1 %last, label %free, label %done
-  free:
-    call void @NRT_MemInfo_call_dtor(ptr %count)
-    br label %done
-  done:
-    ret void
-}
-"""
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
@@ -79,10 +47,6 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
         if not self._is_callable:
             return
-        if self.name.startswith(_KERNEL):
-            self._final_module.link_in(parse_assembly(_COUNTING))
-            for name in "NRT_incref", "NRT_decref":
-                self._final_module.get_function(name).linkage = Linkage.internal
         for function in self._final_module.functions:
             if function.name.startswith(_FUNCTION) and not function.is_declaration:
                 if function.linkage == Linkage.linkonce_odr:  # a step, which then loses its unused arguments

@@ -1,7 +1,6 @@
 """A short or constant field takes the characters that its scans lack from a print in the same typeface."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,26 +8,16 @@ from calibration.fitting import Design
 from calibration.glyphs import mean_shapes, unusual_classes, with_shapes
 from calibration.held_out import Trial
 from calibration.typefaces import Fit, fit_typeface, likest_typefaces, typeface_of
-from inspector.vision.grading.measures import Limits
 from inspector.vision.print_model import PrintModel
 
-_UNSEEN = 1.5  # times as far off as the shapes that the lender was fitted to, a borrowed one may be
+_UNSEEN = 1.5  # times the squared error of the shapes that the lender was fitted to, for a borrowed one
 _LEAST_SHARED = 2  # characters
 # The share of the shapes' variance that another print of their typeface leaves. Relief and artwork raise it
 # for every typeface, and then the lender must do about as well as the best of the common ones.
 _SAME, _AT_WORST, _AS_WELL = 0.025, 0.15, 1.15
 
 
-class Borrowed(NamedTuple):
-    design: Design
-    error: float  # of the lender's shapes for the characters that both have
-
-    def allowed_for(self, limits: Limits) -> Limits:
-        """A sound character must not be called misshapen for the faults of its borrowed shape."""
-        return limits._replace(misshapen=max(limits.misshapen, _UNSEEN * self.error**0.5))
-
-
-def borrow(design: Design, trials: Sequence[Trial], lenders: Sequence[PrintModel]) -> Borrowed:
+def borrow(design: Design, trials: Sequence[Trial], lenders: Sequence[PrintModel]) -> Design:
     """The borrowed characters go at the end of the alphabet. If no lender will do, the design is the same."""
     shapes = np.mean([mean_shapes(trial.design.glyphs) for trial in trials], axis=0)
     offers: list[tuple[Fit, list[int]]] = []
@@ -46,13 +35,13 @@ def borrow(design: Design, trials: Sequence[Trial], lenders: Sequence[PrintModel
             if fit.error < np.clip(_AS_WELL * common.error, _SAME, _AT_WORST):
                 offers.append((fit, wanted))
     if not offers:
-        return Borrowed(design, 0.0)
+        return design
     fit, wanted = min(offers, key=lambda offer: offer[0].error)
     alphabet = design.alphabet + "".join(fit.typeface.alphabet[k] for k in wanted)
     unusual = unusual_classes(np.array([trial.labels for trial in trials]), alphabet)
     lent = fit.shapes()[round(fit.shifts.mean()), wanted]
-    glyphs = with_shapes(design.glyphs, lent, unusual, fit.error)
-    return Borrowed(design._replace(alphabet=alphabet, glyphs=glyphs), fit.error)
+    glyphs = with_shapes(design.glyphs, lent, unusual, _UNSEEN * fit.error)
+    return design._replace(alphabet=alphabet, glyphs=glyphs)
 
 
 def _alike(one: str, other: str) -> bool:

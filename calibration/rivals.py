@@ -22,9 +22,10 @@ _TYPEFACES = 3  # that fit the print best
 _RIVALS = 10  # for each class
 _SHIFTS = np.linspace(-1.5, 1.5, 7)  # cell pixels
 _PART_WAY = 0.35  # towards a rival, from which a character fails. The print's own rival will differ a little.
-_MOST_WAY = 0.55  # however noisy the print
+_MOST_WAY = 0.45  # however noisy the print
 _SPECK = 0.014  # what a speck that should pass adds to a probe, for each cell pixel of the character's ink
-_DEVIATIONS, _LEAST_DEVIATIONS = 6.0, 4.5
+_DEVIATIONS = 6.0
+_LEAST_DEVIATIONS = (4.5, 3.5)  # for a digit, and for a letter, of which a card has few
 _MARGIN = 1.3  # over the worst scan
 
 
@@ -51,7 +52,7 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes
         noise = np.maximum(_DEVIATIONS * deviations, _MARGIN * worst)
         limits = np.maximum(np.maximum(_PART_WAY * lengths, noise), _SPECK * abs(shapes[k]).sum())
         # A letter may look just like a digit, which must still pass.
-        least = np.maximum(_LEAST_DEVIATIONS * deviations, _MARGIN * worst)
+        least = np.maximum(_LEAST_DEVIATIONS[character.isalpha()] * deviations, _MARGIN * worst)
         limits = np.minimum(limits, np.maximum(_MOST_WAY * lengths, np.where(other_kind, least, 0)))
         nearest = np.argsort(lengths, kind="stable")[:_RIVALS]
         rivals[k, : len(nearest)] = (probes / limits[:, None])[nearest]

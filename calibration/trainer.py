@@ -170,10 +170,9 @@ def _teach(vetted: Vetted, threshold: float, progress: OnProgress) -> list[Lesso
     fields = [one.field for one in vetted.prints]
     for done, (one, own) in enumerate(zip(vetted.prints, vetted.trials, strict=True)):
         progress("Teaching", done, len(fields))
-        borrowed = borrow(one.design, own, [lesson.taught.model for lesson in lessons])
-        design = borrowed.design
+        design = borrow(one.design, own, [lesson.taught.model for lesson in lessons])
         trials = own if design is one.design else hold_out([trial.located for trial in own], design)
-        taught, limits = teach(trials, threshold), borrowed.allowed_for(fit_limits(trials))
+        taught, limits = teach(trials, threshold), fit_limits(trials)
         copy = f" (print {fields[: done + 1].count(one.field)})" if fields.count(one.field) > 1 else ""
         lessons.append(
             Lesson(one.field, one.field + copy, taught, limits, trials, score(trials, taught, limits))

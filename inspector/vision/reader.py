@@ -93,10 +93,6 @@ class Reader:
             return Reading(Reason.NOT_FOUND, message="No print like the taught one stands near its place.")
         return self.examine(frame, found)
 
-    def read_all(self, frame: Frame) -> list[Reading]:
-        """Every separate print of this form, the best fit first."""
-        return [self.examine(frame, found) for found in self.find_all(frame)]
-
     def find_all(self, frame: Frame, ignored: Floats = NOWHERE) -> list[Detection]:
         """The same, not yet read, but for further ones in the box that `find_prints` ignores."""
         return find_prints(frame, self._packed, True, ignored)

@@ -67,7 +67,7 @@ def held_out(numbers, lenders=(), **look):
         Located(*one, (480, 640))
         for one in zip(scans, (detection(s, design.glyphs) for s in strips), strict=True)
     ]
-    design = borrow(design, hold_out(located, design), lenders).design if lenders else design
+    design = borrow(design, hold_out(located, design), lenders) if lenders else design
     return hold_out(located, design)
 
 

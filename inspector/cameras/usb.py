@@ -33,7 +33,7 @@ def _about_usb3_vision(root: Path) -> Iterator[str]:
         yield "no USB3 Vision camera is plugged in"
     for camera in sorted(cameras):
         node = root / "dev/bus/usb" / _read(camera / "busnum").zfill(3) / _read(camera / "devnum").zfill(3)
-        yield from _about_node(node, "install the udev rule of docs/commissioning.md, and plug it in again")
+        yield from _about_node(node, "install the udev rule of docs/cameras.md, and plug it in again")
         if float(_read(camera / "speed")) < SUPER_SPEED_MBIT:
             yield f"the camera at USB port {camera.name} runs at USB 2 speed: change the port or the cable"
     if 0 < (limit_mb := int(_read(root / "sys/module/usbcore/parameters/usbfs_memory_mb"))) < USBFS_MB:

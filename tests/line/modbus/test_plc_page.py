@@ -1,4 +1,4 @@
-"""docs/plc.md is what PLC programs are written from, so its tables must be the code's."""
+"""Clients are written from docs/plc.md and docs/zeromq.md, so their tables must be the code's."""
 
 import re
 from itertools import takewhile
@@ -13,7 +13,7 @@ from inspector.protocol.status import Reconciliation, Status, Stop
 from inspector.protocol.verdict import Verdict
 from tests.support import ROOT
 
-PAGE = (ROOT / "docs" / "plc.md").read_text("utf-8")
+PAGE = "\n".join((ROOT / "docs" / name).read_text("utf-8") for name in ("plc.md", "zeromq.md"))
 
 
 def table(*header):

@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from inspector.vision.card.design import CORNERS
 from inspector.vision.kernels.arrays import GreyImage
 
 CHARACTERS = digits + ascii_uppercase
@@ -43,8 +44,8 @@ class Box(NamedTuple):
 
     @property
     def corners(self) -> NDArray[Any]:
-        halves = np.array([self.along * self.length, self.down * self.height]) / 2
-        return np.asarray(self.centre + np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) @ halves)
+        sides = np.array([self.along * self.length, self.down * self.height])
+        return np.asarray(self.centre + CORNERS @ sides)
 
     def place(self, points: NDArray[Any]) -> NDArray[Any]:
         """How far along and how far below the centre these points lie."""

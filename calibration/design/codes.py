@@ -13,9 +13,9 @@ import zxingcpp
 from calibration.design.placing import usual_rows
 from calibration.design.straightened import Straightened
 from inspector.vision.card.codes import CodeReader, Decoded
-from inspector.vision.card.design import CardPose, Code, Part
+from inspector.vision.card.design import CORNERS, CardPose, Code, Part
 from inspector.vision.card.places import transform
-from inspector.vision.card.symbols import CORNERS, corners_of, has_check_digit, is_linear
+from inspector.vision.card.symbols import corners_of, has_check_digit, is_linear
 from inspector.vision.kernels.arrays import Floats2, GreyImage
 
 _SEARCHED = 6  # scans

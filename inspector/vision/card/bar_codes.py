@@ -17,6 +17,7 @@ from inspector.vision.kernels.arrays import GreyImage
 TURNS = 0.0, math.radians(4), math.radians(-4)  # to try in turn, as few lines cross all of a slanted code
 MOSTLY = 0.75  # with less of its height decoded, a bar code's lines do not tell its middle
 _NEARLY_ALL, _ENLARGED = 0.85, 2
+_SHARPENINGS = (3, 1), (5, 2)  # to try in turn: the width in samples, and the strength
 _NEARBY = 1 / 12  # this share of its length holds both a bar and a space
 _BINARY: dict[str, Any] = PLAIN | {"binarizer": zxingcpp.Binarizer.BoolCast}
 
@@ -36,14 +37,16 @@ class BarScanner:
         picture = smooth_down(picture)
         # Glare defeats zxing-cpp's one threshold for a line.
         thresholds = thresholds_of(picture, self._reach, depth)
-        first = self._scan(picture, picture > thresholds)
-        if first and first.lines >= _NEARLY_ALL:
-            return first
-        # Blur pales the narrow bars, and a short code may have no wide one within the usual reach.
-        thresholds = thresholds_of(picture, 2 * self._reach, depth)
-        sharpened = np.asarray(cv2.addWeighted(picture, 2, cv2.blur(picture, (3, 1)), -1, 0), np.uint8)
-        second = self._scan(picture, _enlarged(sharpened) > _enlarged(thresholds))
-        return max(filter(None, (first, second)), key=lambda symbol: symbol.lines, default=None)
+        best = self._scan(picture, picture > thresholds)
+        for width, strength in _SHARPENINGS:
+            if best and best.lines >= _NEARLY_ALL:
+                break
+            # Blur pales the narrow bars, and a short code may have no wide one within the usual reach.
+            thresholds = thresholds_of(picture, 2 * self._reach, depth)
+            sharp = cv2.addWeighted(picture, 1 + strength, cv2.blur(picture, (width, 1)), -strength, 0)
+            again = self._scan(picture, _enlarged(np.asarray(sharp, np.uint8)) > _enlarged(thresholds))
+            best = max(filter(None, (best, again)), key=lambda symbol: symbol.lines, default=None)
+        return best
 
     def _scan(self, picture: GreyImage, spaces: NDArray[np.bool_]) -> Symbol | None:
         """Each line is decoded alone. Those that agree give the code's ends and its middle."""

@@ -14,6 +14,7 @@ from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 # (3, 3): the homography from design millimetres to a frame's pixels.
 CardPose = Annotated[NDArray[np.float64], "float64", 2]
 
+CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2  # of a unit square, clockwise from the top left
 BLOCK = 4
 # A card is registered by each band in turn: one level of its pyramid less another. Level 1 is as fine as the
 # grid. The last band is fine, so that the card's edge does not reach far into its artwork.

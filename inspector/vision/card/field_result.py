@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from inspector.vision.card.card_reading import PrintReading
+from inspector.vision.card.design import CORNERS
 from inspector.vision.kernels.arrays import Floats2, Floats3
 from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH
 from inspector.vision.reason import Reason
 
-_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32) * (CELL_WIDTH / 2, CELL_HEIGHT / 2)
+_CORNERS = CORNERS * (CELL_WIDTH, CELL_HEIGHT)
 
 # Which fault is named when there are several. A print off its place may lie over another and spoil it.
 PRECEDENCE = {

@@ -6,9 +6,9 @@ import numpy as np
 import zxingcpp
 from stdnum import ean
 
+from inspector.vision.card.design import CORNERS
 from inspector.vision.kernels.arrays import Floats2
 
-CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2  # of a unit square, clockwise from the top left
 # For zxing-cpp, when a picture is upright and dark on light.
 PLAIN: dict[str, Any] = {
     "try_rotate": False,

@@ -129,7 +129,9 @@ def train(
         used = [one.scan for one in lessons[0].located]
         progress("Teaching the design", 0, 1)
         prints = [TaughtPrint(one.field, one.using(method), one.poses) for one in lessons]
-        model, remarks, picture = assemble(used, prints, list(used[0].labels), reader.outlines(used), design)
+        model, remarks, picture = assemble(
+            used, prints, list(used[0].labels), reader.outlines(used), design, bool(fields)
+        )
         model = concealed(model, _columns(used), secret)
         notes = [why, *_found_nowhere(used, model, required=bool(fields)), *remarks]
         if secrets := [name for name in model.names if name in model.secrecy.secrets]:

@@ -80,6 +80,7 @@ def assemble(
     columns: Sequence[str],
     lines: Mapping[int, Sequence[Array]],
     options: DesignOptions,
+    chosen_fields: bool = False,
 ) -> Assembly:
     """The first print is searched for, and `columns` are the fields wanted, the likeliest key first.
 
@@ -114,6 +115,15 @@ def assemble(
             f" columns out or give --fields {','.join(model.names)}",
             picture,
         )
+    for code in () if chosen_fields else weak:
+        held = with_fields(code, [one.text for one in decode_all(code, frames, card.poses)], records)
+        if held and held.parts:
+            raise Refusal(
+                f"a code ({code.format}) holds {held.parts[0].field} but decodes in fewer than half of the"
+                " scans. Improve the focus, the light or the resolution. To leave it unchecked, give"
+                f" --fields {','.join(model.names)}",
+                picture,
+            )
     return Assembly(model, [*notes, *_not_checked(model, len(unclaimed.marks), weak)], picture)
 
 

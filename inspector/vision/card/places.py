@@ -97,10 +97,10 @@ def placed(seen: PrintReading, offset: tuple[float, float, float], place: Place)
     """A print's reading with its offset, and failed if that is too large."""
     x, y, angle_deg = offset
     reading, distance_mm = seen.reading, math.hypot(x, y)
-    if abs(angle_deg) > place.tolerance_deg:
+    if not abs(angle_deg) <= place.tolerance_deg:  # NaN fails too
         message = f"It is {abs(angle_deg):.1f}° askew, and {place.tolerance_deg:.1f}° is allowed."
         reading = reading._replace(reason=Reason.MISPLACED, message=message)
-    elif distance_mm > place.tolerance_mm:
+    elif not distance_mm <= place.tolerance_mm:
         way = ("right", "left")[x < 0] if abs(x) > abs(y) else ("down", "up")[y < 0]
         message = f"It is {distance_mm:.1f} mm too far {way}, and {place.tolerance_mm:.1f} mm is allowed."
         reading = reading._replace(reason=Reason.MISPLACED, message=message)

@@ -144,6 +144,19 @@ def repainted(scan, paint):
     )
 
 
+def test_a_code_of_a_field_that_few_scans_decode_gives_no_model():
+    def blanked(scan):
+        (outline,) = [
+            one.outline
+            for one in Inspector(training().model).inspect(scan.load_colour()).fields["eid"].prints[1:]
+        ]
+        return repainted(scan, lambda frame: cv2.fillConvexPoly(frame, outline.astype(np.int32), (200,) * 3))
+
+    used = training().used[:7]
+    with pytest.raises(InputError, match="holds eid but decodes in fewer than half"):
+        assembled(used=[*used[:2], *map(blanked, used[2:])])
+
+
 def test_one_stained_scan_among_five_is_named_and_widens_nothing():
     def stain(frame):
         x, y = transform(np.array([[-32, 20]], np.float32), training().model.artwork.usual_pose)[0].astype(

@@ -19,6 +19,7 @@ _LEAST_SPREAD = 0.1
 _NEAR_USUAL = 1.4  # times the usual limit, from which a scan may be outlying however wide its margin
 _NEGLIGIBLE = 0.5  # of the usual limit: figures near zero would make that spread huge
 _ROOM = 2.0  # times as far from the middling scan as the worst is
+_MANY, _ALONE = 10, 4.0  # scans; and times as far as any of them
 _CLEARANCE_JITTER = 3  # cell pixels less than three quarters of the scans leave
 _MISLABELLED_DOUBT = 0.6
 _OTHER_MARKS = 0.55
@@ -76,7 +77,10 @@ def _fence(figures: NDArray[Any], rule: Rule) -> float:
 
 
 def _limit(figures: NDArray[Any], rule: Rule) -> float:
-    worst, middle = figures[figures <= _fence(figures, rule)].max(), np.median(figures)
+    *others, worst = np.sort(figures[figures <= _fence(figures, rule)])
+    if len(others) >= _MANY and worst > _ALONE * others[-1]:  # a blemish, though one that may pass
+        worst = others[-1]
+    middle = np.median(figures)
     return float(max(rule.usual, min(middle + _ROOM * (worst - middle), rule.roomy), rule.margin * worst))
 
 

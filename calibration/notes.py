@@ -10,7 +10,7 @@ from calibration.planted import Score
 from calibration.scans import THIN, scan_counts
 from inspector.vision.print_model import CELL_WIDTH, PrintModel
 
-_CLIPPED_INK = 0.02  # share of the middling character's area
+_CLIPPED_INK = 0.01  # share of the middling character's area
 _MANY_REJECTS = 0.1  # share of the held-out scans
 
 

@@ -22,10 +22,9 @@ _TYPEFACES = 3  # that fit the print best
 _RIVALS = 10  # for each class
 _SHIFTS = np.linspace(-1.5, 1.5, 7)  # cell pixels
 _PART_WAY = 0.35  # towards a rival, from which a character fails. The print's own rival will differ a little.
-_MOST_WAY = 0.45  # however noisy the print
+_MOST_WAY = 0.45, 0.55  # however noisy the print: towards an untaught character, and a taught one
 _SPECK = 0.014  # what a speck that should pass adds to a probe, for each cell pixel of the character's ink
-_DEVIATIONS = 6.0
-_LEAST_DEVIATIONS = (4.5, 3.5)  # for a digit, and for a letter, of which a card has few
+_DEVIATIONS, _LEAST_DEVIATIONS = 6.0, 4.0
 _MARGIN = 1.3  # over the worst scan
 
 
@@ -42,18 +41,18 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, differences: NDArray[Any], classes
     for k, character in enumerate(alphabet):
         placed = [guessed[shifts[k]] for shifts, guessed in guesses]
         ways = np.concatenate([one[untaught] - one[ALPHABET.index(character)] for one in placed])
-        letters = np.tile([ALPHABET[i].isalpha() != character.isalpha() for i in untaught], len(placed))
         ways = _beyond_alignment(np.concatenate([ways, _displaced(moved, shapes[k])]), shapes[k])
-        other_kind = np.pad(letters, (0, len(ways) - len(letters)))
         lengths = np.maximum(np.linalg.norm(ways, axis=1), 1e-6)
-        probes = ways / lengths[:, None]
+        probes, speck = ways / lengths[:, None], _SPECK * abs(shapes[k]).sum()
         seen = differences @ probes.T
-        deviations, worst = seen.std(axis=0), seen[classes == k].max(axis=0, initial=0)
-        noise = np.maximum(_DEVIATIONS * deviations, _MARGIN * worst)
-        limits = np.maximum(np.maximum(_PART_WAY * lengths, noise), _SPECK * abs(shapes[k]).sum())
-        # A letter may look just like a digit, which must still pass.
-        least = np.maximum(_LEAST_DEVIATIONS[character.isalpha()] * deviations, _MARGIN * worst)
-        limits = np.minimum(limits, np.maximum(_MOST_WAY * lengths, np.where(other_kind, least, 0)))
+        deviations, worst = seen.std(axis=0), _MARGIN * seen[classes == k].max(axis=0, initial=0)
+        limits = np.max([_PART_WAY * lengths, _DEVIATIONS * deviations, worst.clip(speck)], axis=0)
+        most = np.where(np.arange(len(ways)) < len(placed) * len(untaught), *_MOST_WAY) * lengths
+        # A letter may look just like a digit, and must not make it fail.
+        kinds = [ALPHABET[i].isalpha() != character.isalpha() for i in untaught] * len(placed)
+        least = np.maximum(_LEAST_DEVIATIONS * deviations, worst.clip(speck * character.isdigit()))
+        most[: len(kinds)] = np.maximum(most[: len(kinds)], least[: len(kinds)] * kinds)
+        limits = np.minimum(limits, most)
         nearest = np.argsort(lengths, kind="stable")[:_RIVALS]
         rivals[k, : len(nearest)] = (probes / limits[:, None])[nearest]
     return rivals

@@ -3,9 +3,6 @@
 from dataclasses import replace
 
 from inspector.records.model_file import read_model, write_model
-from inspector.simulator.cards import card
-from inspector.simulator.setup import Setup
-from inspector.vision.reader import Reader
 from tests.support import DEMO_MODEL
 
 KI = "00112233445566778899AABBCCDDEEFF"
@@ -13,8 +10,7 @@ KI = "00112233445566778899AABBCCDDEEFF"
 
 def two_field_model(folder):
     demo = read_model(DEMO_MODEL)
-    poses = Reader(demo.prints[0].model).read(card(Setup()).frame).poses
-    prints = tuple(demo.prints[0]._replace(field=name, poses=poses) for name in ("iccid", "pin"))
+    prints = tuple(demo.prints[0]._replace(field=name) for name in ("iccid", "pin"))
     write_model(replace(demo, names=("iccid", "pin"), prints=prints), folder / "two.model")
     return folder / "two.model"
 

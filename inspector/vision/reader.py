@@ -94,7 +94,7 @@ class Reader:
         return self.examine(frame, found)
 
     def find_all(self, frame: Frame, ignored: Floats = NOWHERE) -> list[Detection]:
-        """The same, not yet read, but for further ones in the box that `find_prints` ignores."""
+        """Every separate print of this form, the best fit first, but for further ones in the ignored box."""
         return find_prints(frame, self._packed, True, ignored)
 
     def examine(self, frame: Frame, found: Detection) -> Reading:

@@ -75,7 +75,7 @@ def test_qa_after_a_job(tmp_path, cards):
     assert f"Job 1: {MARKUP}" in text
     assert NAMED in text
     assert cards[2].printed[cards[2].positions[0] - 1] in marks
-    assert pictures == 4 + 3
+    assert pictures == 4 + 4
     assert (data / "journal.sqlite").read_bytes() == journal
 
 
@@ -115,7 +115,7 @@ def test_a_replays_report_shows_escapes_and_the_gate(frames, tmp_path):
     text, _, pictures = shown(tmp_path / "r.html")
     assert "Gates missed: escapes: 1 of 1" in text
     assert MARKUP in text
-    assert pictures == 4 + 1 + 3
+    assert pictures == 4 + 1 + 4
 
 
 def shown(report):

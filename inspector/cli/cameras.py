@@ -18,7 +18,7 @@ def capture(
     config: Config,
     out: Annotated[Path, typer.Argument(help="The folder of scans; it is added to.")],
     cards: Annotated[int, typer.Option(min=1, max=5000, help="How many to take.")] = 30,
-    job: Annotated[Path | None, typer.Option(help="Label the scans with this list's numbers.")] = None,
+    job: Annotated[Path | None, typer.Option(help="Label the scans with this list's records.")] = None,
     record: Annotated[int, typer.Option(min=1, help="The first card's place in that list.")] = 1,
     every: Annotated[
         float | None,

@@ -23,7 +23,7 @@ from inspector.errors import InputError
 from inspector.protocol.text import printable
 
 app = typer.Typer(
-    help="Inspect the number printed on IC cards.",
+    help="Inspect the numbers, codes and artwork of IC cards.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -17,6 +17,7 @@ _EDGE = 3  # points, in which its edge shows: dark on one card and light on the 
 _GRAIN = 0.003  # the spread of the detail in a blank area
 _STEADY = 0.6  # the scans' least correlation with lines that can be relied on
 _OUT_OF_TURN = 0.1  # of the scans
+_AS_BRIGHT = 0.05  # chips that differ by less are in no order
 
 
 def mirroring_areas(changes: Array, checked: Array) -> Iterator[Array]:
@@ -66,7 +67,6 @@ def lines_of(stack: Array, area: Array) -> Mirror | None:
 
 def _turns_with_brightness(signs: Array, levels: Array) -> bool:
     """A chip's lines look light only while it is dark. A hologram's come and go at any brightness."""
-    ordered = signs[np.argsort(levels)]
-    before, after = np.cumsum(np.r_[False, ordered]), np.cumsum(np.r_[False, ~ordered[::-1]])[::-1]
-    out_of_turn = np.minimum(before + after, len(signs) - before - after)
+    above, below = levels > levels[:, None] + _AS_BRIGHT, levels < levels[:, None] - _AS_BRIGHT
+    out_of_turn = np.array([(above & one | below & ~one).sum(axis=1) for one in (signs, ~signs)])
     return bool(out_of_turn.min() <= _OUT_OF_TURN * len(signs))

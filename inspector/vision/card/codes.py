@@ -8,7 +8,6 @@ import numpy as np
 import zxingcpp
 
 from inspector.vision.card.bar_codes import MOSTLY, TURNS, BarScanner
-from inspector.vision.card.bar_lines import lean_of
 from inspector.vision.card.card_reading import PrintReading
 from inspector.vision.card.design import CardPose, Code
 from inspector.vision.card.places import offset_of, placed, transform
@@ -135,7 +134,7 @@ class CodeReader:
         corners = corners_of(found)
         if "PDF417" in self._code.format:  # its corners are rough, but it is made of upright bars
             left, top, across, down = cv2.boundingRect(corners.clip(0))
-            lean = lean_of(picture, top, top + down, left, left + across)
+            lean = _lean_of_rows(picture[top : top + down, left : left + across])
             width, height = zoom * self._size_mm / self._steps_mm
             corners = corners_around(
                 complex(*corners.mean(axis=0)), width * (1 + lean * 1j), height * (1j - lean)
@@ -166,3 +165,13 @@ class CodeReader:
         if not fits or (code.check_digit and not has_check_digit(text)):
             return Reason.MISMATCH, "Its fixed text or its length is not the design's.", min(quality, 1)
         return Reason.OK, "", min(quality, 1)
+
+
+def _lean_of_rows(picture: GreyImage) -> float:
+    """Of stacked bars, by the structure tensor: the edges between their rows turn with them."""
+    along, down = cv2.spatialGradient(picture) if min(picture.shape) > 2 else (np.zeros(1),) * 2
+    both, squares = (
+        np.vdot(along.astype(np.float32), down),
+        [cv2.norm(one, cv2.NORM_L2SQR) for one in (along, down)],
+    )
+    return math.tan(math.atan2(2 * both, max(squares[0] - squares[1], 1)) / 2)

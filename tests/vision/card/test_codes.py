@@ -54,7 +54,7 @@ def test_a_code_reads_its_field_and_fails_if_faint_absent_or_off_its_place(symbo
         return reader.read(frame_with(symbology, "400638139871", turns, light, **defect), POSE)[0].reading
 
     assert reading(x_mm=0.6, degrees=0.5)[:2] == ("ok", "400638139871")
-    assert reading(x_mm=1.5).reason == reading(degrees=3).reason == "misplaced"
+    assert reading(x_mm=1.5).reason == reading(degrees=2.7).reason == "misplaced"
     assert reading(ink=0).reason == "not_found"
     assert reading(ink=20).reason != "ok"
 

@@ -1,5 +1,6 @@
 """Places and helpers that tests and benchmarks share."""
 
+import ctypes
 import signal
 import socket
 import subprocess
@@ -14,6 +15,8 @@ SHARED_DATA = ROOT.parent / "shared" / "data"
 DEMO_MODEL = ROOT / "models" / "demo.model"
 INSPECTOR = [sys.executable, "-m", "inspector"]
 WINDOWS = sys.platform == "win32"
+# Wine 8 may go on listening on the port of a killed gateway, so that no successor can have it.
+WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 ODD_LETTER = "ö" if WINDOWS else "\udcf6"  # in a file's name; on Linux, a byte that is not UTF-8
 # Options for `Popen`. Windows sends Ctrl-C to a whole console, so such a process gets one to itself.
 INTERRUPTIBLE = {"creationflags": subprocess.CREATE_NO_WINDOW} if WINDOWS else {}

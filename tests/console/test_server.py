@@ -14,7 +14,7 @@ from inspector.simulator.cards import scans
 from inspector.simulator.setup import Setup
 from tests.console.rig import ConsoleLine
 from tests.line.rig import good_cards
-from tests.support import wait_for
+from tests.support import WINDOWS, wait_for
 
 
 @pytest.fixture
@@ -106,8 +106,9 @@ def test_retraining_beside_the_line_and_going_back(line):
     assert line.trigger(expected=line.cards[2].expected).passed
     candidate = trained(line)["candidate"]
     line.post("training").raise_for_status()
+    lowest = psutil.IDLE_PRIORITY_CLASS if WINDOWS else 19
     [trainer] = wait_for(
-        lambda: [each for each in line.processes()["console"].children() if each.nice() == 19]
+        lambda: [each for each in line.processes()["console"].children() if each.nice() == lowest]
     )
     assert "under way" in remove(line, looked).json()["detail"]
     line.post("training/cancel")

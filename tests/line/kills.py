@@ -21,7 +21,7 @@ from inspector.simulator.plc import Plc
 from inspector.simulator.setup import Setup
 from tests.line.journal_damage import DAMAGES, JournalDamage
 from tests.line.rig import SLOW_START_S, Line, survivors, write_numbers
-from tests.support import WINDOWS, free_port, wait_for
+from tests.support import WINE, free_port, wait_for
 
 VICTIMS = ["station", "grabber", "gateway", "supervisor"]
 CARDS_A_ROUND = 24  # at most; the blow falls among them
@@ -127,8 +127,6 @@ class Ordeal:
         with self.plc as plc, line.client(TIMEOUT_S) as client, ThreadPoolExecutor(1) as thread:
             wait_for(lambda: self._linked(plc), SLOW_START_S)
             processes, by_modbus = line.processes(), victim == "gateway" or self.random.random() < 0.4
-            # Wine 8 may keep the port of a process that is killed while its sockets are busy.
-            by_modbus &= not (WINDOWS and act == "kill" and victim in ("gateway", "supervisor"))
             delay_s, lasting_s = self.random.uniform(0, 0.02), self.random.uniform(*SUSPENSIONS_S)
 
             def strike():
@@ -152,6 +150,9 @@ class Ordeal:
         elif (act, victim) == ("kill", "supervisor"):
             line.process.wait()
             self.orphans += len(survivors(list(processes.values())))
+            if WINE:
+                line.configure(modbus={"port": free_port()})
+                plc._link = ModbusLink("127.0.0.1", line.config.modbus.port)
             line.launch()
         elif act != "suspend":
             assert not survivors([processes[victim]]), f"the {victim} was not replaced"

@@ -9,14 +9,14 @@ from inspector.simulator.modbus_link import ModbusLink
 from inspector.simulator.plc import Plc
 from inspector.simulator.plc_link import LinkLost
 from tests.line.kills import VICTIMS, Ordeal
-from tests.line.rig import Line, good_cards, write_numbers
-from tests.support import free_port, wait_for
+from tests.line.rig import SLOW_START_S, Line, good_cards, write_numbers
+from tests.support import WINE, free_port, wait_for
 
 
 @pytest.mark.parametrize("triggered", [True, False], ids=["triggered", "self-paced"])
 def test_kills_suspensions_and_a_lost_journal_under_load_break_no_promise(tmp_path, triggered):
     victims = [*VICTIMS, "station"] if triggered else ["station", "grabber", "supervisor"]
-    rounds = [("kill", victim) for victim in victims]
+    rounds = [("kill", victim) for victim in victims if not (WINE and victim == "gateway")]
     rounds += [("suspend", victim) for victim in VICTIMS] if triggered else []
     rounds += [("rewind", "running journal"), ("delete", "stopped journal")]
     ordeal = Ordeal(tmp_path, rounds, triggered).run()
@@ -43,14 +43,17 @@ def test_a_hung_station_is_replaced_and_its_unanswered_triggers_are_faults(tmp_p
 def test_a_hung_gateway_console_or_grabber_is_replaced(tmp_path):
     ports = {"modbus": {"port": free_port()}, "console": {"port": free_port()}}
     with Line(tmp_path, good_cards(1), camera={"trigger": "software"}, **ports) as line:
-        wait_for(lambda: serves(line))
+        wait_for(lambda: serves(line), SLOW_START_S)
         processes = line.processes()
-        hung = [processes[name] for name in ("gateway", "console", "grabber")]
+        hung = [processes[name] for name in ("console", "grabber")]
+        if not WINE:
+            hung.append(processes["gateway"])
         for process in hung:
             process.suspend()
         processes["station"].kill()  # its successor has never heard the grabber
         wait_for(lambda: not any(process.is_running() for process in hung), 6 * HUNG_S)
-        wait_for(lambda: serves(line))
+        wait_for(lambda: serves(line), SLOW_START_S)
+        line.wait(lambda status: status.ready)
         assert line.trigger().passed
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -14,7 +15,8 @@ from inspector.vision.card.design import Artwork
 from inspector.vision.card.places import inverse, transform
 from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.model import Model
-from inspector.vision.print_model import CELL_TOP, GLYPH_WIDTH, PrintModel
+from inspector.vision.print_model import CELL_TOP, CELL_WIDTH, GLYPH_WIDTH, PrintModel
+from inspector.vision.reading.backdrop import unshifted
 from inspector.vision.secrecy import is_secret_name
 
 Columns = Mapping[str, Sequence[str]]  # each one's values, the likeliest key first
@@ -58,7 +60,15 @@ def _without_ghosts(model: PrintModel, values: Sequence[str]) -> PrintModel:
     behind = shared[layout.owners] & (abs(layout.offsets) <= GLYPH_WIDTH / 2 * layout.widths[layout.owners])
     artwork = glyphs.artwork.copy()
     artwork[behind, _CELL_ROWS] = ndimage.gaussian_filter(artwork, _GHOST_PX)[behind, _CELL_ROWS]
-    backdrop = backdrop._replace(picture=ndimage.gaussian_filter(backdrop.picture, _GHOST_PX))
+    if len(picture := backdrop.picture.copy()):
+        # Elsewhere it stays sharp, or a panel's edge beside the print would count as ink.
+        places, _ = unshifted(np.zeros((model.length, 2), np.float32), layout, len(picture))
+        cells = shared[layout.owners] & (abs(layout.offsets) <= CELL_WIDTH / 2 * layout.widths[layout.owners])
+        columns = np.isin(np.arange(len(picture)), [np.floor(places[cells, 0]), np.ceil(places[cells, 0])])
+        blur = partial(ndimage.gaussian_filter, sigma=_GHOST_PX)
+        inside = np.outer(columns, np.ones(picture.shape[1]))
+        picture[columns] = blur(picture * inside)[columns] / blur(inside)[columns]
+        backdrop = backdrop._replace(picture=picture)
     return replace(model, glyphs=glyphs._replace(artwork=artwork), backdrop=backdrop)
 
 

@@ -23,7 +23,8 @@ _MANY, _ALONE = 10, 4.0  # scans; and times as far as any of them
 _CLEARANCE_JITTER = 3  # cell pixels less than three quarters of the scans leave
 _MISLABELLED_DOUBT = 0.6
 _OTHER_MARKS = 0.55
-_NOISY_IF_SHORT = {"ghost": 2, "dragged": 1}  # over the square of the length
+# The share by which a limit is wider for two characters. It falls as one over the length.
+_NOISY_IF_SHORT = {"smear": 0.6, "ghost": 1.0, "dragged": 0.2}
 _SPOT_MEASURES = "added", "lost", "misshapen"
 _LEAST_SHARE = 0.75  # of a limit
 _MISSED, _TIGHTEST = 1, 1.25  # per cent of the drawn defects; and the least margin over the worst good scan
@@ -88,7 +89,7 @@ def _rule_for(name: str, design: Design) -> Rule:
     """Two or three characters give noisy signs of a smear, and in relief a defect shows less."""
     rule, shapes, scale = _RULES[name], design.glyphs.shapes[:, 0], 1.0
     if name in _NOISY_IF_SHORT:
-        scale += _NOISY_IF_SHORT[name] / len(design.layout.centres) ** 2
+        scale += 2 * _NOISY_IF_SHORT[name] / len(design.layout.centres)
     elif name in _SPOT_MEASURES and np.median(-shapes.min(axis=1)) > SHADOW:
         rule, scale = rule._replace(margin=min(rule.margin, _NEAR_USUAL)), _IN_RELIEF
     return rule._replace(usual=scale * rule.usual, roomy=scale * rule.roomy)

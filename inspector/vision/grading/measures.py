@@ -62,12 +62,12 @@ class Limits(NamedTuple):
     smear: Annotated[
         float,
         Measure(
-            _ALL | RELATIVE, _DOUBLED, Rule("its print is doubled or smeared", 1.1, 1.3, 1.1, 1.5), ideal=1
+            _ALL | RELATIVE, _DOUBLED, Rule("its print is doubled or smeared", 0.78, 0.95, 1.1, 1.5), ideal=1
         ),
     ] = 1.5
     # The trace of a shifted copy.
     ghost: Annotated[
-        float, Measure(_ALL, _DOUBLED, Rule("its print is doubled or smeared", 0.075, 0.09, 1.25))
+        float, Measure(_ALL, _DOUBLED, Rule("its print is doubled or smeared", 0.055, 0.066, 1.25))
     ] = 0.05
     # A share of the usual ink.
     heaviest: Annotated[

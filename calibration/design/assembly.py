@@ -206,7 +206,7 @@ def _with_design(
         allowed = [one.place.tolerance_mm for one in model.prints if one.place]
         reach_mm = min(max(TOLERANCE_MM, *allowed), _MOST_TOLERANCE_MM)
         prints = Prints([*model.outlines, *model.unclaimed], zones, reach_mm)
-        golden = fit_artwork(card.overlay, frames, card.face, prints)
+        golden = fit_artwork(card, frames, prints)
     if golden is None or not golden.is_usable:
         if options.tolerance_mm:
             raise InputError("the scans have no design in common, so no place can be held to --tolerance")

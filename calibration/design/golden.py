@@ -8,14 +8,17 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from calibration.design.appearance import UNCHECKED, broad_changes, fit_appearance
+from calibration.design.coordinates import Coordinates
 from calibration.design.mirrors import lines_of, mirroring_areas
-from calibration.design.overlay import Array, Overlay, all_but_odd, median_of, spread_of
+from calibration.design.outline import fit_outline
+from calibration.design.overlay import Array, all_but_odd, median_of, spread_of
 from inspector.vision.card.artwork import (
     MOST_TINT,
     measure,
     tint_excess,
 )
 from inspector.vision.card.design import BLOCK, Artwork, Colours
+from inspector.vision.card.outline import check_outline
 from inspector.vision.card.tints import colour_shares, tint
 
 _STRAY_MM = 3.0  # the marks of one that is misplaced begin within this distance
@@ -48,9 +51,10 @@ class Golden(NamedTuple):
     is_usable: bool  # whether the scans agree on enough, and well enough, for a stain to show
 
 
-def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Array, prints: Prints) -> Golden:
-    """`face` marks the card, or else the whole grid. Frames keep their colour, and come one at a time."""
-    stack, outlined = overlay.stack(), not face.all()
+def fit_artwork(card: Coordinates, frames: Iterable[NDArray[np.uint8]], prints: Prints) -> Golden:
+    """Frames keep their colour, and come one at a time."""
+    overlay, face, (left, top, right, bottom) = card.overlay, card.face, card.box
+    stack, outline = overlay.stack(), None if face.all() else fit_outline(overlay, right - left, bottom - top)
     known = np.isfinite(median_of(stack))
     checked, face = known & ~overlay.mask(prints.outlines, prints.tolerance_mm), face & known
     strays = prints.tolerance_mm * overlay.mask(prints.zones, _STRAY_MM)
@@ -76,6 +80,7 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
         most_unseen=0.0,
         mirrors=tuple(filter(None, (lines_of(stack, area) for area in areas))),
         glares=glares,
+        outline=outline,
     )
     excess, mirrors, unseen = map(np.array, zip(*(measure(seen, artwork) for seen in stack), strict=True))
     worst, held_out = excess.max(axis=(1, 2)), np.zeros(len(stack))
@@ -97,6 +102,10 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
         axis=1
     )
     odd |= (np.array(overlay.likeness) < artwork.least_likeness) | (unseen > artwork.most_unseen)
+    if outline:
+        odd |= [
+            bool(check_outline(*scan, outline)) for scan in zip(overlay.pyramids, overlay.poses, strict=True)
+        ]
     looks = [
         (frame.ndim == 3, colour_shares(frame, pose @ overlay.grid, overlay.shape))
         for frame, pose in zip(frames, overlay.poses, strict=True)
@@ -110,7 +119,7 @@ def fit_artwork(overlay: Overlay, frames: Iterable[NDArray[np.uint8]], face: Arr
     # With no outline the scans may show no card, and its surroundings too: only a clean fit is relied on.
     sure = (
         artwork.most_excess <= _MOST_WIDENED * _MOST_EXCESS
-        if outlined
+        if outline
         else not odd.any() and held_out.max() <= _MOST_EXCESS
     )
     usable = checked_mm2 >= _LEAST_DESIGN_MM2 and sure

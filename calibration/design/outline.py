@@ -6,7 +6,9 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from scipy.signal import find_peaks
 
-from calibration.design.overlay import Array, Box, Overlay, median_of
+from calibration.design.overlay import Array, Box, Overlay, all_but_odd, median_of
+from inspector.vision.card.design import Outline
+from inspector.vision.card.outline import SIDES, measure_edges
 
 CARD_MM = 85.6, 53.98
 _SHAPE_ERROR = 0.04  # of the ratio of the sides
@@ -18,6 +20,11 @@ _ABOVE_TEXTURE = 1.5  # times the picture's middling step
 _STRETCH = 9  # points
 _CORNER = 0.08  # of a side, at each end, where the edge is rounded
 _FAINTEST_EDGE = 0.01  # the step in brightness, between neighbouring points, along most of each side
+_LEAST_STEP, _ABOVE_GRAIN = (
+    0.015,
+    2.0,
+)  # of an edge on the line: in brightness, and times the belt's own steps
+_OUTMOST_MM = 1.5  # where an edge that a scan does not show could be on another card
 
 
 def find_outline(overlay: Overlay, inside: Box) -> Box | None:
@@ -44,6 +51,18 @@ def find_outline(overlay: Overlay, inside: Box) -> Box | None:
             corners = np.array([[left, top], [right, bottom]]) * overlay.pitch_mm + overlay.grid[:2, 2]
             best = worth, tuple(corners.ravel().tolist())
     return best[1]
+
+
+def fit_outline(overlay: Overlay, width_mm: float, height_mm: float) -> Outline:
+    """What counts as an edge beside this card, and how far apart its outermost ones are."""
+    outline = Outline(width_mm, height_mm, np.zeros(SIDES, np.float32))
+    scans = list(zip(overlay.pyramids, overlay.poses, strict=True))
+    grain = np.median([measure_edges(*scan, outline)[1] for scan in scans], axis=2)
+    faintest = [max(_LEAST_STEP, _ABOVE_GRAIN * all_but_odd(side)) for side in grain.T]
+    outline = outline._replace(faintest=np.array(faintest, np.float32))
+    edges = np.nan_to_num([measure_edges(*scan, outline)[0] for scan in scans], nan=_OUTMOST_MM)
+    wider_mm, taller_mm = map(all_but_odd, np.median(edges[:, ::2] + edges[:, 1::2], axis=2).T)
+    return outline._replace(wider_mm=wider_mm, taller_mm=taller_mm)
 
 
 def _edges(steps: Array, first: float, last: float) -> tuple[list[float], list[float]]:

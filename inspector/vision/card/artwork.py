@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from inspector.vision.card.card_reading import CardFault
 from inspector.vision.card.design import BLOCK, Artwork, CardPose, Colours, Mirror
 from inspector.vision.card.difference import beyond_tolerance, difference, fine_detail, weighted_likeness
+from inspector.vision.card.outline import check_outline
 from inspector.vision.card.places import transform
 from inspector.vision.card.registration import Pyramid
 from inspector.vision.card.tints import colour_shares, tint
@@ -93,6 +94,8 @@ def check_artwork(
     measures = measure(pyramid.sample(grid, shape), artwork)
     if measures.unseen > artwork.most_unseen:
         return CUT_OFF
+    if artwork.outline and (fault := check_outline(pyramid, pose, artwork.outline)):
+        return fault
     if cv2.norm(measures.excess, cv2.NORM_INF) > artwork.most_excess:
         spots, message = measures.excess > artwork.most_excess, "The artwork differs from the design."
     elif lacking := [

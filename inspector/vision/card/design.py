@@ -56,6 +56,16 @@ class Colours(NamedTuple):
     tolerance: Floats2
 
 
+class Outline(NamedTuple):
+    """The card's edges, which lie evenly around the design's origin."""
+
+    width_mm: float
+    height_mm: float
+    faintest: Floats  # for each side, the step in brightness that is an edge and not the belt's grain
+    wider_mm: float = 0.0  # than that, a good card may measure with its shadow
+    taller_mm: float = 0.0
+
+
 class Artwork(NamedTuple):
     halvings: int  # of a frame, until its pixels are about as far apart as the grid's points
     grid: CardPose  # from a point's column and row to design millimetres
@@ -71,6 +81,7 @@ class Artwork(NamedTuple):
     mirrors: tuple[Mirror, ...] = ()
     colours: Colours | None = None  # if the scans had any
     glares: bool = False  # whether they had highlights
+    outline: Outline | None = None  # if they showed it
 
 
 class Place(NamedTuple):

@@ -46,7 +46,11 @@ class Pyramid:
 
     def sample(self, grid: CardPose, shape: tuple[int, ...]) -> Floats2:
         """The brightness at the points that `grid` puts in the frame; NaN outside it."""
-        return read_level(self._levels, 0, grid, _grid_points(shape))[: math.prod(shape)].reshape(shape)
+        return self.sample_rows(grid, _grid_points(shape))[: math.prod(shape)].reshape(shape)
+
+    def sample_rows(self, pose: CardPose, points: Floats2) -> Floats:
+        """The same at any points, from `as_rows`."""
+        return read_level(self._levels, 0, pose, points)
 
     def sample_band(self, band: tuple[int, int], pose: CardPose, points: Floats2) -> Floats:
         """At points of the design, as registration sees it."""

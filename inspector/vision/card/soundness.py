@@ -7,6 +7,7 @@ import zxingcpp
 
 from inspector.vision import soundness
 from inspector.vision.card.design import BANDS, BLOCK, MAX_HALVINGS, POSE_TERMS, Artwork, Code
+from inspector.vision.card.outline import SIDES
 from inspector.vision.lengths import MAX_LENGTH
 from inspector.vision.model import Model
 
@@ -76,6 +77,8 @@ def _artwork_is_sound(artwork: Artwork) -> bool:
         wanted += [(detail, within.shape), (weights, within.shape)]
     if artwork.colours:
         wanted += [(artwork.colours.shares, (*blocks, 3)), (artwork.colours.tolerance, blocks)]
+    if outline := artwork.outline:
+        wanted += [(outline.faintest, (SIDES,)), (np.array(outline[:2] + outline[3:]), (4,))]
     return (
         1 <= artwork.halvings <= MAX_HALVINGS
         and rows % BLOCK == columns % BLOCK == 0

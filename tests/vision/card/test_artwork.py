@@ -17,7 +17,7 @@ from inspector.simulator.setup import random_setup
 from inspector.vision.card.artwork import check_artwork
 from inspector.vision.card.field_result import cell_boxes, outline_around
 from inspector.vision.card.locating import register_card
-from inspector.vision.card.places import pose_between
+from inspector.vision.card.places import pose_between, transform
 from inspector.vision.card.registration import Pyramid
 
 BARE_CORNER, GLARING, GREY_BELT = map(random_design, (340, 348, 379))
@@ -37,12 +37,13 @@ def taught(design):
     laid = on_the_card(frames, [poses], (), None)
     usual = usual_rows(in_design(list(poses), laid.poses))
     prints = Prints([outline_around(cell_boxes(usual))], (), 1.2)
-    return fit_artwork(laid.overlay, frames, laid.face, prints), usual
+    return fit_artwork(laid, frames, prints), usual
 
 
-def fault(design, made):
+def fault(design, made, change=lambda frame, pose: frame):
+    """`change` is given the frame, and the pose from the card's middle in millimetres."""
     (artwork, *_), usual = taught(design)
-    frame = to_grey8(made.frame)
+    frame = change(to_grey8(made.frame).copy(), pose_between(usual, poses_of(made)))
     pyramid = Pyramid(frame, artwork.halvings)
     pose, _ = register_card(pyramid, [pose_between(usual, poses_of(made))], artwork)
     return check_artwork(pyramid, frame, pose, artwork)
@@ -57,6 +58,43 @@ def test_good_cards_pass_and_stained_ones_fail(design, indices):
     for index in indices:
         assert fault(design, card(design, SEEDS[design], 1009 * index)) is None
         assert fault(design, card(design, SEEDS[design], 1009 * index, "stain"))
+
+
+def darker(left, top, right, bottom, degrees=0, hollow=False):
+    """A faint rectangle on the belt, or only its edge, in millimetres from the card's middle."""
+
+    def change(frame, pose):
+        def filled(corners):
+            points = np.rint(transform(np.float32(corners), pose)).astype(np.int32)
+            return cv2.fillConvexPoly(np.zeros_like(frame), points, 1)
+
+        turn = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2]
+        shape = filled(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]) @ turn)
+        shape -= cv2.erode(shape, np.ones((7, 7))) * hollow
+        on_belt = shape > filled([[-43, -27], [43, -27], [43, 27], [-43, 27]])
+        return np.where(on_belt, 0.9 * frame, frame).astype(np.uint8)
+
+    return change
+
+
+def test_a_second_card_fails_on_a_belt_as_bright_as_the_cards():
+    for index in range(12):
+        assert "second card" in fault(GREY_BELT, card(GREY_BELT, 379, index, "card-under")).message
+
+
+@pytest.mark.parametrize("degrees", [0, 2])
+def test_a_second_cards_faint_edge_is_enough_also_if_it_is_askew(degrees):
+    found = fault(GREY_BELT, card(GREY_BELT, 379), darker(-43, -24, 43, 30, degrees, hollow=True))
+    assert "second card" in found.message
+
+
+@pytest.mark.parametrize(
+    "box",
+    [(-90, 32.5, 90, 40), (48, -60, 49, 60), (-10, 32, 5, 34)],
+    ids=["a rail", "a seam", "dirt"],
+)
+def test_a_line_on_the_belt_is_no_second_card(box):
+    assert fault(GREY_BELT, card(GREY_BELT, 379), darker(*box, degrees=1)) is None
 
 
 def test_a_chip_may_be_set_a_little_off_but_not_left_out():

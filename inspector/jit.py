@@ -16,7 +16,7 @@ import numba
 import numpy as np
 from numba.core import event
 
-from inspector import linking
+from inspector import linking, references
 from inspector.system.folders import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -119,7 +119,7 @@ def _compile_cached(function: F, signature: Any, folder: Path) -> F:
 def _key(function: Callable[..., Any], signature: Any) -> str:
     """Names all that goes into a kernel's machine code. Numba watches only the kernel's own file."""
     place = function.__module__, function.__code__.co_firstlineno
-    tools = _file_digest(__file__), _file_digest(linking.__file__), numba.config.BOUNDSCHECK
+    tools = [*map(_file_digest, (__file__, linking.__file__, references.__file__)), numba.config.BOUNDSCHECK]
     return _fingerprint((tools, place, signature, _function_digest(function)))[:24]
 
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numba
-from llvmlite.binding import Linkage
+from llvmlite.binding import Linkage, parse_assembly
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
@@ -19,6 +19,29 @@ from numba.core.registry import CPUDispatcher
 # How names start: of the functions that Numba makes, of their wrappers for Python, and of a kernel's library.
 _FUNCTION, _WRAPPER, _KERNEL = "_ZN", "_ZN7cpython", "kernel "
 _NO_MACHINE_CODE = SimpleNamespace(set_env=lambda *_: None)
+
+# No two threads share a count of references, since each call wraps the arrays that it is given anew and a
+# packed one has none. So these need not be atomic, as Numba's own are.
+_COUNTING = """
+declare void @NRT_MemInfo_call_dtor(ptr)
+define internal void @add(ptr %count, i64 %change) alwaysinline {
+    %none = icmp eq ptr %count, null
+    br i1 %none, label %done, label %counted
+counted:
+    %old = load i64, ptr %count
+    %new = add i64 %old, %change
+    store i64 %new, ptr %count
+    %last = icmp eq i64 %new, 0
+    br i1 %last, label %free, label %done
+free:
+    call void @NRT_MemInfo_call_dtor(ptr %count)
+    br label %done
+done:
+    ret void
+}
+define void @NRT_incref(ptr %count) { tail call void @add(ptr %count, i64 1) ret void }
+define void @NRT_decref(ptr %count) { tail call void @add(ptr %count, i64 -1) ret void }
+"""
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
@@ -54,6 +77,11 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
                 else:
                     function.add_function_attribute("noinline")  # into its wrapper
         super()._optimize_final_module()
+        counting = parse_assembly(_COUNTING)
+        counting.triple, counting.data_layout = self._final_module.triple, self._final_module.data_layout
+        self._final_module.link_in(counting)
+        for name in "NRT_incref", "NRT_decref":
+            self._final_module.get_function(name).linkage = Linkage.internal
 
     def _finalize_final_module(self) -> None:
         if self._is_callable:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, get_origin, get_type_hints
 import numba
 
 from inspector.jit import F, kernel
+from inspector.references import by_reference
 
 _SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
 
@@ -12,7 +13,7 @@ _SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
 def compiled(function: F) -> F:
     hints = get_type_hints(function, include_extras=True)
     del hints["return"]
-    return kernel(tuple(map(numba_type, hints.values())))(function)
+    return kernel(tuple(by_reference(numba_type(hint)) for hint in hints.values()))(function)
 
 
 def numba_type(hint: Any) -> Any:

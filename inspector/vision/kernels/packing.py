@@ -1,6 +1,6 @@
 """A model's tuple of arrays as one array of bytes, which a kernel takes at no cost.
 
-Numba would unwrap each of the dozens of arrays at every call, and count references to it in every step.
+Numba would unwrap each of the dozens of arrays at every call.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from inspector.jit import INTERPRETED, kernel, step
+from inspector.references import Reference
 from inspector.vision.kernels.compiled import numba_type
 
 T = TypeVar("T")
@@ -46,25 +47,20 @@ def _borrowed(context: Any, builder: Any, kind: Any, value: Any) -> Any:
 
 def _address(context: Any, builder: Any, room: Any, value: Any, kind: Any) -> Any:
     data = context.make_array(room)(context, builder, value).data
-    return builder.bitcast(data, context.get_value_type(kind).as_pointer())
+    return builder.bitcast(data, context.get_value_type(kind))
 
 
-def _typed_put(_: Any, room: Any, kind: Any) -> Any:
+def _typed_put(_: Any, room: Any, kind: Reference) -> Any:
     def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
-        address = _address(context, builder, room, given[0], kind)
-        builder.store(_borrowed(context, builder, kind, given[1]), address, align=1)
+        parts = _borrowed(context, builder, kind.plain, builder.load(given[1]))
+        builder.store(parts, _address(context, builder, room, given[0], kind))
 
     return numba.void(room, kind), emit
 
 
 def _typed_take(_: Any, room: Any, wanted: Any) -> Any:
     kind = wanted.instance_type
-
-    def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        value = builder.load(_address(context, builder, room, given[0], kind), align=1)
-        return _borrowed(context, builder, kind, value)
-
-    return kind(room, wanted), emit
+    return kind(room, wanted), lambda context, builder, _, given: _address(context, builder, room, given[0], kind)
 
 
 _put, _take = intrinsic(_typed_put), intrinsic(_typed_take)
@@ -78,8 +74,8 @@ def packing(hint: type[T]) -> tuple[Callable[[T], Packed], Callable[[Packed], T]
     """A function that packs such a tuple, and a step with which a kernel gets it back."""
     if INTERPRETED:
         return (lambda parts: parts,) * 2
-    kind = numba_type(hint)
-    size, fill = _size(kind), kernel((numba_type(Packed), kind))(_fill)
+    kind = Reference(numba_type(hint))
+    size, fill = _size(kind.plain), kernel((numba_type(Packed), kind))(_fill)
 
     def pack(parts: T) -> Packed:
         owner = _Owner(size)

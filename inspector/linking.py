@@ -6,14 +6,17 @@ kernel calls another's machine code.
 """
 
 import gc
-from functools import cached_property
+from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any
 
 import numba
+from llvmlite import ir
 from llvmlite.binding import Linkage, parse_assembly
+from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.pythonapi import PythonAPI
 from numba.core.registry import CPUDispatcher
 
 # How names start: of the functions that Numba makes, of their wrappers for Python, and of a kernel's library.
@@ -89,11 +92,26 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
+class _PythonApi(PythonAPI):  # type: ignore[misc]
+    def unserialize(self, pickled: Any) -> Any:
+        """Once for each place. Numba would call into Python for the class of every array that it returns."""
+        if not isinstance(pickled, ir.GlobalVariable):
+            return super().unserialize(pickled)
+        builder = self.builder
+        kept = cgutils.add_global_variable(builder.module, self.pyobj, "unpickled")
+        kept.linkage, kept.initializer = "internal", self.pyobj(None)
+        with builder.if_then(cgutils.is_null(builder, builder.load(kept)), likely=False):
+            builder.store(super().unserialize(pickled), kept)
+        self.incref(builder.load(kept))
+        return builder.load(kept)
+
+
 class KernelCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         """Numba holds its lock meanwhile. Collecting garbage would take a sixth of the time."""
         codegen, collects = self.state.targetctx.codegen(), gc.isenabled()
         usual, codegen._library_class = codegen._library_class, _Library
+        self.state.targetctx.get_python_api = partial(_PythonApi, self.state.targetctx)
         gc.disable()
         try:
             self.state.library = codegen.create_library(_KERNEL + function.__qualname__)

@@ -6,6 +6,7 @@ With a model's dozens of arrays, that is most of the code that it has to compile
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import impl_ret_borrowed
@@ -26,7 +27,7 @@ class Reference(types.NamedTuple):  # type: ignore[misc]
 
     def __init__(self, plain: Any) -> None:
         super().__init__([by_reference(member) for member in plain], plain.instance_class)
-        self.plain, self.name = plain, "&" + self.name
+        self.plain, self.name = plain, f"&{plain}"
 
     @property
     def mangling_args(self) -> tuple[str, tuple[()]]:
@@ -48,13 +49,26 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, manager[kind.plain].get_value_type().as_pointer())
 
 
+def _constant_at(builder: Any, address: Any) -> Any:
+    """Or a loop would load it anew, and not be vectorised. LLVM heeds this only for single numbers."""
+    kind = address.type.pointee
+    if not isinstance(kind, ir.Aggregate):
+        value = builder.load(address)
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+    value = kind(ir.Undefined)
+    for i in range(len(kind)):
+        value = builder.insert_value(
+            value, _constant_at(builder, cgutils.gep_inbounds(builder, address, 0, i)), i
+        )
+    return value
+
+
 def _member(context: Any, builder: Any, kind: Reference, address: Any, index: int) -> Any:
     member = cgutils.gep_inbounds(builder, address, 0, index)
     if isinstance(kind[index], Reference):
         return member
-    value = builder.load(member)
-    value.set_metadata("invariant.load", builder.module.add_metadata([]))  # or loops would load it anew
-    return impl_ret_borrowed(context, builder, kind[index], value)
+    return impl_ret_borrowed(context, builder, kind[index], _constant_at(builder, member))
 
 
 @lower_getattr_generic(Reference)  # type: ignore[untyped-decorator]

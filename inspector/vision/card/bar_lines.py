@@ -54,6 +54,21 @@ def thresholds_of(picture: GreyImage, reach: int, depth: float) -> GreyImage:
     return thresholds
 
 
+@compiled
+def end_to_end(
+    picture: GreyImage, thresholds: GreyImage, first: int, step: int, count: int, pitch: int
+) -> GreyImage:
+    """Some of its lines in black and white, as one. White fills each up to the pitch, and all beyond it."""
+    line = np.ones((1, count * pitch), np.uint8)
+    for k in range(count):
+        y = first + k * step
+        if 0 <= y < len(picture):
+            grey, threshold, spaces = picture[y], thresholds[y], line[0, k * pitch :]
+            for x in range(len(grey)):
+                spaces[x] = grey[x] > threshold[x]
+    return line
+
+
 @loop
 def _less(grey: np.uint8, other: np.uint8) -> np.int16:
     return np.int16(np.int16(grey) - np.int16(other))

@@ -21,7 +21,7 @@ from inspector.vision.card.places import inverse, offset_of, placed, pose_betwee
 from inspector.vision.card.registration import Pyramid
 from inspector.vision.finding.detection import Detection
 from inspector.vision.finding.locate import NOWHERE
-from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.vision.kernels.arrays import Floats, Floats2, Floats3
 from inspector.vision.kernels.frames import Frame, frame_of
 from inspector.vision.model import Model, TextPrint
 from inspector.vision.print_reading import Reading
@@ -42,7 +42,7 @@ class CardReader:
         self._readers = [Reader(one.model) for one in model.prints]
         self._codes = [CodeReader(code) for code in model.codes]
         first = model.prints[0].poses
-        self._places = (first, *model.lookalikes) if len(first) else ()  # format 2 has none
+        self._places = _stacked([first, *model.lookalikes] if len(first) else [])  # format 2 has none
         self._face = (
             face_around(model.prints[0], model.artwork) if model.artwork and not model.lookalikes else NOWHERE
         )
@@ -77,7 +77,7 @@ class CardReader:
     ) -> tuple[list[Detection], Located]:
         """The lines like the first print, and the card. Those on its own artwork would tell nothing more."""
         found, artwork = self._readers[0].find_all(frame, ignored), self._model.artwork
-        rough = rough_poses([line.poses for line in found], self._places)
+        rough = rough_poses(_stacked([line.poses for line in found]), self._places)
         if not (artwork and pyramid):
             return found, Located(rough[0] if rough else None)
         pose, registered = located = register_card(pyramid, rough, artwork)
@@ -92,7 +92,7 @@ class CardReader:
     def _read_alone(self, frame: Frame) -> CardReading:
         """With no design to go by, the one text print knows which of the lines like it is its own."""
         reading = self._readers[0].read(frame)
-        if not (reading.text and self._places):
+        if not (reading.text and len(self._places)):
             return self._unlocated(reading)
         seen = PrintReading(self._model.prints[0].field, reading)
         return self._with_codes(
@@ -117,7 +117,7 @@ class CardReader:
     def _shows_another_card(self, frame: Frame, found: list[Detection], pose: CardPose) -> bool:
         """By a sound line like the first print where the design has none, beyond its artwork."""
         artwork = self._model.artwork
-        lines = [found[i] for i in strays([line.poses for line in found], self._places, pose)]
+        lines = [found[i] for i in strays(_stacked([line.poses for line in found]), self._places, pose)]
         beyond = [line for line in lines if not (artwork and is_on(artwork, line.poses, pose))]
         return any(self._readers[0].examine(frame, line).reason is Reason.OK for line in beyond)
 
@@ -127,6 +127,10 @@ class CardReader:
         codes = [seen for code in self._codes for seen in code.read(frame, card.pose)]
         prints = (*card.prints, *[one for one in codes if one.field])
         return CardReading(prints, card.fault or _fixed_code_fault(codes), card.whole, card.pose)
+
+
+def _stacked(poses: list[Floats2]) -> Floats3:
+    return np.array(poses, np.float32, ndmin=3) if poses else np.empty((0, 0, 0), np.float32)
 
 
 def _at_its_place(

@@ -1,6 +1,8 @@
 """Reading a bar or 2D code where it belongs, with zxing-cpp, and saying how easily it read."""
 
 import math
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import cv2
@@ -11,7 +13,7 @@ from inspector.vision.card.bar_codes import MOSTLY, TURNS, BarScanner
 from inspector.vision.card.card_reading import PrintReading
 from inspector.vision.card.design import CardPose, Code
 from inspector.vision.card.places import offset_of, placed, transform
-from inspector.vision.card.straightening import straighten
+from inspector.vision.card.straightening import light_within, straighten
 from inspector.vision.card.symbols import (
     PLAIN,
     Symbol,
@@ -58,16 +60,19 @@ class CodeReader:
         # A bar code's quiet zone is up to a tenth of its length.
         extent_mm = self._size_mm * (1 + 0.2 * linear, 1) + 2 * MARGIN_MM
         self._shape = np.ceil(extent_mm / self._steps_mm).astype(int).tolist()
-        self._bars = BarScanner(self._format, self._size_mm, self._steps_mm) if linear else None
+        self._bars = BarScanner(code.format, self._size_mm, self._steps_mm) if linear else None
         heading = math.atan2(along[1], along[0])
         self._views = [self._view(heading + turn) for turn in TURNS[: 3 if linear else 1]]
         first, last = np.rint(
             (self._shape + np.outer([-_CORE, _CORE], self._size_mm / self._steps_mm)) / 2
         ).astype(int)
-        self._inside = np.s_[first[1] : last[1], first[0] : last[0]]
-        self._places = [(field, places.tolist()) for field, places in code.parts] or [("", [])]
-        coded = {place for _, places in self._places for place in places}
-        self._fixed = [(i, character) for i, character in enumerate(code.template) if i not in coded]
+        self._inside = *first.tolist(), *last.tolist()
+        self._values = [(field, _picker(places.tolist())) for field, places in code.parts] or [
+            ("", _picker([]))
+        ]
+        coded = {place for _, places in code.parts for place in places.tolist()}
+        self._fixed = _picker([i for i in range(len(code.template)) if i not in coded])
+        self._fixed_text = self._fixed(code.template)
 
     def read(self, frame: Frame, pose: CardPose) -> list[PrintReading]:
         """A reading for each field in the code. One that holds none gives one reading, of no field."""
@@ -80,8 +85,8 @@ class CodeReader:
             else None
         )
         fits = len(decoded.text or "") == len(code.template) + code.check_digit
-        for field, places in self._places:
-            text = "".join(map(decoded.text.__getitem__, places)) if decoded.text and fits else ""
+        for field, pick in self._values:
+            text = "".join(pick(decoded.text)) if decoded.text and fits else ""
             text = text.upper() if text.isascii() and text.isalnum() else "?" * len(text)
             scores = np.empty((2, len(text)), np.float32)
             scores[0], scores[1] = 1, quality
@@ -93,7 +98,7 @@ class CodeReader:
         best = None
         for view in self._views:
             picture = straighten(frame, pose.dot(view), *self._shape)
-            mean, depth = map(np.ndarray.item, cv2.meanStdDev(picture[self._inside]))
+            mean, depth = light_within(picture, *self._inside)
             if self._smoothing != (1, 1):
                 cv2.blur(picture, self._smoothing, picture)
             picture = ~picture if self._code.light else picture
@@ -139,9 +144,9 @@ class CodeReader:
             corners = corners_around(
                 complex(*corners.mean(axis=0)), width * (1 + lean * 1j), height * (1j - lean)
             )
-        return Symbol(
-            found.text, ((corners + 0.5) / zoom - 0.5).astype(np.float32), spare=extra.get("UEC", 1.0)
-        )
+        if zoom > 1:
+            corners = ((corners + 0.5) / zoom - 0.5).astype(np.float32)
+        return Symbol(found.text, corners, spare=extra.get("UEC", 1.0))
 
     def _judge(self, decoded: Decoded) -> tuple[Reason, str, float]:
         """The reason, its message, and the quality: the least of three shares, each at fault under a half."""
@@ -159,12 +164,15 @@ class CodeReader:
         )
         if quality < 0.5:
             return Reason.PRINT_DEFECT, f"It is barely readable: {why}.", quality
-        fits = len(text) == len(code.template) + code.check_digit and all(
-            text[i] == c for i, c in self._fixed
-        )
+        fits = len(text) == len(code.template) + code.check_digit and self._fixed(text) == self._fixed_text
         if not fits or (code.check_digit and not has_check_digit(text)):
             return Reason.MISMATCH, "Its fixed text or its length is not the design's.", min(quality, 1)
         return Reason.OK, "", min(quality, 1)
+
+
+def _picker(places: list[int]) -> Callable[[str], Sequence[str]]:
+    """Of a text's characters at these places."""
+    return itemgetter(*places) if places else itemgetter(slice(0))
 
 
 def _lean_of_rows(picture: GreyImage) -> float:

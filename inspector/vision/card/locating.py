@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import product, repeat
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -11,7 +11,7 @@ import numpy as np
 from inspector.vision.card.design import BANDS, Artwork, CardPose
 from inspector.vision.card.places import inverse, pose_between, transform
 from inspector.vision.card.registration import Pyramid
-from inspector.vision.kernels.arrays import Floats, Floats2
+from inspector.vision.kernels.arrays import Floats, Floats2, Floats3
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.model import TextPrint
 from inspector.vision.print_model import CELL_HEIGHT, DOWN_X, DOWN_Y, X, Y
@@ -51,17 +51,32 @@ def face_around(first: TextPrint, artwork: Artwork) -> Floats:
     ).ravel()
 
 
-def rough_poses(lines: Sequence[Floats2], places: Sequence[Floats2]) -> list[CardPose]:
-    """Any line found may be the one at any of the places. The pose that explains most lines comes first."""
-    poses = [pose_between(place, line) for line, place in product(lines[:_MOST_TRIED], places)]
-    if len(poses) > 1:
-        poses.sort(key=lambda pose: len(strays(lines, places, pose)))
-    return poses
-
-
-def strays(lines: Sequence[Floats2], places: Sequence[Floats2], pose: CardPose) -> list[int]:
+@compiled
+def strays(lines: Floats3, places: Floats3, pose: CardPose) -> list[int]:
     """Which lines are at none of the design's places."""
-    return [i for i, line in enumerate(lines) if not any(map(is_at, repeat(line), places, repeat(pose)))]
+    found = [0][:0]
+    for i in range(len(lines)):
+        belongs = False
+        for k in range(len(places)):
+            belongs = belongs or is_at(lines[i], places[k], pose)
+        if not belongs:
+            found.append(i)
+    return found
+
+
+@compiled
+def rough_poses(lines: Floats3, places: Floats3) -> list[CardPose]:
+    """Any line found may be the one at any of the places. The pose that explains most lines comes first."""
+    poses, counts = [np.empty((3, 3))][:0], [0][:0]
+    for i in range(min(len(lines), _MOST_TRIED)):
+        for k in range(len(places)):
+            pose = pose_between(places[k], lines[i])
+            count, rank = len(strays(lines, places, pose)), 0
+            for other in counts:
+                rank += other <= count
+            poses.insert(rank, pose)
+            counts.append(count)
+    return poses
 
 
 def register_card(pyramid: Pyramid, rough: Sequence[CardPose], artwork: Artwork) -> Located:

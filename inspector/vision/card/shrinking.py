@@ -7,23 +7,48 @@ from numpy.typing import NDArray
 
 from inspector.jit import loop, step
 from inspector.vision.kernels.aligned import CACHE_LINE
-from inspector.vision.kernels.frames import BGR, Frame, Pixels, bytes_of, luminance
+from inspector.vision.kernels.frames import BGR, WEIGHT_BITS, WEIGHTS, Frame, Pixels, bytes_of
 from inspector.vision.kernels.lanes import SHORTS, load, store
+from inspector.vision.kernels.maths import whole
 from inspector.vision.kernels.memory import prefetch
 
 Shorts = Annotated[NDArray[np.uint16], "uint16", 1]
-_Rows = tuple[Pixels, int, int]  # from a row of squares on; the bytes to a frame row, and a square's side
 
 _ROWS = 4  # of those that a small pixel covers are enough to miss no stroke
+_FRACTION_BITS = 7  # of a grey level, in a square's sum
+_STRETCH = 4 * CACHE_LINE  # of a row at a time. Asking for more at once would stall the processor.
+_AHEAD = 2  # rows of squares
 
 
 @loop
-def _add_rows(pixels: Pixels, row_bytes: int, side: int, total: Shorts) -> None:
-    """Four of the first `side` rows, evenly spread. Of fewer, some count twice or more."""
-    a, b = pixels[side // 8 * row_bytes :], pixels[3 * side // 8 * row_bytes :]
-    c, d = pixels[5 * side // 8 * row_bytes :], pixels[7 * side // 8 * row_bytes :]
+def _row(k: int, side: int) -> int:
+    """The k-th of the rows that are read, which are evenly spread. Of fewer, some count twice or more."""
+    return (2 * k + 1) * side // (2 * _ROWS)
+
+
+@loop
+def _add_rows(pixels: Pixels, row_bytes: int, side: int, weights: Shorts, total: Shorts) -> None:
+    """Each byte's part of its square's mean."""
+    a, b = pixels[_row(0, side) * row_bytes :], pixels[_row(1, side) * row_bytes :]
+    c, d = pixels[_row(2, side) * row_bytes :], pixels[_row(3, side) * row_bytes :]
+    scale = np.uint16((1 << _FRACTION_BITS + 16 - WEIGHT_BITS) // (_ROWS * side))
     for x in range(len(total)):
-        total[x] = np.uint16(a[x]) + b[x] + c[x] + d[x]
+        scaled = np.uint16((np.uint16(a[x]) + b[x] + c[x] + d[x]) * scale)
+        total[x] = np.uint32(np.uint32(scaled) * np.uint32(weights[x])) >> np.uint32(16)
+
+
+@loop
+def _add_stretches(pixels: Pixels, row_bytes: int, side: int, weights: Shorts, total: Shorts) -> None:
+    """Meanwhile it asks for as many later pixels, in the order in which they lie in memory."""
+    k = done = 0
+    for x in range(0, len(total), _STRETCH):
+        first = (_AHEAD * side + _row(k, side)) * row_bytes + done
+        for line in range(_ROWS * _STRETCH // CACHE_LINE):
+            prefetch(pixels, first + line * CACHE_LINE)
+        done += _ROWS * _STRETCH
+        if done >= row_bytes:
+            k, done = k + 1, done - row_bytes
+        _add_rows(pixels[x:], row_bytes, side, weights[x:], total[x : x + _STRETCH])
 
 
 @loop
@@ -34,23 +59,9 @@ def _add_halves(pairs: NDArray[np.uint32], sums: Shorts, count: int) -> None:
 
 
 @loop
-def _ask_for(rows: _Rows, k: int, x: int) -> None:
-    """A byte of the k-th of the rows that are read, so that it arrives while others are worked on."""
-    pixels, row_bytes, side = rows
-    prefetch(pixels, (2 * k + 1) * side // 8 * row_bytes + x)
-
-
-@loop
-def _add_colours(total: Shorts, halvings: int, sums: Shorts, count: int, following: _Rows) -> None:
-    """The grey level of each run of colour pixels. Every pass doubles the run that a value stands for."""
-    for done in range(halvings):
-        for x in range(0, BGR * count << halvings, SHORTS):
-            store(total, x, load(total, x) + load(total, x + (BGR << done)))
-    for x in range(count):
-        _ask_for(following, x & _ROWS - 1, BGR * x << halvings)
-        at = np.uint32(BGR * x << halvings)
-        blue, green, red = total[at], total[at + np.uint32(1)], total[at + np.uint32(2)]
-        sums[x] = luminance(np.int32(blue), np.int32(green), np.int32(red))
+def _add_thirds(thirds: Shorts, sums: Shorts) -> None:
+    for x in range(min(len(sums), len(thirds) // BGR)):
+        sums[x] = np.uint16(np.uint16(thirds[BGR * x] + thirds[BGR * x + 1]) + thirds[BGR * x + 2])
 
 
 @step
@@ -58,18 +69,19 @@ def shrink(frame: Frame, halvings: int, small: Shorts) -> None:
     """The means of whole squares of pixels, row after row. It writes up to a vector beyond the last."""
     side, (pixels, depth) = 1 << halvings, bytes_of(frame)
     columns, row_bytes = frame.shape[1] // side, frame.shape[1] * depth
-    sums = np.empty((halvings + 1, 2 * ((columns + 1) * side * depth // 2 + SHORTS)), np.uint16)
-    pairs, total, means = sums.view(np.uint32), sums[0], sums[halvings]
-    for row in range(frame.shape[0] // side):
-        _add_rows(pixels[row * side * row_bytes :], row_bytes, side, total[: columns * side * depth])
-        following = pixels[(row + 1) * side * row_bytes :], row_bytes, side
+    sums = np.empty((halvings + 3, whole(row_bytes, SHORTS) + SHORTS), np.uint16)
+    pairs, total, weights = sums.view(np.uint32), sums[0][: columns * side * depth], sums[halvings + 2]
+    for x in range(0, len(total), depth):
         if depth == BGR:
-            _add_colours(total, halvings, means, columns, following)
+            weights[x], weights[x + 1], weights[x + 2] = WEIGHTS
         else:
-            for x in range(0, row_bytes, CACHE_LINE):
-                for k in range(_ROWS):
-                    _ask_for(following, k, x)
-            for done in range(halvings):
-                _add_halves(pairs[done], sums[done + 1], columns * side >> (done + 1))
+            weights[x] = 1 << WEIGHT_BITS
+    for row in range(frame.shape[0] // side):
+        _add_stretches(pixels[row * side * row_bytes :], row_bytes, side, weights, total)
+        for done in range(halvings):
+            _add_halves(pairs[done], sums[done + 1], len(total) >> (done + 1))
+        if depth == BGR:
+            _add_thirds(sums[halvings][: BGR * columns], sums[halvings + 1])
         for x in range(0, columns, SHORTS):
-            store(small, row * columns + x, load(means, x) + _ROWS * side // 2 >> halvings + 2)
+            mean = load(sums, (halvings + (depth == BGR), x))
+            store(small, row * columns + x, mean + (1 << _FRACTION_BITS - 1) >> _FRACTION_BITS)

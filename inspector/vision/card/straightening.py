@@ -1,5 +1,7 @@
 """An upright picture of a part of the card."""
 
+import math
+
 import numpy as np
 
 from inspector.vision.card.design import CardPose
@@ -33,3 +35,16 @@ def straighten(frame: Frame, matrix: CardPose, columns: int, rows: int) -> GreyI
         for x in range(columns):
             picture[y, x] = np.int32(grey[y, x] + np.float32(0.5))
     return picture
+
+
+@compiled
+def light_within(picture: GreyImage, left: int, top: int, right: int, bottom: int) -> tuple[float, float]:
+    """The mean and the standard deviation of a rectangle."""
+    count, total, squares = 0, np.int64(0), np.int64(0)
+    for y in range(max(top, 0), min(bottom, len(picture))):
+        part = picture[y][left:right]
+        count += len(part)
+        for x in range(len(part)):
+            total, squares = total + np.int64(part[x]), squares + np.int64(part[x]) ** 2
+    mean = float(total / max(count, 1))
+    return mean, math.sqrt(max(squares / max(count, 1) - mean * mean, 0.0))

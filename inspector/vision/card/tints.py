@@ -6,13 +6,16 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
+from inspector.jit import loop
 from inspector.vision.card.design import BLOCK, CardPose
 from inspector.vision.card.places import project
 from inspector.vision.card.pyramid import DARK
 from inspector.vision.kernels.arrays import Floats2, Floats3
 from inspector.vision.kernels.compiled import compiled
-from inspector.vision.kernels.lanes import FLOATS, integers, load, store
+from inspector.vision.kernels.frames import BGR
+from inspector.vision.kernels.lanes import FLOATS, Lanes, integers, load, reals, store
 from inspector.vision.kernels.maths import clip
+from inspector.vision.kernels.memory import word_at
 
 Channels = Annotated[NDArray[np.uint8], "uint8", 3]
 
@@ -22,28 +25,35 @@ _DOWN, _ACROSS = np.indices((BLOCK, BLOCK), np.float32).reshape(2, FLOATS)  # a 
 
 def colour_shares(frame: NDArray[np.uint8], grid: CardPose, shape: tuple[int, ...]) -> Floats3:
     """Of blue, green and red in each block. A grey frame has a third of each."""
-    return _shares(np.ascontiguousarray(np.atleast_3d(frame)), grid, shape[0] // BLOCK, shape[1] // BLOCK)
+    rows, columns = shape[0] // BLOCK, shape[1] // BLOCK
+    if frame.ndim == 2 or frame.shape[2] < BGR or frame.size == BGR:  # one pixel is less than a word
+        return np.full((rows, columns, BGR), 1 / BGR, np.float32)
+    return _shares(np.ascontiguousarray(frame), grid, rows, columns)
+
+
+@loop
+def _total(words: Lanes) -> float:
+    """Of their lowest bytes."""
+    return float(sum(reals(words & 255)) + DARK * FLOATS)
 
 
 @compiled
 def _shares(image: Channels, grid: CardPose, rows: int, columns: int) -> Floats3:
-    """From the pixel nearest to each point. Beyond the frame its edge repeats."""
+    """From the pixel nearest to each point. Beyond the frame its edge repeats, but for its last pixel."""
     (height, width, depth), pixels = image.shape, image.reshape(-1)
-    shares, places = np.empty((rows, columns, 3), np.float32), np.empty((columns, FLOATS), np.int32)
-    to_green, to_red = np.uint32(min(1, depth - 1)), np.uint32(min(2, depth - 1))
-    across, down = load(_ACROSS, 0), load(_DOWN, 0)
+    shares, words = np.empty((rows, columns, 3), np.float32), np.empty(columns * FLOATS, np.int32)
+    across, down, last = load(_ACROSS, 0), load(_DOWN, 0), len(pixels) - 4
     for row in range(rows):
         for column in range(columns):
             x, y = project(grid, BLOCK * column + across, BLOCK * row + down)
             x, y = integers(clip(x + 0.5, 0, width - 1)), integers(clip(y + 0.5, 0, height - 1))
-            store(places, column, (y * width + x) * depth)
+            store(words, column * FLOATS, min((y * width + x) * depth, last // depth * depth))
+        for i in range(len(words)):
+            words[i] = word_at(pixels, np.int64(np.uint32(words[i])))
         for column in range(columns):
-            blue = green = red = DARK * FLOATS
-            for point in range(FLOATS):
-                at = np.uint32(places[column, point])
-                blue, green = blue + int(pixels[at]), green + int(pixels[at + to_green])
-                red += int(pixels[at + to_red])
-            share, own = 1 / (blue + green + red), shares[row, column]
+            bgr, own = load(words, column * FLOATS), shares[row, column]
+            blue, green, red = _total(bgr), _total(bgr >> 8), _total(bgr >> 16)
+            share = 1 / (blue + green + red)
             own[0], own[1], own[2] = blue * share, green * share, red * share
     return shares
 

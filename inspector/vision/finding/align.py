@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from numba import intp
 
 from inspector.jit import loop, step
 from inspector.vision.finding.pattern import Templates
@@ -86,7 +85,7 @@ def fit_beside(strip: Floats2, column: int, templates: Templates, i: int) -> flo
     """How well any shape fits a cell that is no character's, within two columns; `i` is its neighbour."""
     if not 2 <= column <= len(strip) - CELL_WIDTH - 2:
         return 0.0
-    return _best_match(strip.reshape(-1), column, intp(1), templates.matchers, templates.unusual[i])[2]
+    return _best_match(strip.reshape(-1), column, 1, templates.matchers, templates.unusual[i])[2]
 
 
 @loop

@@ -68,11 +68,13 @@ def _fetch_colours(work: _Work, count: int, corners: int) -> None:
     words, colours, last = work.words, work.colours, len(work.pixels) - 4
     for corner in range(corners):
         onward = corner % 2 + corner // 2 * work.width
-        for i in range(count):
-            at = BGR * (np.int64(words[i]) + onward)
-            colours[i] = word_at(work.pixels, at) if at <= last else word_at(work.pixels, last) >> 8
         for i in range(0, count, STRIP_HEIGHT):
-            bgr = load(colours, i)
+            store(colours, i, min(BGR * (load(words, i) + onward), last))
+        for i in range(count):
+            colours[i] = word_at(work.pixels, np.int64(np.uint32(colours[i])))
+        for i in range(0, count, STRIP_HEIGHT):
+            # The frame's last pixel is the upper three bytes of its word.
+            bgr = load(colours, i) >> 8 * max(BGR * (load(words, i) + onward) - last, 0)
             grey = luminance(bgr & 255, bgr >> 8 & 255, bgr >> 16 & 255) * (1 << 8 * corner)
             store(work.corners, i, grey | load(work.corners, i) if corner else grey)
     for i in range(0, count, STRIP_HEIGHT):

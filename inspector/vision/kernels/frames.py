@@ -17,7 +17,7 @@ Frame = Annotated[NDArray[np.uint8], "uint8", 2, "A"]
 Pixels = NDArray[np.uint8]
 
 BGR = 3  # bytes to a colour pixel
-_BLUE, _GREEN, _RED, _BITS = 3735, 19235, 9798, 15  # as in OpenCV, by which the scans were made grey
+WEIGHTS, WEIGHT_BITS = (3735, 19235, 9798), 15  # as in OpenCV, by which the scans were made grey
 
 
 def frame_of(image: NDArray[np.uint8]) -> Frame:
@@ -50,7 +50,7 @@ def bytes_of(frame: Frame) -> tuple[Pixels, int]:
 @loop
 def luminance(blue: Lanes, green: Lanes, red: Lanes) -> Lanes:
     """Of numbers, or of lanes of 32-bit integers."""
-    return (blue * _BLUE + green * _GREEN + red * _RED + (1 << _BITS - 1)) >> _BITS
+    return (blue * WEIGHTS[0] + green * WEIGHTS[1] + red * WEIGHTS[2] + (1 << WEIGHT_BITS - 1)) >> WEIGHT_BITS
 
 
 @loop

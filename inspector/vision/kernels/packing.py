@@ -60,7 +60,9 @@ def _typed_put(_: Any, room: Any, kind: Reference) -> Any:
 
 def _typed_take(_: Any, room: Any, wanted: Any) -> Any:
     kind = wanted.instance_type
-    return kind(room, wanted), lambda context, builder, _, given: _address(context, builder, room, given[0], kind)
+    return kind(room, wanted), lambda context, builder, _, given: _address(
+        context, builder, room, given[0], kind
+    )
 
 
 _put, _take = intrinsic(_typed_put), intrinsic(_typed_take)

@@ -13,7 +13,7 @@ from inspector.vision.card.difference import beyond_tolerance, difference, fine_
 from inspector.vision.card.places import inverse, offset_of, pose_between, transform
 from inspector.vision.card.pyramid import BRIGHTNESS, DARK, as_rows, build_levels, read_level
 from inspector.vision.card.registration import Pyramid
-from inspector.vision.card.straightening import straighten
+from inspector.vision.card.straightening import light_within, straighten
 from inspector.vision.card.tints import colour_shares, tint
 
 SEEDS = st.integers(0, 2**32)
@@ -91,6 +91,9 @@ def test_a_straightened_picture_is_opencvs(columns, rows, seed):
 def test_the_sums_over_a_bar_code_are_opencvs(rows, columns, reach, half_depth, seed):
     picture = np.random.default_rng(seed).integers(0, 256, (rows, columns), np.uint8)
     assert np.array_equal(smooth_down(picture), cv2.blur(picture, (1, 3), borderType=cv2.BORDER_REPLICATE))
+    assert light_within(picture, 1, 1, 99, 4) == pytest.approx(
+        (picture[1:4, 1:99].mean(), picture[1:4, 1:99].std())
+    )
     window = np.ones((1, 2 * reach + 1), np.uint8)
     lightest, darkest = cv2.dilate(picture, window).astype(int), cv2.erode(picture, window)
     wanted = np.minimum((lightest + darkest) // 2, lightest - half_depth).clip(0)

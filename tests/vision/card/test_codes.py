@@ -8,6 +8,7 @@ from stdnum import ean
 
 from calibration.design.codes import decode_all, find_codes, with_fields
 from calibration.design.straightened import Straightened
+from inspector.vision.card.bar_codes import BarScanner
 from inspector.vision.card.codes import CodeReader
 from inspector.vision.card.design import Code, Place
 from inspector.vision.card.field_result import PrintResult
@@ -64,6 +65,16 @@ def test_a_bar_code_that_decodes_along_little_of_its_height_is_barely_readable()
     frame[50:100, 200:240] = 30
     reading = taught("Code128").read(frame, POSE)[0].reading
     assert (reading.reason, reading.text) == ("print_defect", VALUES[0])
+
+
+@pytest.mark.parametrize(("symbology", "scale"), [("Code128", 3), ("Code128", 70), ("Code39", 3)])
+def test_every_line_of_a_bar_code_counts_however_long_they_are_together(symbology, scale):
+    symbol = np.array(zxingcpp.create_barcode("0400638133000", zxingcpp.BarcodeFormat[symbology]).to_image())
+    picture = np.pad(np.tile(symbol[5].repeat(scale), (16, 1)), ((6, 6), (30, 30)), constant_values=255)
+    scanner = BarScanner(symbology, np.array([picture.shape[1], 16.0]), np.ones(2))
+    found = scanner.scan(picture, 100.0)
+    assert "0400638133000" in found.text and 1 <= found.lines < 1.2
+    assert found.corners.mean(axis=0) == pytest.approx(np.subtract(picture.shape[::-1], 1) / 2, abs=2 * scale)
 
 
 def test_a_code_39_whose_value_would_pass_for_a_pharmacy_code_reads_as_it_is(monkeypatch):

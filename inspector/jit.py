@@ -17,6 +17,7 @@ import numpy as np
 from numba.core import event
 
 from inspector import linking, references
+from inspector.compiling import start_workers, turn_at
 from inspector.system.folders import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -60,17 +61,20 @@ def _extreme(builtin: Any, beats: Any, *values: Any, **options: Any) -> Any:
     return np.where(beats(second, first), second, first).astype(vectors[0].dtype).view(type(vectors[0]))
 
 
-def kernel(signature: Any) -> Callable[[F], F]:
-    """A kernel that Python calls: compiled at import for this signature alone, so never on a live card."""
+def kernel(signature: Any, later: tuple[str, ...] = ()) -> Callable[[F], F]:
+    """A kernel that Python calls: compiled at import for this signature alone, so never on a live card.
+
+    If the cache lacks it, spare cores start on the modules that are imported `later`.
+    """
 
     def compile_now(function: F) -> F:
         if INTERPRETED:
             return np.errstate(all="ignore")(_declare(function))  # as compiled code is silent
         folder = cache_folder(numba.config.CACHE_DIR)
         name = f"{function.__name__}-{_key(function, signature)}"
-        with event.install_listener("numba:compile", _Notice()):
+        with event.install_listener("numba:compile", _Notice(later if folder else ())):
             if folder is not None:
-                with suppress(OSError), _sealed(folder / name) as own:
+                with suppress(OSError), turn_at(folder / name), _sealed(folder / name / "code") as own:
                     return _compile_cached(function, signature, own)
             return cast(F, _compile(signature)(function))
 
@@ -82,10 +86,14 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
     given = False
 
+    def __init__(self, later: tuple[str, ...]) -> None:
+        self._later = later
+
     def on_start(self, _: object) -> None:
         if not _Notice.given:
             _Notice.given = True
             log.warning("Compiling for this machine, which can take a minute. Later starts reuse the result.")
+        start_workers(self._later)
 
     def on_end(self, _: object) -> None:
         pass

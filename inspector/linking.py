@@ -62,6 +62,10 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
         if not library.name.startswith(_KERNEL):
             super().add_linking_library(library)
 
+    def add_ir_module(self, module: Any) -> None:
+        if module.name != "cfunc_wrapper":  # Numba gives one to each of its own functions, and none is called
+            super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         """Numba would also set up its passes for each function that is only declared."""
         module.data_layout = self._codegen._data_layout

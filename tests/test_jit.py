@@ -24,6 +24,32 @@ from inspector.jit import step
 def shift(number):
     return number + {}
 """
+LATER = """
+import os
+from pathlib import Path
+from inspector.jit import kernel
+Path("begun").touch()
+
+@kernel("int64(int64)")
+def doubled(number):
+    return 2 * number
+
+Path(f"{os.getpid()}.{len(doubled.stats.cache_misses)}.misses").touch()
+"""
+AFTER_THE_WORKER = """
+import pathlib, time
+def wait(until):
+    deadline = time.monotonic() + 120
+    while not until():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+wait(pathlib.Path("begun").exists)
+from toy.later import doubled
+counts = lambda: [file.suffixes[0] for file in pathlib.Path().glob("*.misses")]
+wait(lambda: len(counts()) == 2)
+assert doubled(2) == 4 and sorted(counts()) == [".0", ".1"]
+"""
 CONSTANT = 0x12345678  # easy to find in machine code
 
 
@@ -89,3 +115,11 @@ def test_a_cached_kernel_still_reaches_a_kernel_that_was_compiled_again(start, t
     # Numba numbers what it compiles, and the number is part of the machine code's name.
     (tmp_path / "toy" / "__init__.py").write_text("import numba; numba.njit(lambda: 0)()")
     assert start() == (5, True)
+
+
+def test_a_spare_core_compiles_what_is_imported_later_and_nothing_is_compiled_twice(start, tmp_path):
+    (tmp_path / "toy" / "__init__.py").write_text("import numba; numba.config.NUMBA_DEFAULT_NUM_THREADS = 2")
+    (tmp_path / "toy" / "later.py").write_text(LATER)
+    kernels = KERNEL.replace('"int64(int64)"', '"int64(int64)", ("toy.later",)')
+    (tmp_path / "toy" / "kernels.py").write_text(kernels + AFTER_THE_WORKER)
+    assert start() == (CONSTANT, True)

@@ -8,12 +8,23 @@ from inspector.jit import F, kernel
 from inspector.references import by_reference
 
 _SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
+# For spare cores to compile, while an import of the API starts with the kernels in `card`.
+_LATER = tuple(
+    f"inspector.vision.{name}"
+    for name in (
+        "finding.near",
+        "grading.print_check",
+        "reading.reseating",
+        "finding.search",
+        "grading.grade",
+    )
+)
 
 
 def compiled(function: F) -> F:
     hints = get_type_hints(function, include_extras=True)
     del hints["return"]
-    return kernel(tuple(by_reference(numba_type(hint)) for hint in hints.values()))(function)
+    return kernel(tuple(by_reference(numba_type(hint)) for hint in hints.values()), _LATER)(function)
 
 
 def numba_type(hint: Any) -> Any:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from calibration.design.appearance import UNCHECKED
 from inspector.errors import InputError
 from inspector.secrecy.aliases import are_payment_cards
 from inspector.vision.card.design import Artwork
@@ -79,7 +80,7 @@ def _without(artwork: Artwork, outlines: Sequence[Floats2]) -> Artwork:
     for outline in outlines:
         inside = np.zeros(brightness.shape, np.uint8)
         cv2.fillConvexPoly(inside, np.rint(transform(outline, to_grid)).astype(np.int32), (1,))
-        blank = ndimage.binary_dilation(inside, iterations=_MARGIN) & (appearance.weights == 0)
+        blank = ndimage.binary_dilation(inside, iterations=_MARGIN) & (appearance.lightest == UNCHECKED)
         if blank.any():
             brightness[blank] = np.median(brightness[ndimage.binary_dilation(blank) & ~blank])
     return artwork._replace(appearance=appearance._replace(brightness=brightness))

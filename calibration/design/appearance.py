@@ -13,11 +13,16 @@ UNCHECKED = 9.0  # a tolerance that no brightness exceeds
 _AGREEING = 0.02  # the spread of brightness at which a point has half its weight
 _LIGHT_MM = 30.0  # light changes over this distance, and a chip is far smaller
 _LEAST_TOLERANCE, _SPREADS = 0.025, 3.0
-_SAMPLING = 0.006, 0.1  # the most spread that fixed artwork has: a floor, and a share of its contrast
+_SAMPLING = (
+    0.006,
+    0.1,
+)  # the most spread that fixed artwork has: beyond the noise, and a share of its contrast
 _WANDER_MM = 0.5  # beyond the scans, of the die cut and of fixed text that is printed with the fields
 _OF_CONTRAST = 0.1  # a thin line looks darker or paler as it falls on the pixels
 _FURTHER = 1.5  # times the scans' differences: the light changes the card against its belt
 _RIM_MM = 2.0  # on each side of the card's outline
+# More tolerance, from so far inside the outline: for the card's shadow, the belt's dirt and its uneven light.
+_SHADOW, _SHADOW_MM = 0.1, 1.4
 _RAREST, _MOST_GLARE = 99.8, 0.1  # the percentile of a scan's differences in plain areas that is its glare
 
 
@@ -40,21 +45,22 @@ def fit_appearance(
 ) -> Appearance:
     """`strays` is how far a point may move with a print, in millimetres, if the scans show that it moves."""
     brightness, rim = _median_brightness(stack, face), _rim(face, pitch_mm)
-    usual = Appearance(brightness, checked.astype(np.float32), brightness, brightness)
+    inner, belt = checked & face & ~rim, np.where(rim, 0.5, ~face).astype(np.float32)
+    usual = Appearance(brightness, inner.astype(np.float32), brightness, brightness, belt)
     for _ in range(2):  # what varies must lose its weight before the light around it can be told
         rests = np.where(np.isnan(stack), np.nan, [difference(seen, usual, glares) for seen in stack])
         spread = spread_of(rests) * checked
         nearby = ndimage.maximum_filter(spread, 3)
-        usual = usual._replace(
-            weights=(checked * _AGREEING**2 / (_AGREEING**2 + nearby**2)).astype(np.float32)
-        )
+        usual = usual._replace(weights=(inner * _AGREEING**2 / (_AGREEING**2 + nearby**2)).astype(np.float32))
 
     contrast = ndimage.morphological_gradient(brightness, 3)
-    wanders = ndimage.uniform_filter(spread - _SAMPLING[1] * contrast, 3) > _SAMPLING[0]
+    is_plain = inner & (contrast <= np.median(contrast[face]))
+    noise = np.median([0, *spread[is_plain]])
+    wanders = ndimage.uniform_filter(spread - _SAMPLING[1] * contrast, 3) > _SAMPLING[0] + noise
     wanders = ndimage.maximum_filter(wanders, 5) | rim
-    plain = np.nan_to_num(rests[:, checked & face & ~rim & (contrast <= np.median(contrast[face]))])
+    plain = np.nan_to_num(rests[:, is_plain])
     reach = np.maximum(strays, _WANDER_MM) / pitch_mm
-    bounds = []
+    shaded, bounds = ndimage.maximum_filter(~face, 2 * round(_SHADOW_MM / pitch_mm) + 1), []
     for side in -1, 1:
         glare = (
             min(all_but_odd(np.percentile(side * plain, _RAREST, axis=1)), _MOST_GLARE) if plain.size else 0
@@ -64,9 +70,10 @@ def fit_appearance(
         envelope = (
             _highest_within(furthest, reach) - side * brightness + _LEAST_TOLERANCE + _OF_CONTRAST * contrast
         )
-        tolerance = max(_LEAST_TOLERANCE, glare) + np.where(wanders, envelope, _SPREADS * nearby)
+        fixed = np.maximum(glare, _LEAST_TOLERANCE + _SPREADS * nearby)
+        tolerance = np.where(wanders, max(_LEAST_TOLERANCE, glare) + envelope, fixed) + _SHADOW * shaded
         bounds.append(np.asarray(side * np.where(checked, tolerance, UNCHECKED), np.float32))
-    return Appearance(brightness, usual.weights, *bounds)
+    return usual._replace(darkest=bounds[0], lightest=bounds[1])
 
 
 def _median_brightness(stack: Array, face: Array) -> Array:

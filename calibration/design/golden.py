@@ -115,7 +115,7 @@ def fit_artwork(card: Coordinates, frames: Iterable[NDArray[np.uint8]], prints: 
         colours = _colours(shares[coloured], _block_means(face & (appearance.lightest < UNCHECKED)) == 1)
         artwork = artwork._replace(colours=colours)
         odd |= [tint_excess(one, colours).max() > MOST_TINT for one in shares]
-    checked_mm2 = float((appearance.weights * face).sum()) * overlay.pitch_mm**2
+    checked_mm2 = float(appearance.weights.sum()) * overlay.pitch_mm**2
     # With no outline the scans may show no card, and its surroundings too: only a clean fit is relied on.
     sure = (
         artwork.most_excess <= _MOST_WIDENED * _MOST_EXCESS

@@ -16,6 +16,7 @@ _AROUND = 0.15  # and that the card around it shares at most, where glare would 
 _EDGE = 3  # points, in which its edge shows: dark on one card and light on the next
 _GRAIN = 0.003  # the spread of the detail in a blank area
 _STEADY = 0.6  # the scans' least correlation with lines that can be relied on
+_ONE_PATTERN = 0.5  # of the scans' detail; a chip's is nearly all its lines, and a hologram's changes
 _OUT_OF_TURN = 0.1  # of the scans
 _AS_BRIGHT = 0.05  # chips that differ by less are in no order
 
@@ -48,7 +49,10 @@ def lines_of(stack: Array, area: Array) -> Mirror | None:
     details = np.array([detail_of(seen[span]) for seen in stack])
     # Lines that turn from dark to light would cancel in a median.
     inner = ndimage.binary_erosion(area[span], iterations=_EDGE)
-    pattern = np.linalg.svd(details[:, inner], full_matrices=False)[0][:, 0]
+    patterns, strengths, _ = np.linalg.svd(details[:, inner], full_matrices=False)
+    if strengths[0] ** 2 <= _ONE_PATTERN * (strengths**2).sum():
+        return None
+    pattern = patterns[:, 0]
     details *= np.sign(pattern)[:, None, None].astype(np.float32)
     usual = np.median(details, axis=0)
     gains = details[:, inner] @ usual[inner] / max(usual[inner] @ usual[inner], 1e-12)

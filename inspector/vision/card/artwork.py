@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from inspector.vision.card.card_reading import CardFault
 from inspector.vision.card.design import BLOCK, Artwork, CardPose, Colours, Mirror
 from inspector.vision.card.difference import beyond_tolerance, difference, fine_detail, weighted_likeness
+from inspector.vision.card.glare import beyond_glare
 from inspector.vision.card.outline import check_outline
 from inspector.vision.card.places import transform
 from inspector.vision.card.registration import Pyramid
@@ -22,7 +23,6 @@ MOST_TINT = 0.006  # of a colour's share beyond its tolerance, on average over 3
 _WIDESPREAD = 0.05  # of the card: more than a print off its place can cover
 _SHIFTS = np.mgrid[-1:2, -1:2].reshape(2, -1).T / 2  # points, by which a chip may be set off its place
 _OFF_PLACE = 0.8  # what its likeness counts for there, as among several tries bare artwork fits better too
-_GLARE_MM = 7.0
 _MOST_MARKED = 8
 CUT_OFF = CardFault(Reason.UNREADABLE, "Too much of the card is outside the frame.", overall=False)
 
@@ -38,7 +38,7 @@ def measure(seen: Floats2, artwork: Artwork) -> Measures:
     excess = _excess(difference(seen, artwork.appearance, artwork.glares), artwork)
     if artwork.glares and excess.max() > artwork.most_excess / 2:
         rest = difference(seen, artwork.appearance, artwork.glares)
-        excess = _excess(rest - _highlights(rest, artwork), artwork)
+        excess = np.minimum(excess, _excess(beyond_glare(seen, rest, artwork), artwork))
     cut = math.isnan(seen[0, 0] + seen[0, -1] + seen[-1, 0] + seen[-1, -1])  # a corner leaves the frame first
     unseen = float(artwork.face[np.isnan(seen)].sum() / artwork.face.sum()) if cut else 0.0
     return Measures(excess, [mirror_likeness(seen, mirror) for mirror in artwork.mirrors], unseen)
@@ -49,13 +49,6 @@ def _excess(rest: Floats2, artwork: Artwork) -> Floats2:
     if not cv2.hasNonZero(beyond):
         return beyond
     return np.asarray(cv2.blur(beyond, (SPOT, SPOT)) * np.float32((SPOT * artwork.grid[0, 0]) ** 2))
-
-
-def _highlights(rest: Floats2, artwork: Artwork) -> Floats2:
-    """Glare that is too small for the fit of the light. It is wider than a stain, and has no edge."""
-    size = round(_GLARE_MM / artwork.grid[0, 0]) | 1
-    lighter = cv2.medianBlur(cv2.convertScaleAbs(np.maximum(rest, 0), alpha=255), size)
-    return np.asarray(cv2.blur(lighter * artwork.face, (size // 2 | 1,) * 2) / 255, np.float32)
 
 
 def detail_of(brightness: Floats2) -> Floats2:

@@ -36,9 +36,10 @@ class Appearance(NamedTuple):
     """The golden image, and how far good cards stray from it. Each is (rows, columns) of the grid."""
 
     brightness: Floats2
-    weights: Floats2  # 1 where the scans agree, down to 0 where each has its own
+    weights: Floats2  # 1 where the scans agree, down to 0 where each has its own, and off the card
     darkest: Floats2  # the least difference from the brightness that is allowed
     lightest: Floats2  # and the most
+    belt: Floats2  # 1 beside the card, 0.5 at its rim, where either may show, and 0 on it
 
 
 class Mirror(NamedTuple):

@@ -1,18 +1,21 @@
-"""A card against the golden image, once light, glare and focus are taken out."""
+"""A card against the golden image, once light and glare are taken out."""
 
 import numpy as np
 
 from inspector.jit import loop, step
 from inspector.vision.card.design import BLOCK, Appearance
+from inspector.vision.card.pyramid import BRIGHTNESS
 from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import FLOATS, Lanes, load, reals, store
-from inspector.vision.kernels.maths import ZERO, clip, floats, whole
+from inspector.vision.kernels.maths import ONE, TINY, ZERO, clip, floats, whole
 
 _SUMS = 5  # of the weights, the golden image, the change from it, the first's square, and their product
 _FLAT = 0.03**2  # a window whose brightness varies less than this tells nothing about its contrast
-_LEAST_GAIN, _MOST_GAIN = 0.3, 1.5  # glare takes this much contrast away, and may have been in the scans
+_LEAST_GAIN, _MOST_GAIN = 0.3, 1.5  # the strongest glare takes this much contrast away
 _STEADY_GAIN = 0.8  # the least without glare; with less, a pale part of the design could be missing
+_VEILING = 0.6  # the gain that glare takes away for each unit of brightness that it adds
+_WHITE, _CLIPPING = float(BRIGHTNESS[-1]), 4.0  # and what is left for each unit below white
 
 
 @loop
@@ -44,6 +47,28 @@ def _in_window(blocks: Floats2, k: int, first: int, columns: int) -> Lanes:
     return total
 
 
+@loop
+def _ratio(values: Floats, weights: Floats) -> np.float32:
+    """Of their sums."""
+    total, weight = ZERO, TINY
+    for i in range(len(values)):
+        total, weight = total + values[i], weight + weights[i]
+    return np.float32(total / weight)
+
+
+@step
+def _belts_light(seen: Floats2, usual: Appearance) -> np.float32:
+    """Its mean change. A fit in windows would take a second card for light."""
+    changes, counts = floats(seen.shape[1]), floats(seen.shape[1])
+    for y in range(0, len(seen), 2):
+        for x in range(seen.shape[1]):
+            change = seen[y, x] - usual.brightness[y, x]
+            counted = (usual.belt[y, x] == 1) & ~np.isnan(change)
+            changes[x] += change if counted else ZERO
+            counts[x] += ONE if counted else ZERO
+    return _ratio(changes, counts)
+
+
 @step
 def _light(seen: Floats2, usual: Appearance, glares: bool) -> tuple[Floats, Floats]:
     """For each block, the gain and offset that take the golden image to the card in the window around it.
@@ -59,13 +84,14 @@ def _light(seen: Floats2, usual: Appearance, glares: bool) -> tuple[Floats, Floa
             _add_row(seen[y], usual.brightness[y], usual.weights[y], sums)
         for k in range(_SUMS):
             _add_blocks(sums[k], blocks[k, (row + 1) * columns + 1 :])
-    gains, offsets = floats(count), floats(count)
+    gains, offsets, overall = floats(count), floats(count), _ratio(blocks[2], blocks[0])
     for i in range(0, count, FLOATS):
         share = 1 / (_in_window(blocks, 0, i, columns) + 1e-6)
         mean, change = _in_window(blocks, 1, i, columns) * share, _in_window(blocks, 2, i, columns) * share
         spread = max(_in_window(blocks, 3, i, columns) * share - mean * mean, 0)
         gain = 1 + (_in_window(blocks, 4, i, columns) * share - mean * change) / (spread + _FLAT)
-        gain = clip(gain, _LEAST_GAIN if glares else _STEADY_GAIN, _MOST_GAIN)
+        veiled = min(_STEADY_GAIN - _VEILING * (change - overall), _CLIPPING * (_WHITE - mean - change))
+        gain = clip(gain, clip(veiled, _LEAST_GAIN if glares else _STEADY_GAIN, _STEADY_GAIN), _MOST_GAIN)
         store(gains, i, gain)
         store(offsets, i, mean + change - gain * mean)
     return gains, offsets
@@ -96,7 +122,11 @@ def _along_rows(blocks: Floats, rows: int, columns: int) -> Floats2:
 
 @compiled
 def difference(seen: Floats2, usual: Appearance, glares: bool) -> Floats2:
-    """What smooth changes of light and contrast do not explain; 0 outside the frame."""
+    """What smooth changes of light and contrast do not explain; 0 outside the frame.
+
+    The card and the belt each have their own light, as a glossy card's changes with its tilt.
+    """
+    belts_light = _belts_light(seen, usual)
     (rows, columns), light, rest = seen.shape, _light(seen, usual, glares), np.empty(seen.shape, np.float32)
     gains, offsets = (
         _along_rows(light[0], rows // BLOCK, columns),
@@ -107,8 +137,11 @@ def difference(seen: Floats2, usual: Appearance, glares: bool) -> Floats2:
         for x in range(columns):
             gain = gains[top, x] + share * (gains[bottom, x] - gains[top, x])
             offset = offsets[top, x] + share * (offsets[bottom, x] - offsets[top, x])
-            left_over = seen[y, x] - gain * usual.brightness[y, x] - offset
-            rest[y, x] = ZERO if np.isnan(left_over) else left_over
+            of_card = seen[y, x] - gain * usual.brightness[y, x] - offset
+            of_belt, belt = seen[y, x] - usual.brightness[y, x] - belts_light, usual.belt[y, x]
+            one, other = of_card if belt < 1 else of_belt, of_belt if belt > 0 else of_card
+            least = max(min(one, other), min(max(one, other), ZERO))  # or 0, if that is between them
+            rest[y, x] = ZERO if np.isnan(of_card) else least
     return rest
 
 

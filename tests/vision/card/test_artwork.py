@@ -97,6 +97,21 @@ def test_a_line_on_the_belt_is_no_second_card(box):
     assert fault(GREY_BELT, card(GREY_BELT, 379), darker(*box, degrees=1)) is None
 
 
+def test_under_glare_a_stain_near_the_edge_and_another_denomination_fail():
+    design = random_design(276, whole=True)
+    design = replace(design, prints=design.prints[:1])
+    assert taught(design)[0].artwork.glares
+
+    def stained(frame, pose):
+        x, y = transform(np.float32([[30, -23.5]]), pose)[0].astype(int).tolist()
+        return frame - cv2.ellipse(np.zeros_like(frame), (x, y), (22, 12), 0, 0, 360, 50, cv2.FILLED)
+
+    for index in range(5):
+        assert fault(design, card(design, 0, index)) is None
+        assert fault(design, card(design, 0, index), stained)
+        assert fault(design, card(design, 0, index, "other-value"))
+
+
 def test_a_chip_may_be_set_a_little_off_but_not_left_out():
     x, y = BARE_CORNER.stock.chip
     moved = replace(BARE_CORNER, stock=replace(BARE_CORNER.stock, chip=(x + 0.35, y + 0.35)))

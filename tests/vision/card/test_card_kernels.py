@@ -113,9 +113,10 @@ def test_the_difference_is_what_a_fit_in_each_window_of_blocks_leaves(rows, colu
 
     usual, change = mean(brightness), mean(seen - brightness)
     spread = mean(brightness**2) - usual**2 + 0.03**2
-    gain = np.clip(1 + (mean(brightness * (seen - brightness)) - usual * change) / spread, 0.3, 1.5)
+    least = np.clip(0.8 - 0.6 * (change - np.average(seen - brightness, weights=weights)), 0.3, 0.8)
+    gain = np.clip(1 + (mean(brightness * (seen - brightness)) - usual * change) / spread, least, 1.5)
     gains, offsets = (cv2.resize(one, seen.shape[::-1]) for one in (gain, usual + change - gain * usual))
-    rest = difference(seen, Appearance(brightness, weights, weights, weights), True)
+    rest = difference(seen, Appearance(brightness, weights, weights, weights, 0 * weights), True)
     assert np.allclose(rest, seen - gains * brightness - offsets, atol=1e-3)
 
 
@@ -157,7 +158,7 @@ def test_the_outline_is_found_and_a_crop_has_none(overlay):
 def test_light_and_glare_leave_no_difference_and_a_stain_does():
     brightness = 5 + 0.1 * texture((48, 64), 2)
     ones = np.ones_like(brightness)
-    usual = Appearance(brightness, ones, -0.06 * ones, 0.06 * ones)
+    usual = Appearance(brightness, ones, -0.06 * ones, 0.06 * ones, 0 * ones)
     seen = np.log(
         np.exp(brightness) * np.linspace(0.7, 1, 64) + np.linspace(0, 40, 48)[:, None], dtype=np.float32
     )
@@ -165,6 +166,16 @@ def test_light_and_glare_leave_no_difference_and_a_stain_does():
     assert not beyond_tolerance(difference(seen, usual, True), usual).any()
     seen[20:23, 30:35] -= 0.3
     assert beyond_tolerance(difference(seen, usual, True), usual)[20:23, 30:35].min() > 0.1
+
+
+def test_the_belt_has_a_light_of_its_own_and_the_rim_may_have_either():
+    belt = np.pad(np.pad(np.zeros((24, 32), np.float32), 2, constant_values=0.5), 6, constant_values=1)
+    brightness, weights = 5 + 0.1 * texture(belt.shape, 2), np.float32(belt == 0)
+    usual = Appearance(brightness, weights, weights, weights, belt)
+    seen = brightness + np.float32(np.pad(np.full((26, 34), -0.3), 7, constant_values=0.2))
+    assert abs(difference(seen, usual, False)).max() < 0.01
+    seen[:6, 10:30] += 0.5
+    assert difference(seen, usual, False)[:6, 10:30].min() > 0.4
 
 
 def test_lines_are_alike_dark_or_light_and_with_a_speck():

@@ -13,6 +13,7 @@ from calibration.neighbours import with_neighbours
 from calibration.proposals import propose
 from calibration.scans import Scan, classes_of
 from calibration.second_reader import SecondReader
+from calibration.sites import Site
 from calibration.steadying import steadied
 from calibration.survey import SEARCHED_FROM, Sketch, guessed, survey
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
@@ -39,10 +40,13 @@ class Print:
     known: dict[str, Points]  # where it has been seen, by the scans' names
     place: Points | None = None  # of its characters, by the first print; None for that print itself
     read: bool = True  # whether the independent reader could read it
+    site: Site | None = None  # of a short print, which a search would also find in other text
 
     def look(self, scan: Scan, first: Seen | None, design: Design | None = None) -> Seen | None:
         """`first` is the card's first print in this scan."""
         near = self.known.get(scan.name)
+        if near is None and self.place is None and self.site:
+            near = self.site.points(scan)
         if near is None and self.place is not None and first:
             origin, step = frame_of(first.detection.poses)
             near = origin + step * self.place
@@ -142,7 +146,7 @@ def _refine_spaced(
     row_starts, jitter, usual_fit = np.cumsum([0, *sketch.row_lengths]), _WIDE_JITTER, 0.0
     design = fit(sketch.seeds, sketch.poses, row_starts, sketch.polarity, jitter, fixed)
     known = {seed.name: points_of(poses) for seed, poses in zip(sketch.seeds, sketch.poses, strict=True)}
-    found = Print(sketch.field, design, sketch.to_copy, known)
+    found = Print(sketch.field, design, sketch.to_copy, known, site=sketch.site)
     for done in range(-_SEED_ROUNDS, _ROUNDS):
         if firsts:
             found.place = _place(found.known, firsts)
@@ -209,6 +213,9 @@ def _place(known: Mapping[str, Points], firsts: Mapping[str, Seen]) -> Points:
 
 def _look_where_read(sketch: Sketch, design: Design, scan: Scan, reader: SecondReader) -> Seen | None:
     """For a scan in which the print was not found as it was in the others."""
+    if sketch.site:
+        read = sketch.site.read(scan)
+        return look(design, scan.of(sketch.field), points_of(read.points), False, 0j) if read else None
     places = [
         points_of(one.points)
         for one in propose(reader.lines(scan), scan.labels)

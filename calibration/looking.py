@@ -25,6 +25,7 @@ Points = NDArray[np.complex128]  # x + iy, so that a turn is a product
 USABLE = 0.6  # the share of its characters that must agree with a scan's label for it to teach the layout
 _SOME_PRINT = 0.78  # of the usual fit
 _CURVED_FROM = 12  # characters; a shorter row shows no perspective
+_SHOW_NO_SIZE, _USUAL_ZOOM = 3, 0.03  # so few characters' rough places; and how far their size is believed
 _OWN_WAY = 0.02  # of fit, given to a place that the line's own search reached, as its cells are the line's
 
 
@@ -115,6 +116,9 @@ def _laid(design: Pattern, near: Points) -> tuple[Floats2, complex, complex]:
     curved = np.ptp(places) >= _CURVED_FROM * CELL_WIDTH
     terms = np.column_stack([np.ones(len(flat)), flat, curved * places**2])
     middle, turn, bend = np.linalg.lstsq(terms, near)[0]
+    if len(flat) <= _SHOW_NO_SIZE:
+        turn *= np.clip(abs(turn), 1 - _USUAL_ZOOM, 1 + _USUAL_ZOOM) / max(abs(turn), 1e-6)
+        middle = near.mean() - turn * flat.mean()
     steps = np.array(
         [terms @ [middle, turn, bend], turn * along + 2 * bend * places, np.full(len(flat), turn * down)]
     )

@@ -14,6 +14,7 @@ from calibration.proposals import Proposal, lines_above, propose
 from calibration.refusal import Refusal, text_picture
 from calibration.scans import Scan, spread_sample
 from calibration.second_reader import SecondReader
+from calibration.sites import Sighting, Site, usual_site
 from calibration.survey import SEARCHED_FROM
 from inspector.errors import InputError
 from inspector.vision.print_model import MAX_ROWS
@@ -25,6 +26,7 @@ _LEAST_ODDS = 1e-3  # of a character of the job's, against one that the job neve
 _MIN_ROW = 2  # characters
 _MOST_CANDIDATES = 24  # in one scan; a short counter is found in much other text
 _ALPHABET_ROWS = 100_000  # of a longer job, spread through it
+_NO_RECORD = "it shows no record of the job"
 _SOUND_FIT = 0.96  # of the usual fit: a character that has this much is no stranger to the shapes
 
 
@@ -84,7 +86,7 @@ class Column:
 
 class _Candidate(NamedTuple):
     record: dict[str, str]
-    form: tuple[tuple[int, ...], int]  # its rows' lengths, and its quarter turn
+    proposal: Proposal
     score: float  # with all that the scan shows of the record's other fields
 
 
@@ -95,6 +97,8 @@ def label_from_job(
     faults: dict[str, str] = {}
     whole = list(_readable(spread_sample(scans, _READ_WHOLE), faults))
     column = _printed_column(whole, job, reader)
+    if column.length < SEARCHED_FROM:
+        return _label_short(scans, _site(whole, column, job, reader), column, job, reader, progress)
     chosen = _read_whole(whole, column, job, reader)
     # The print's design, taught from those, reads the rest far more quickly than the independent reader.
     found = _first_print([scan for scan in whole if scan.name in chosen], chosen, column, reader)
@@ -110,6 +114,51 @@ def label_from_job(
     quoted = scans[0].is_key and column.name == next(iter(job))
     faults |= {name: _no_record(text, quoted) for name, text in texts.items() if name not in chosen}
     return [scan.labelled(chosen.get(scan.name, {})) for scan in scans], faults
+
+
+def _site(scans: Sequence[Scan], column: Column, job: Job, reader: SecondReader) -> Site | None:
+    shown = {scan: column.shown_in(reader.lines(scan)) for scan in scans}
+    records = column.records({value for values in shown.values() for value in values}, job)
+    sightings = [
+        Sighting(scan, value, one.proposal, one.score)
+        for scan, values in shown.items()
+        for value in values
+        for one in _candidates(reader.lines(scan), column.name, records[value])
+    ]
+    return usual_site(sightings, reader) if sightings else None
+
+
+def _label_short(
+    scans: Sequence[Scan],
+    site: Site | None,
+    column: Column,
+    job: Job,
+    reader: SecondReader,
+    progress: Callable[[int, int], None],
+) -> tuple[list[Scan], dict[str, str]]:
+    """A short value is also found in other text, so only what stands at its site counts."""
+    faults: dict[str, str] = {}
+    values = {}
+    for done, scan in enumerate(_readable(scans, faults)):
+        progress(done, len(scans))
+        if site and (value := _read_at(site, scan, column)):
+            values[scan.name] = value
+        else:
+            faults[scan.name] = _NO_RECORD
+    records = column.records(set(values.values()), job)
+    return [scan.labelled(records.get(values.get(scan.name, ""), {})) for scan in scans], faults
+
+
+def _read_at(site: Site, scan: Scan, column: Column) -> str:
+    for lines in site.readings(scan):
+        if found := [
+            (one.score, value)
+            for value in column.shown_in(lines)
+            for one in propose(lines, {column.name: value})
+            if site.holds(scan, one)
+        ]:
+            return max(found)[1]
+    return ""
 
 
 def _read_whole(
@@ -169,27 +218,28 @@ def _printed_column(scans: Sequence[Scan], job: Job, reader: SecondReader) -> Co
 def _candidates(lines: Sequence[Line], field: str, record: dict[str, str]) -> list[_Candidate]:
     proposals = propose(lines, record)
     score = sum(one.score for one in proposals)
-    return [_Candidate(record, _form(one), score) for one in proposals if one.field == field]
+    return [_Candidate(record, one, score) for one in proposals if one.field == field]
 
 
-def _form(proposal: Proposal) -> tuple[tuple[int, ...], int]:
-    angle = np.angle(complex(*proposal.rows[0].box.along))
-    return proposal.row_lengths, round(2 * angle / np.pi) % 4
+def _form(candidate: _Candidate) -> tuple[tuple[int, ...], int]:
+    """Its rows' lengths, and its quarter turn."""
+    angle = np.angle(complex(*candidate.proposal.rows[0].box.along))
+    return candidate.proposal.row_lengths, round(2 * angle / np.pi) % 4
 
 
 def _choose(candidates: Mapping[str, Sequence[_Candidate]]) -> dict[str, dict[str, str]]:
     """For each scan, the best record among those that stand as in most scans. 0016 upside down is 9100."""
     best = [max(some, key=lambda one: one.score) for some in candidates.values() if some]
-    forms = Counter(one.form for one in best).most_common(1)
-    usual = {name: [one for one in some if one.form == forms[0][0]] for name, some in candidates.items()}
+    forms = Counter(_form(one) for one in best).most_common(1)
+    usual = {name: [one for one in some if _form(one) == forms[0][0]] for name, some in candidates.items()}
     return {name: max(some, key=lambda one: one.score).record for name, some in usual.items() if some}
 
 
 def _first_print(
     scans: Sequence[Scan], records: Mapping[str, Mapping[str, str]], column: Column, reader: SecondReader
 ) -> Print | None:
-    """None if the scans are too few, or the value is too short to be searched for."""
-    if len(scans) < 2 or column.length < SEARCHED_FROM:
+    """None if the scans are too few."""
+    if len(scans) < 2:
         return None
     labelled = [scan.labelled({column.name: records[scan.name][column.name]}) for scan in scans]
     return next(iter(discover(labelled, reader, lambda done, total: None)), None)
@@ -213,7 +263,7 @@ def _read_located(scan: Scan, found: Print, column: Column, reader: SecondReader
 
 def _no_record(text: str, quoted: bool) -> str:
     if not text:
-        return "it shows no record of the job"
+        return _NO_RECORD
     if "?" in text:
         return f"its character at position {text.index('?') + 1} cannot be read"
     return f"it reads as {text if quoted else 'a value'}, which is not in the job"

@@ -23,15 +23,26 @@ _MOST_POSITIONS = 4
 _DIGITS = 10  # they come first in CHARACTERS
 
 
-def mistyped(scans: Sequence[Scan], design: Design) -> dict[str, str]:
+def mistyped(located: Sequence[Located], design: Design, reader: SecondReader) -> dict[str, str]:
     """The scans with a rare character that has the very shape of a common one, such as O typed for 0."""
+    scans = [one.scan for one in located]
     alphabet, counts, shapes = design.alphabet, scan_counts(scans), design.glyphs.matchers
     twins = {
         alphabet[a]: alphabet[b]
         for a, b in np.argwhere(shapes @ shapes.T > _SAME_SHAPE)
         if counts[alphabet[a]] < THIN <= counts[alphabet[b]]
     }
-    return _bearing(scans, twins, set())
+    # The reader cannot tell O from 0, but between two digits or two letters it may uphold the label.
+    disputable = {label for label, twin in twins.items() if label.isdigit() == twin.isdigit()}
+    upheld = set()
+    for one in (one for one in located if disputable & set(one.scan.number)):
+        odds = reader.reread(one.scan, one.detection.poses, design.layout.row_starts)
+        upheld |= {
+            (i, label)
+            for i, label in enumerate(one.scan.number)
+            if label in disputable and odds[i, CHARACTERS.index(label)] > _UNLIKELY
+        }
+    return _bearing(scans, twins, upheld)
 
 
 def misnamed(located: Sequence[Located], design: Design, reader: SecondReader) -> dict[str, str]:

@@ -69,6 +69,10 @@ class SecondReader:
             [_in_cells(read(frame, _box_around(row, self.view.mirrored)), row) for row in rows]
         )
 
+    def line_in(self, scan: Scan, box: Box) -> Line:
+        """What stands in a box that the detector did not find."""
+        return read(scan.load(), box)
+
     def has_read(self, scan: Scan) -> bool:
         return (scan.name, self.view) in self._lines
 

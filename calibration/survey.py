@@ -14,6 +14,7 @@ from calibration.ocr import Line
 from calibration.proposals import Proposal, propose
 from calibration.scans import Scan
 from calibration.second_reader import VIEWS, SecondReader
+from calibration.sites import Sighting, Site, usual_site
 
 _SEEDS, _MOST_READ = 4, 12  # scans: in which each print should be seen, and that are read whole for it
 _LEAST_SEEDS = 2
@@ -21,6 +22,7 @@ SEARCHED_FROM = 5  # characters; other marks may agree with a shorter label, so 
 _SURE_FROM = 4  # characters; fewer are often found in other text
 _SAME_SIZE = 1.7  # a box grows with whatever else stands in its row
 _SAME_PLACE = 1.5, 0.08  # box heights, and of the way from the print by which two scans are laid together
+_SAME_CHARACTER = 0.3  # box heights
 
 
 class Sketch(NamedTuple):
@@ -33,11 +35,13 @@ class Sketch(NamedTuple):
     proposals: list[Proposal]  # in each of them
     poses: NDArray[Any]  # (seeds, characters, 6)
     to_copy: complex  # the way in the frame to the same field's other prints of this form, or 0
+    site: Site | None  # of a short print
 
 
 class _Place(NamedTuple):
     where: complex  # in the scan that the others are laid on
     seen: dict[Scan, Proposal]
+    site: Site | None = None
 
     @property
     def first(self) -> Proposal:
@@ -63,7 +67,7 @@ def survey(scans: Sequence[Scan], reader: SecondReader, progress: Callable[[int,
         sought = any(len(label) < SEARCHED_FROM for field, label in scan.labels.items() if field not in shown)
         if done + 1 >= _MOST_READ or (settled and not sought and (not pending or done >= 2 * _SEEDS)):
             break
-    return _sketches(places, list(scans[0].labels))
+    return _sketches(_sited(places, list(proposals), reader), list(scans[0].labels))
 
 
 def guessed(scans: Sequence[Scan], reader: SecondReader) -> list[Sketch]:
@@ -71,6 +75,41 @@ def guessed(scans: Sequence[Scan], reader: SecondReader) -> list[Sketch]:
     reader.view = VIEWS[0]
     guesses = {scan: guess(scan, reader.lines(scan)) for scan in _far_apart(scans)[: 2 * _SEEDS]}
     return _sketches(_places(guesses), list(scans[0].labels))
+
+
+def _sited(places: Sequence[_Place], scans: Sequence[Scan], reader: SecondReader) -> list[_Place]:
+    """A place that is in doubt is read in every scan, and the one that most scans bear out wins."""
+    sure, reread = [], []
+    for place in places:
+        short = len(place.first.text) < SEARCHED_FROM
+        if not (short or any(_is_inverse(place, other) for other in places)):
+            sure.append(place)
+            continue
+        sightings = [Sighting(scan, one.text, one, one.score) for scan, one in place.seen.items()]
+        site = usual_site(sightings, reader)
+        seen = {scan: one for scan in scans if (one := site.read(scan))}
+        reread.append(_Place(place.where, seen, site if short else None))
+    for place in sorted(reread, key=_score, reverse=True):
+        if seen := {scan: one for scan, one in place.seen.items() if _is_free(one, scan, sure)}:
+            sure.append(place._replace(seen=seen))
+    return sure
+
+
+def _is_inverse(place: _Place, other: _Place) -> bool:
+    """Whether the two may be one print, as 0000 reads the same on its head."""
+    opposite = (_direction(place.first) / _direction(other.first)).real < -0.7
+    return opposite and _form(place.first) == _form(other.first) and not place.seen.keys() & other.seen
+
+
+def _is_free(proposal: Proposal, scan: Scan, places: Sequence[_Place]) -> bool:
+    """Whether none of these places has its characters."""
+    taken = [point for place in places if scan in place.seen for point in place.seen[scan].points]
+    apart_px = np.linalg.norm(np.reshape(taken, (-1, 1, 2)) - proposal.points, axis=2)
+    return bool(apart_px.min(initial=np.inf) > _SAME_CHARACTER * proposal.rows[0].box.height)
+
+
+def _score(place: _Place) -> float:
+    return sum(one.score for one in place.seen.values())
 
 
 def _sketches(places: list[_Place], fields: list[str]) -> list[Sketch]:
@@ -161,7 +200,7 @@ def _laid(
 def _distinct(places: list[_Place]) -> list[_Place]:
     """Without those that are another's text, parted into rows or read otherwise in a few scans."""
     kept: list[_Place] = []
-    for place in sorted(places, key=lambda place: -sum(one.score for one in place.seen.values())):
+    for place in sorted(places, key=_score, reverse=True):
         near = place.first.rows[0].box.height
         if all(other.seen.keys() & place.seen or abs(other.where - place.where) > 2 * near for other in kept):
             kept.append(place)
@@ -180,4 +219,5 @@ def _sketch(place: _Place, places: Sequence[_Place]) -> Sketch:
         list(place.seen.values()),
         np.array([draft(scan.load(), one, polarity).poses for scan, one in place.seen.items()]),
         sum((other.where - place.where for other in places if _alike(other.first, first)), 0j),
+        place.site,
     )

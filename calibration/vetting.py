@@ -205,7 +205,7 @@ def _check(
         progress("Checking the scans", done, len(prints))
         trials.append(hold_out(each, one.design))
         by_name = {seen.scan.name: seen for seen in each}
-        found = mistyped([seen.scan for seen in each], one.design) or {
+        found = mistyped(each, one.design, reader) or {
             name: explain(fault, by_name[name], one.design, reader)
             for name, fault in faults_in(trials[-1]).items()
         }

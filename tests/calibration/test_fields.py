@@ -106,6 +106,22 @@ def test_a_number_of_three_characters_makes_a_model_that_loads(tmp_path):
     assert Inspector.load(tmp_path / "short.model").inspect(cards.frame(50, "907"), "907").passed
 
 
+def test_a_short_number_takes_its_record_from_its_own_place_and_not_from_other_text():
+    cards, numbers = Drawn("##\nLOT 2337", size_px=24, leading=2), ["23", "24", "32", "33", "34", "37", "42"]
+    unlabelled = [scan(number, cards.frame(i, number), {}) for i, number in enumerate([*numbers, "74"])]
+    training = train(unlabelled, job={"number": [str(i) for i in range(20, 50)]})
+    assert [one.number for one in training.used] == numbers
+    assert training.left_out == {"74": "it shows no record of the job"}
+
+
+def test_a_number_that_mostly_reads_the_same_on_its_head_is_taught_upright():
+    cards, numbers = Drawn("########"), ["00000000"] * 4 + ["00000007"]
+    training = train(
+        [scan(f"{i}.png", cards.frame(i, one), {"number": one}) for i, one in enumerate(numbers)]
+    )
+    assert Inspector(training.model).inspect(cards.frame(9, "00700007")).read == "00700007"
+
+
 class Unreadable(Drawn):
     """Each digit is printed as a letter, which the independent reader will never take for it."""
 

@@ -54,6 +54,9 @@ class Box(NamedTuple):
     def turned(self) -> "Box":
         return self._replace(along=-self.along, down=-self.down)
 
+    def is_inverse(self, other: "Box") -> bool:
+        return bool(np.array_equal(self.centre, other.centre) and self.along @ other.along < 0)
+
     def mirrored(self) -> "Box":
         return self._replace(along=-self.along)
 

@@ -71,10 +71,7 @@ def propose(lines: Sequence[Line], record: Mapping[str, str]) -> list[Proposal]:
         proposals.append(_proposal(field, record[field], paths[field], lines))
         for box, places in proposals[-1].rows:
             for line, unclaimed in zip(lines, free, strict=True):
-                # A line runs one way only.
-                unclaimed &= not (
-                    np.array_equal(line.box.centre, box.centre) and line.box.along @ box.along < 0
-                )
+                unclaimed &= not box.is_inverse(line.box)  # a line runs one way only
                 along, down = box.place(line.points).T
                 reach = np.ptp(places) / 2 * (1 + 1 / len(places))
                 unclaimed &= (abs(along - (places[0] + places[-1]) / 2) > reach) | (

@@ -73,6 +73,12 @@ class SecondReader:
         """What stands in a box that the detector did not find."""
         return read(scan.load(), box)
 
+    def forget_inverse(self, scan: Scan, box: Box) -> None:
+        """The line in this box is now known to be meant this way up."""
+        self._lines[scan.name, self.view] = [
+            line for line in self.lines(scan) if not box.is_inverse(line.box)
+        ]
+
     def has_read(self, scan: Scan) -> bool:
         return (scan.name, self.view) in self._lines
 

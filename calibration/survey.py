@@ -92,6 +92,8 @@ def _sited(places: Sequence[_Place], scans: Sequence[Scan], reader: SecondReader
     for place in sorted(reread, key=_score, reverse=True):
         if seen := {scan: one for scan, one in place.seen.items() if _is_free(one, scan, sure)}:
             sure.append(place._replace(seen=seen))
+            for scan, one in () if place.site else seen.items():
+                reader.forget_inverse(scan, one.rows[0].box)
     return sure
 
 

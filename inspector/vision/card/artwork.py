@@ -14,6 +14,7 @@ from inspector.vision.card.glare import beyond_glare
 from inspector.vision.card.outline import check_outline
 from inspector.vision.card.places import transform
 from inspector.vision.card.registration import Pyramid
+from inspector.vision.card.spot_sums import spot_sums
 from inspector.vision.card.tints import colour_shares, tint
 from inspector.vision.kernels.arrays import Floats2, Floats3
 from inspector.vision.reason import Reason
@@ -36,7 +37,7 @@ class Measures(NamedTuple):
 def measure(seen: Floats2, artwork: Artwork) -> Measures:
     """`seen` is the card's brightness on the grid."""
     excess = _excess(difference(seen, artwork.appearance, artwork.glares), artwork)
-    if artwork.glares and excess.max() > artwork.most_excess / 2:
+    if artwork.glares and _most(excess) > artwork.most_excess / 2:
         rest = difference(seen, artwork.appearance, artwork.glares)
         excess = np.minimum(excess, _excess(beyond_glare(seen, rest, artwork), artwork))
     cut = math.isnan(seen[0, 0] + seen[0, -1] + seen[-1, 0] + seen[-1, -1])  # a corner leaves the frame first
@@ -45,10 +46,11 @@ def measure(seen: Floats2, artwork: Artwork) -> Measures:
 
 
 def _excess(rest: Floats2, artwork: Artwork) -> Floats2:
-    beyond = beyond_tolerance(rest, artwork.appearance)
-    if not cv2.hasNonZero(beyond):
-        return beyond
-    return np.asarray(cv2.blur(beyond, (SPOT, SPOT)) * np.float32((SPOT * artwork.grid[0, 0]) ** 2))
+    return spot_sums(beyond_tolerance(rest, artwork.appearance), SPOT, artwork.grid[0, 0] ** 2)
+
+
+def _most(excess: Floats2) -> float:
+    return cv2.norm(excess, cv2.NORM_INF)
 
 
 def detail_of(brightness: Floats2) -> Floats2:
@@ -74,9 +76,7 @@ def _span(mirror: Mirror) -> tuple[slice, slice]:
 
 
 def tint_excess(shares: Floats3, colours: Colours) -> Floats2:
-    return np.asarray(
-        cv2.blur(np.maximum(tint(shares, colours.shares) - colours.tolerance, 0), (3, 3)), np.float32
-    )
+    return spot_sums(tint(shares, colours.shares) - colours.tolerance, 3, 1 / 9)
 
 
 def check_artwork(
@@ -89,7 +89,7 @@ def check_artwork(
         return CUT_OFF
     if artwork.outline and (fault := check_outline(pyramid, pose, artwork.outline)):
         return fault
-    if cv2.norm(measures.excess, cv2.NORM_INF) > artwork.most_excess:
+    if _most(measures.excess) > artwork.most_excess:
         spots, message = measures.excess > artwork.most_excess, "The artwork differs from the design."
     elif lacking := [
         mirror
@@ -100,10 +100,13 @@ def check_artwork(
         spots[_span(lacking[0])] = True
     elif (
         artwork.colours
-        and (tinted := tint_excess(colour_shares(frame, grid, shape), artwork.colours) > MOST_TINT).any()
+        and _most(tinted := tint_excess(colour_shares(frame, grid, shape), artwork.colours)) > MOST_TINT
     ):
         grey = "The frame is grey, and the model was taught in colour."
-        spots, message = _on_grid(tinted), grey if frame.ndim == 2 else "The colours differ from the design."
+        spots, message = (
+            _on_grid(tinted > MOST_TINT),
+            grey if frame.ndim == 2 else "The colours differ from the design.",
+        )
     else:
         return None
     return _fault_at(spots, message, grid, artwork)

@@ -50,7 +50,8 @@ class BarScanner:
     def _scan(self, picture: GreyImage, sharp: GreyImage, thresholds: GreyImage) -> Symbol | None:
         """Each line is decoded alone. Those that agree give the code's ends and its middle."""
         lines = self._lines(sharp, thresholds, range(0, len(picture), 2))
-        self._drop_neighbours(lines, len(picture))
+        if lines and max(lines) - min(lines) >= 2 * len(lines):
+            self._drop_neighbours(lines, len(picture))
         if not lines:
             return None
         texts = [line[0] for line in lines.values()]

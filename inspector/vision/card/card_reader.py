@@ -142,9 +142,7 @@ def _at_its_place(
     # A print that is mostly illegible may have been fitted anywhere.
     if taught.place is None or to_design is None or 2 * reading.text.count("?") > len(reading.text):
         return seen
-    return placed(
-        seen, offset_of(transform(reading.poses, to_design), taught.poses, taught.place.pivot), taught.place
-    )
+    return placed(seen, offset_of(reading.poses, taught.poses, taught.place.pivot, to_design), taught.place)
 
 
 def _fixed_code_fault(prints: list[PrintReading]) -> CardFault | None:

@@ -29,6 +29,7 @@ from inspector.vision.print_reading import Reading
 from inspector.vision.reason import Reason
 
 MARGIN_MM = 3.5  # around a code, for its quiet zone and for finding one that is off its place
+_QUIET_MM = 0.8  # around a 2D code that is as far off its place as it may be
 _LINE_MM = 0.5  # between a bar code's scan lines
 _FINER = 1.5  # samples to a pixel along a bar code, as a narrow bar has few
 _MOST_LINES = 16  # within its height
@@ -47,6 +48,16 @@ class Decoded(NamedTuple):
     spare: float = 0.0
 
 
+class _View(NamedTuple):
+    """An upright picture of the code."""
+
+    to_design: CardPose
+    columns: int
+    rows: int
+    core: tuple[int, ...]  # left, top, right and bottom
+    close: bool  # it holds only a code that is about in its place, and is the quicker for that
+
+
 class CodeReader:
     def __init__(self, code: Code) -> None:
         self._code, self._format = code, formats_of(code.format)
@@ -59,14 +70,14 @@ class CodeReader:
         self._steps_mm = np.array([code.pixel_mm / _FINER, line_mm] if linear else [code.pixel_mm] * 2)
         # A bar code's quiet zone is up to a tenth of its length.
         extent_mm = self._size_mm * (1 + 0.2 * linear, 1) + 2 * MARGIN_MM
-        self._shape = np.ceil(extent_mm / self._steps_mm).astype(int).tolist()
+        self._shape = np.ceil(extent_mm / self._steps_mm).astype(int)
         self._bars = BarScanner(code.format, self._size_mm, self._steps_mm) if linear else None
         heading = math.atan2(along[1], along[0])
         self._views = [self._view(heading + turn) for turn in TURNS[: 3 if linear else 1]]
-        first, last = np.rint(
-            (self._shape + np.outer([-_CORE, _CORE], self._size_mm / self._steps_mm)) / 2
-        ).astype(int)
-        self._inside = *first.tolist(), *last.tolist()
+        if code.place and not linear:
+            spare = int((MARGIN_MM - _QUIET_MM - code.place.tolerance_mm) / code.pixel_mm)
+            if spare > 0:
+                self._views.insert(0, self._view(heading, spare))
         self._values = [(field, _picker(places.tolist())) for field, places in code.parts] or [
             ("", _picker([]))
         ]
@@ -97,40 +108,44 @@ class CodeReader:
     def decode(self, frame: Frame, pose: CardPose) -> Decoded:
         best = None
         for view in self._views:
-            picture = straighten(frame, pose.dot(view), *self._shape)
-            mean, depth = light_within(picture, *self._inside)
+            picture = straighten(frame, pose.dot(view.to_design), view.columns, view.rows)
+            mean, depth = light_within(picture, *view.core)
             if self._smoothing != (1, 1):
                 cv2.blur(picture, self._smoothing, picture)
             picture = ~picture if self._code.light else picture
-            symbol = self._bars.scan(picture, depth) if self._bars else self._decode_2d(picture)
+            symbol = self._bars.scan(picture, depth) if self._bars else self._decode_2d(picture, view.close)
             light = depth, depth / max(mean, 1)
-            best = best or Decoded(None, self._code.corners, *light)
-            if symbol and symbol.lines > best.lines:
+            if symbol and (not best or symbol.lines > best.lines):
                 best = Decoded(
-                    symbol.text, transform(symbol.corners, view), *light, symbol.lines, symbol.spare
+                    symbol.text, transform(symbol.corners, view.to_design), *light, symbol.lines, symbol.spare
                 )
+            best = best or Decoded(None, self._code.corners, *light)
             if best.lines >= MOSTLY * self._code.usual_lines:
                 break
         assert best
         return best
 
-    def _view(self, heading: float) -> CardPose:
-        """From the pixels of an upright picture of the code to the design."""
-        cos, sin, view = math.cos(heading), math.sin(heading), np.eye(3)
-        view[:2, :2] = np.array([[cos, -sin], [sin, cos]]) * self._steps_mm
-        view[:2, 2] = self._code.corners.mean(axis=0) - view[:2, :2] @ np.subtract(self._shape, 1) / 2
-        return view
+    def _view(self, heading: float, spare: int = 0) -> _View:
+        """Less so many pixels on each side."""
+        cos, sin, to_design = math.cos(heading), math.sin(heading), np.eye(3)
+        shape = self._shape - 2 * spare
+        to_design[:2, :2] = np.array([[cos, -sin], [sin, cos]]) * self._steps_mm
+        to_design[:2, 2] = self._code.corners.mean(axis=0) - to_design[:2, :2] @ (shape - 1) / 2
+        core = np.rint((shape + np.outer([-_CORE, _CORE], self._size_mm / self._steps_mm)) / 2).astype(int)
+        return _View(to_design, int(shape[0]), int(shape[1]), tuple(core.ravel().tolist()), spare > 0)
 
-    def _decode_2d(self, picture: GreyImage) -> Symbol | None:
+    def _decode_2d(self, picture: GreyImage, close: bool) -> Symbol | None:
         """Modules of a few pixels may be rounded wrongly, so a code that reads poorly is enlarged."""
         first = self._decode_as_it_is(picture, 1)
         if first and first.spare >= 2 * _SPARE_CORRECTION:
             return first
+        if close:
+            return None
         second = self._decode_as_it_is(np.asarray(cv2.resize(picture, None, fx=2, fy=2), np.uint8), 2)
         return max(filter(None, (first, second)), key=lambda symbol: symbol.spare, default=None)
 
     def _decode_as_it_is(self, picture: GreyImage, zoom: int) -> Symbol | None:
-        found = zxingcpp.read_barcode(picture.data, formats=self._format, **PLAIN)
+        found = zxingcpp.read_barcode(picture.data, self._format, **PLAIN)
         # A Data Matrix beside other print may be found only by looking from each side.
         found = found or zxingcpp.read_barcode(picture, formats=self._format, **_TURNING)
         if found is None:

@@ -17,6 +17,7 @@ from inspector.vision.card.pyramid import as_rows
 from inspector.vision.card.registration import Pyramid
 from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.maths import median
 from inspector.vision.reason import Reason
 
 SIDES = 4  # left, right, top and bottom
@@ -101,14 +102,25 @@ def measure_edges(pyramid: Pyramid, pose: CardPose, outline: Outline) -> tuple[F
     return _edges(pyramid.sample_rows(pose, _points(outline.width_mm, outline.height_mm)), outline.faintest)
 
 
+@compiled
+def _spans(edges: Floats2) -> tuple[float, float]:
+    """By how much the middling stretches of opposite sides are further apart than the outline's."""
+    spans = np.zeros((2, STRETCHES), np.float32)
+    for side in range(SIDES):
+        for k in range(STRETCHES):
+            spans[side // 2, k] += edges[side, k] if edges[side, k] > _INMOST_MM else _INMOST_MM
+    return median(spans[0]), median(spans[1])
+
+
 def check_outline(pyramid: Pyramid, pose: CardPose, outline: Outline) -> CardFault | None:
     """Most stretches must agree, so dirt or a finger at one place does not count."""
-    edges = np.fmax(measure_edges(pyramid, pose, outline)[0], _INMOST_MM)
-    spans = (edges[::2] + edges[1::2]).tolist()
-    wider, taller = (sorted(one)[STRETCHES // 2] for one in spans)
+    edges = measure_edges(pyramid, pose, outline)[0]
+    wider, taller = _spans(edges)
     if math.hypot(max(wider - outline.wider_mm, 0), max(taller - outline.taller_mm, 0)) <= _MOST_MM:
         return None
-    left, right, top, bottom = edges.max(axis=1) + np.repeat([outline.width_mm, outline.height_mm], 2) / 2
+    left, right, top, bottom = (
+        np.fmax(edges, _INMOST_MM).max(axis=1) + np.repeat([outline.width_mm, outline.height_mm], 2) / 2
+    )
     corners = np.array([[-left, -top], [right, -top], [right, bottom], [-left, bottom]], np.float32)
     return CardFault(
         Reason.WRONG_DESIGN, "A second card lies under this one.", transform(corners, pose)[None]

@@ -15,6 +15,7 @@ from inspector.vision.print_model import ALONG_X, ALONG_Y, DOWN_X, DOWN_Y, X, Y
 from inspector.vision.reason import Reason
 
 _STROKE = 5.0  # cell pixels: the lever that a character's own slant counts for
+_UNMOVED = np.eye(3)
 
 
 @loop
@@ -68,16 +69,19 @@ def inverse(pose: CardPose) -> CardPose:
     return np.asarray(cv2.invert(pose)[1], np.float64)
 
 
-def offset_of(seen: Floats2, usual: Floats2, pivot: int | None = None) -> tuple[float, float, float]:
-    """How far right and down, and by how many degrees, some rows of the design are from their usual ones.
+def offset_of(
+    seen: Floats2, usual: Floats2, pivot: int | None = None, to_design: CardPose = _UNMOVED
+) -> tuple[float, float, float]:
+    """How far right and down, and by how many degrees, some rows are from their usual ones in the design.
 
     With a `pivot`, they are a print's poses, and that character alone gives the offset along the row.
     """
-    return _offset_of(seen, usual, -1 if pivot is None else pivot)
+    return _offset_of(seen, usual, -1 if pivot is None else pivot, to_design)
 
 
 @compiled
-def _offset_of(seen: Floats2, usual: Floats2, pivot: int) -> tuple[float, float, float]:
+def _offset_of(rows: Floats2, usual: Floats2, pivot: int, to_design: CardPose) -> tuple[float, float, float]:
+    seen = transform(rows, to_design)
     pose, x, y = pose_between(usual, seen), 0.0, 0.0
     for i in range(len(usual)):
         x, y = x + usual[i, X] / len(usual), y + usual[i, Y] / len(usual)

@@ -71,12 +71,20 @@ def build_levels(frame: Frame, halvings: int) -> Levels:
     """The first is the frame halved so many times. A frame that is smaller than its pixel is black."""
     height, width = max(frame.shape[0] >> halvings, 1), max(frame.shape[1] >> halvings, 1)
     end, slack = _level(height, width, _LEVELS)[0], whole(width, SHORTS) + 2 * SHORTS
-    values, blurred = np.empty(end + slack, np.uint16), np.zeros(height * width + slack, np.uint16)
-    room, row = np.empty(slack, np.uint16), np.empty(slack, np.uint16)
-    pairs = row.view(np.int32)
-    shrink(frame, halvings, blurred)
+    values, room, row = (
+        np.empty(end + 2 * slack, np.uint16),
+        np.empty(slack, np.uint16),
+        np.empty(slack, np.uint16),
+    )
+    blurred, pairs = (
+        np.empty(_level(height, width, 2)[0] - height * width + slack, np.uint16),
+        row.view(np.int32),
+    )
+    sharp = values[slack:]  # far enough on that a blurred row overwrites only rows that are done with
+    sharp[: max(height, width)] = 0  # all that there is, if the frame is too small
+    shrink(frame, halvings, sharp)
     for y in range(height):
-        _blur_row(blurred, y, (height, width), room, 0, values[y * width :])
+        _blur_row(sharp, y, (height, width), room, 0, values[y * width :])
     # Two such blurs make the five weights of a Gaussian pyramid. The first level has had one.
     for level in range(1, _LEVELS):
         (before, rows, columns), (start, _, half) = (

@@ -16,6 +16,7 @@ Shorts = Annotated[NDArray[np.uint16], "uint16", 1]
 
 _ROWS = 4  # of those that a small pixel covers are enough to miss no stroke
 _FRACTION_BITS = 7  # of a grey level, in a square's sum
+_SCALE = np.uint16((1 << _FRACTION_BITS + 16 - WEIGHT_BITS) // _ROWS)  # before a product loses 16 bits
 _STRETCH = 4 * CACHE_LINE  # of a row at a time. Asking for more at once would stall the processor.
 _AHEAD = 2  # rows of squares
 
@@ -31,9 +32,8 @@ def _add_rows(pixels: Pixels, row_bytes: int, side: int, weights: Shorts, total:
     """Each byte's part of its square's mean."""
     a, b = pixels[_row(0, side) * row_bytes :], pixels[_row(1, side) * row_bytes :]
     c, d = pixels[_row(2, side) * row_bytes :], pixels[_row(3, side) * row_bytes :]
-    scale = np.uint16((1 << _FRACTION_BITS + 16 - WEIGHT_BITS) // (_ROWS * side))
     for x in range(len(total)):
-        scaled = np.uint16((np.uint16(a[x]) + b[x] + c[x] + d[x]) * scale)
+        scaled = np.uint16((np.uint16(a[x]) + b[x] + c[x] + d[x]) * _SCALE)
         total[x] = np.uint32(np.uint32(scaled) * np.uint32(weights[x])) >> np.uint32(16)
 
 
@@ -69,19 +69,21 @@ def shrink(frame: Frame, halvings: int, small: Shorts) -> None:
     """The means of whole squares of pixels, row after row. It writes up to a vector beyond the last."""
     side, (pixels, depth) = 1 << halvings, bytes_of(frame)
     columns, row_bytes = frame.shape[1] // side, frame.shape[1] * depth
-    sums = np.empty((halvings + 3, whole(row_bytes, SHORTS) + SHORTS), np.uint16)
-    pairs, total, weights = sums.view(np.uint32), sums[0][: columns * side * depth], sums[halvings + 2]
+    sums = np.empty((halvings + 1, whole(row_bytes, SHORTS) + SHORTS), np.uint16)
+    pairs, total = sums.view(np.uint32), sums[0][: columns * side * depth]
+    weights, greys = np.empty(len(total), np.uint16), np.empty(columns + SHORTS, np.uint16)
+    blue, red, every = WEIGHTS[0] >> halvings, WEIGHTS[2] >> halvings, 1 << WEIGHT_BITS - halvings
     for x in range(0, len(total), depth):
         if depth == BGR:
-            weights[x], weights[x + 1], weights[x + 2] = WEIGHTS
+            weights[x], weights[x + 1], weights[x + 2] = blue, every - blue - red, red
         else:
-            weights[x] = 1 << WEIGHT_BITS
+            weights[x] = every
+    means = greys if depth == BGR else sums[halvings]
     for row in range(frame.shape[0] // side):
         _add_stretches(pixels[row * side * row_bytes :], row_bytes, side, weights, total)
         for done in range(halvings):
             _add_halves(pairs[done], sums[done + 1], len(total) >> (done + 1))
         if depth == BGR:
-            _add_thirds(sums[halvings][: BGR * columns], sums[halvings + 1])
+            _add_thirds(sums[halvings][: BGR * columns], greys)
         for x in range(0, columns, SHORTS):
-            mean = load(sums, (halvings + (depth == BGR), x))
-            store(small, row * columns + x, mean + (1 << _FRACTION_BITS - 1) >> _FRACTION_BITS)
+            store(small, row * columns + x, load(means, x) + (1 << _FRACTION_BITS - 1) >> _FRACTION_BITS)

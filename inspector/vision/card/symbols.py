@@ -8,6 +8,7 @@ from stdnum import ean
 
 from inspector.vision.card.design import CORNERS
 from inspector.vision.kernels.arrays import Floats2
+from inspector.vision.kernels.compiled import compiled
 
 # For zxing-cpp, when a picture is upright and dark on light.
 PLAIN: dict[str, Any] = {
@@ -43,11 +44,14 @@ def has_check_digit(text: str) -> bool:
     return text.isascii() and text.isdigit() and bool(ean.calc_check_digit(text[:-1]) == text[-1])
 
 
+@compiled
 def corners_around(middle: complex, along: complex, down: complex) -> Floats2:
     """Of a parallelogram with these sides. Each is x + iy."""
-    return np.array([[middle + x * along + y * down] for x, y in CORNERS.tolist()], np.complex64).view(
-        np.float32
-    )
+    corners = np.empty(CORNERS.shape, np.float32)
+    for i in range(len(corners)):
+        corners[i, 0] = middle.real + CORNERS[i, 0] * along.real + CORNERS[i, 1] * down.real
+        corners[i, 1] = middle.imag + CORNERS[i, 0] * along.imag + CORNERS[i, 1] * down.imag
+    return corners
 
 
 def corners_of(found: zxingcpp.Barcode) -> Floats2:

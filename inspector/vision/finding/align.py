@@ -7,7 +7,7 @@ import numpy as np
 from inspector.jit import loop, step
 from inspector.vision.finding.pattern import Templates
 from inspector.vision.finding.sampler import BELOW_MIDDLE
-from inspector.vision.kernels.aligned import zero_columns
+from inspector.vision.kernels.aligned import empty_columns
 from inspector.vision.kernels.arrays import Floats, Floats2, Ints
 from inspector.vision.kernels.lanes import load, reals, store
 from inspector.vision.kernels.maths import ONE, TINY, clamp, dot, fit_curve, median
@@ -235,6 +235,6 @@ def _nudge_columns(strip: Floats2, moves: Floats2, layout: Layout, nudged: Float
 @step
 def nudge(strip: Floats2, moves: Floats2, layout: Layout) -> Floats2:
     """The strip, a little smoothed, after moves so small that its own slopes give it without a new cut."""
-    nudged = zero_columns(len(strip))
+    nudged = empty_columns(len(strip))
     _nudge_columns(strip, moves, layout, nudged)
     return nudged

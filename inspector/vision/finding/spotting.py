@@ -96,7 +96,7 @@ def _choose_shapes(
         handicap += _NARROW_COST * max(CELL_WIDTH - pattern.templates.columns[shape], 0)
         own, after = fits[shape, first:], onward[_PAD + round(_surplus(pattern, i, shape)) :]
         for shift in range(_SHIFTS):
-            score = own[shift] + after[shift] - handicap
+            score = own[shift] + after[shift] - np.float32(handicap)
             shapes[shift] = np.float32(shape) if score > scores[shift] else shapes[shift]
             scores[shift] = max(scores[shift], score)
 

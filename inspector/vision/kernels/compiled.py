@@ -7,7 +7,7 @@ import numba
 from inspector.jit import F, kernel
 from inspector.references import by_reference
 
-_SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}
+_SCALARS = {float: numba.float64, complex: numba.complex128, int: numba.int64, bool: numba.boolean}
 # For spare cores to compile, while an import of the API starts with the kernels in `card`.
 _LATER = tuple(
     f"inspector.vision.{name}"

@@ -18,6 +18,7 @@ Pixels = NDArray[np.uint8]
 
 BGR = 3  # bytes to a colour pixel
 WEIGHTS, WEIGHT_BITS = (3735, 19235, 9798), 15  # as in OpenCV, by which the scans were made grey
+_IN_256THS = np.rint(np.array(WEIGHTS) / 2 ** (WEIGHT_BITS - 8)).astype(np.uint16)
 
 
 def frame_of(image: NDArray[np.uint8]) -> Frame:
@@ -55,6 +56,9 @@ def luminance(blue: Lanes, green: Lanes, red: Lanes) -> Lanes:
 
 @loop
 def make_grey(colours: Pixels, grey: Pixels) -> None:
+    """To within a grey level, as sixteen-bit sums take half the time."""
     for x in range(min(len(grey), len(colours) // BGR)):
-        blue, green, red = colours[BGR * x], colours[BGR * x + 1], colours[BGR * x + 2]
-        grey[x] = np.uint32(luminance(np.int32(blue), np.int32(green), np.int32(red)))
+        total = np.uint16(128)
+        for k in range(BGR):
+            total = np.uint16(total + np.uint16(colours[BGR * x + k]) * _IN_256THS[k])
+        grey[x] = total >> np.uint16(8)

@@ -13,6 +13,7 @@ from inspector.vision.card.difference import beyond_tolerance, difference, fine_
 from inspector.vision.card.places import inverse, offset_of, pose_between, transform
 from inspector.vision.card.pyramid import BRIGHTNESS, DARK, as_rows, build_levels, read_level
 from inspector.vision.card.registration import Pyramid
+from inspector.vision.card.spot_sums import spot_sums
 from inspector.vision.card.straightening import light_within, straighten
 from inspector.vision.card.tints import colour_shares, tint
 
@@ -203,3 +204,10 @@ def test_a_blocks_colour_is_that_of_its_points_and_glare_leaves_no_tint(channels
     grey = colour_shares(frame[..., 0], np.eye(3), (12, 16))
     assert np.allclose(tint(0.7 * shares + 0.3 * grey, shares), 0, atol=1e-5)
     assert np.allclose(tint(grey, shares), 0.6 * np.linalg.norm(shares - 1 / 3, axis=2), atol=1e-5)
+
+
+@given(st.integers(3, 30), st.integers(3, 70), st.sampled_from([3, 5]), st.floats(0, 3), SEEDS)
+def test_spot_sums_are_opencvs_of_the_positive_values(rows, columns, side, rarity, seed):
+    excess = np.random.default_rng(seed).standard_normal((rows, columns), np.float32) - np.float32(rarity)
+    wanted = cv2.blur(excess.clip(0), (side, side))
+    assert np.allclose(spot_sums(excess, side, 1 / side**2), wanted, atol=1e-5)

@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from calibration.borrowing import borrow
-from calibration.concealing import Columns, concealed, has_secret_key
+from calibration.concealing import (
+    Columns,
+    concealed,
+    concealed_print,
+    concealed_trial,
+    has_secret_key,
+    shared_characters,
+)
 from calibration.design.assembly import DesignOptions, TaughtPrint, assemble
 from calibration.held_out import METHODS, Located, Taught, Trial, hold_out, teach
 from calibration.label_lengths import naming_wrong_lengths
@@ -124,14 +131,12 @@ def train(
     scans, left_out = _labelled(scans, fields, job, reader, progress)
     with threadpool_limits(1), naming_wrong_lengths(scans, reader):  # threads add up in an order of their own
         vetted = vet(scans, left_out, reader, progress)
-        lessons = _teach(vetted, threshold, progress)
+        lessons = _teach(vetted, threshold, secret, progress)
         method, why = _choose(method, _totals(lessons))
         used = [one.scan for one in lessons[0].located]
         progress("Teaching the design", 0, 1)
         prints = [TaughtPrint(one.field, one.using(method), one.poses) for one in lessons]
-        model, remarks, picture = assemble(
-            used, prints, list(used[0].labels), reader.outlines(used), design, bool(fields)
-        )
+        model, remarks, picture = assemble(used, prints, list(used[0].labels), reader.outlines(used), design)
         model = concealed(model, _columns(used), secret)
         notes = [why, *_found_nowhere(used, model, required=bool(fields)), *remarks]
         if secrets := [name for name in model.names if name in model.secrecy.secrets]:
@@ -167,14 +172,17 @@ def _columns(scans: Sequence[Scan]) -> Columns:
     return {name: [scan.labels.get(name, "") for scan in scans] for name in scans[0].labels}
 
 
-def _teach(vetted: Vetted, threshold: float, progress: OnProgress) -> list[Lesson]:
+def _teach(vetted: Vetted, threshold: float, secret: Sequence[str], progress: OnProgress) -> list[Lesson]:
     lessons: list[Lesson] = []
     fields = [one.field for one in vetted.prints]
     for done, (one, own) in enumerate(zip(vetted.prints, vetted.trials, strict=True)):
         progress("Teaching", done, len(fields))
         design = borrow(one.design, own, [lesson.taught.model for lesson in lessons])
         trials = own if design is one.design else hold_out([trial.located for trial in own], design)
+        shared = shared_characters(one.field, [each.located.scan.labels[one.field] for each in own], secret)
+        trials = [concealed_trial(trial, shared) for trial in trials]
         taught, limits = teach(trials, threshold), fit_limits(trials)
+        taught = taught._replace(model=concealed_print(taught.model, shared))
         copy = f" (print {fields[: done + 1].count(one.field)})" if fields.count(one.field) > 1 else ""
         lessons.append(
             Lesson(one.field, one.field + copy, taught, limits, trials, score(trials, taught, limits))

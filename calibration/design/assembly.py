@@ -60,6 +60,7 @@ class DesignOptions:
     check: bool = True  # the artwork and the places
     tolerance_mm: float | None = None
     px_per_mm: float | None = None  # for scans that do not show the card's outline
+    skip_weak_codes: bool = False  # even those that hold a field
 
     def __post_init__(self) -> None:
         if self.tolerance_mm is not None and not 0.1 <= self.tolerance_mm <= _MOST_TOLERANCE_MM:
@@ -80,7 +81,6 @@ def assemble(
     columns: Sequence[str],
     lines: Mapping[int, Sequence[Array]],
     options: DesignOptions,
-    chosen_fields: bool = False,
 ) -> Assembly:
     """The first print is searched for, and `columns` are the fields wanted, the likeliest key first.
 
@@ -115,13 +115,13 @@ def assemble(
             f" columns out or give --fields {','.join(model.names)}",
             picture,
         )
-    for code in () if chosen_fields else weak:
+    for code in () if options.skip_weak_codes else weak:
         held = with_fields(code, [one.text for one in decode_all(code, frames, card.poses)], records)
         if held and held.parts:
             raise Refusal(
                 f"a code ({code.format}) holds {held.parts[0].field} but decodes in fewer than half of the"
                 " scans. Improve the focus, the light or the resolution. To leave it unchecked, give"
-                f" --fields {','.join(model.names)}",
+                " --skip-weak-codes",
                 picture,
             )
     return Assembly(model, [*notes, *_not_checked(model, len(unclaimed.marks), weak)], picture)

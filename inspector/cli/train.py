@@ -49,6 +49,9 @@ def train(
     no_design: Annotated[
         bool, typer.Option("--no-design", help="Check the prints only: no artwork and no places.")
     ] = False,
+    skip_weak_codes: Annotated[
+        bool, typer.Option("--skip-weak-codes", help="Leave a field's code unchecked if few scans decode it.")
+    ] = False,
     tolerance: Annotated[
         float | None, typer.Option(metavar="MM", help="How far a print may stand from its place.")
     ] = None,
@@ -81,7 +84,7 @@ def train(
         from inspector.records.files import write_atomically
         from inspector.records.model_file import write_model
 
-        design = DesignOptions(not no_design, tolerance, px_per_mm)
+        design = DesignOptions(not no_design, tolerance, px_per_mm, skip_weak_codes)
         with _picture_of_refusal(out.with_name(f"{out.name}.refused.png")):
             training = trainer.train(
                 labelled,

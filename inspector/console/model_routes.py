@@ -27,9 +27,16 @@ def model_routes(feed: Feed, uploads: Uploads, workspaces: Workspaces) -> APIRou
 
     @routes.post("/training")
     def train(
-        workspace: Annotated[Workspace, asked], request: Request, batch: Text = "", job: Text = ""
+        workspace: Annotated[Workspace, asked],
+        request: Request,
+        batch: Text = "",
+        job: Text = "",
+        waive: Annotated[bool, Body(embed=True)] = False,
     ) -> None:
-        """From the scans' labels, or else from `job`, an uploaded file whose cards they are."""
+        """From the scans' labels, or else from `job`, an uploaded file whose cards they are.
+
+        `waive` leaves unchecked what the last training refused.
+        """
         product, job_file = workspace.product, uploads.folder(batch) / plain_name(job) if job else None
         with workspace.training.idle():
             workspaces.require_no_training()
@@ -37,9 +44,11 @@ def model_routes(feed: Feed, uploads: Uploads, workspaces: Workspaces) -> APIRou
             if not used:
                 raise InputError("Add scans first. Give them their numbers, or train from their job file.")
             detail = f"{product.name}, on {len(used)} scans" + (f" of {job}" if job else "")
+            waivers = workspace.training.waivers() if waive else []
+            detail += ", leaving unchecked what was refused" * waive
             feed.ask(Note(what="training_started", detail=detail, by=request.state.by))
             active = kept_model(data, product.model) if product.model else None
-            workspace.training.start(active, job_file, product.columns)
+            workspace.training.start(active, job_file, product.columns, waivers)
 
     @routes.post("/training/cancel")
     def cancel(workspace: Annotated[Workspace, asked]) -> None:

@@ -3,9 +3,10 @@
 import io
 import json
 import pkgutil
+import re
 import shutil
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
@@ -23,6 +24,7 @@ from inspector.records.model_file import read_model
 from inspector.records.scans import LABELS
 
 COMPARED_CARDS = 500
+_WAY_OUT = re.compile(r" To leave it unchecked, [^\n]*?give (--[a-z-]+) ?(.*)")
 
 
 class TrainingProgress(BaseModel):
@@ -54,6 +56,7 @@ class Candidate(Outcome):
 class Failure(Outcome):
     message: str
     has_picture: bool
+    waivers: list[str] = []  # the trainer's options that would leave unchecked what it has refused
 
 
 class Training:
@@ -69,6 +72,7 @@ class Training:
         self._failure: Failure | None = None
         self._child: Child[None] | None = None
         self._cancelled = False
+        self._waived: list[str] = []
         self._lock = threading.Lock()
         self._stamps: tuple[str, dict[str, str]] = "", {}  # with the revision of the scans that they are of
         with suppress(OSError, ValueError):
@@ -103,8 +107,17 @@ class Training:
         unchanged = {name for name, scan in scans.items() if outcome.stamps.get(name) == scan.stamp}
         return {each["file"]: each["why"] for each in outcome.left_out if each["file"] in unchanged}
 
-    def start(self, live: Path | None, job: Path | None, columns: JobColumns | None) -> None:
+    def waivers(self) -> list[str]:
+        """Those of the last refusal, which hold only for the scans that it saw."""
+        if not (self._failure and self._failure.waivers and self._failure.stamps == self._current_stamps()):
+            raise InputError("The scans or the training have changed since that refusal. Train again.")
+        return self._failure.waivers
+
+    def start(
+        self, live: Path | None, job: Path | None, columns: JobColumns | None, waivers: Sequence[str] = ()
+    ) -> None:
         """`live` is the kept copy of the active model, named by its hash. `job` is deleted after use."""
+        self._waived = list(waivers)
         shutil.rmtree(self._draft.parent, ignore_errors=True)
         self._draft.parent.mkdir()
         self.progress, self._failure, self._cancelled = TrainingProgress(stage="Starting"), None, False
@@ -132,7 +145,9 @@ class Training:
 
     def _teach(self, live: Path | None, job: Path | None, columns: JobColumns | None) -> Candidate:
         scans, stamps = self._scans.folder, self._current_stamps()
-        for line in self._run("train", scans, "--out", self._draft, *_job_options(job, columns)):
+        for line in self._run(
+            "train", scans, "--out", self._draft, *_job_options(job, columns), *self._waived
+        ):
             if "stage" in line:
                 self.progress = TrainingProgress(**line)
         known = {"fields": read_model(self._draft).names, "job": job and job.name}
@@ -157,12 +172,18 @@ class Training:
 
     def _failure_of(self, message: str) -> Failure:
         """The trainer lists scans as "  name: why", and ends with the path of its picture."""
+        offered = ["=".join(filter(None, option)) for option in _WAY_OUT.findall(message)]
+        message = _WAY_OUT.sub("", message)
         lines = [self._worded(line) for line in message.splitlines() if str(self.refusal) not in line]
         stamps = self._current_stamps()
         named = (line.strip().partition(": ") for line in lines)
         left_out = [{"file": name, "why": why} for name, _, why in named if name in stamps]
         return Failure(
-            message="\n".join(lines), left_out=left_out, stamps=stamps, has_picture=self.refusal.exists()
+            message="\n".join(lines),
+            left_out=left_out,
+            stamps=stamps,
+            has_picture=self.refusal.exists(),
+            waivers=offered and self._waived + offered,
         )
 
     def _compare(self, live: Path, *frames: object) -> dict[str, Any]:

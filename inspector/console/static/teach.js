@@ -13,12 +13,13 @@ const step = (order, title) => h("h2", h("i", order), title);
 
 let shownScans; // what the gallery was loaded for
 
-async function trainFromJob(file) {
+async function trainFromJob(file, waive) {
   jobFiles.set(bench.product, file);
-  await bench.post("training", { batch: await upload([file]), job: file.name });
+  await bench.post("training", { batch: await upload([file]), job: file.name, waive });
 }
 
-function chooseSource() {
+/** With `waive`, what the last training refused is left unchecked. */
+function chooseSource(waive) {
   const labelled = scans.filter((scan) => scan.number).length;
   const file = jobFiles.get(bench.product);
   const body = [
@@ -29,31 +30,38 @@ function chooseSource() {
     labelled < scans.length &&
       labelled > 0 &&
       h("p.quiet", "From labels, scans with no number are left out."),
+    waive && notice("bad", "What was refused will not be checked, so a card can pass with a fault there."),
   ];
   openDialog(`Train on ${several(scans.length, "scan")}`, body, [
-    ["Choose the job file", () => pickFile(trainFromJob), labelled || file ? "" : ".primary"],
+    [
+      "Choose the job file",
+      () => pickFile((picked) => trainFromJob(picked, waive)),
+      labelled || file ? "" : ".primary",
+    ],
     labelled > 0 && [
       `From ${several(labelled, "label")}`,
-      () => bench.post("training"),
+      () => bench.post("training", { waive }),
       file ? "" : ".primary",
     ],
-    file && [`From ${file.name}`, () => trainFromJob(file)],
+    file && [`From ${file.name}`, () => trainFromJob(file, waive)],
   ]);
 }
 
-function showFailure({ message, has_picture: hasPicture }) {
+function showFailure({ message, has_picture: hasPicture, waivers }) {
   const body = [
     notice("bad", message),
     hasPicture && frame(`/api/${bench.path("training/refusal")}&at=${Date.now()}`),
   ];
-  openDialog("Why no model was taught", body, [], { wide: true, dismiss: "Close" });
+  const actions = [waivers.length > 0 && ["Leave it unchecked…", () => chooseSource(true), ""]];
+  openDialog("Why no model was taught", body, actions, { wide: true, dismiss: "Close" });
 }
 
 function showTraining({ progress, failure }) {
   $("scan-tools").disabled = Boolean(progress);
   refill($("train"), [Boolean(progress), failure, scans.length], () => {
     const label = scans.length ? `Train on ${several(scans.length, "scan")}` : "Train";
-    const start = Object.assign(button(label, chooseSource, ".primary"), { disabled: !scans.length });
+    const start = button(label, () => chooseSource(false), ".primary");
+    start.disabled = !scans.length;
     const cancel = button("Cancel the training", () => bench.post("training/cancel"));
     return [
       h("header", step("2", "Train"), !progress && start),

@@ -152,9 +152,11 @@ def test_a_code_of_a_field_that_few_scans_decode_gives_no_model():
         ]
         return repainted(scan, lambda frame: cv2.fillConvexPoly(frame, outline.astype(np.int32), (200,) * 3))
 
-    used = training().used[:7]
+    used = [*training().used[:2], *map(blanked, training().used[2:7])]
     with pytest.raises(InputError, match="holds eid but decodes in fewer than half"):
-        assembled(used=[*used[:2], *map(blanked, used[2:])])
+        assembled(used=used)
+    model, notes, _ = assembled(used=used, skip_weak_codes=True)
+    assert not model.codes and any("decodes in fewer than half" in note for note in notes)
 
 
 def test_one_stained_scan_among_five_is_named_and_widens_nothing():

@@ -56,7 +56,7 @@ class BarScanner:
             return None
         texts = [line[0] for line in lines.values()]
         text = max(dict.fromkeys(texts), key=texts.count)
-        rows = [row for row, line in lines.items() if line[0] == text]
+        rows = sorted([row for row, line in lines.items() if line[0] == text])
         _, starts, ends = zip(*map(lines.__getitem__, rows), strict=True)
         # Every second line is enough, but for those that tell where the code begins and ends.
         beside = self._lines(sharp, thresholds, range(rows[0] - 1, rows[-1] + 2, rows[-1] - rows[0] + 2))
@@ -94,7 +94,7 @@ class BarScanner:
                     seen += 1
 
     def _lines(self, picture: GreyImage, thresholds: GreyImage, rows: range) -> _Lines:
-        """Those that decode, in order. They are laid end to end, as a call costs more than a line does."""
+        """Those that decode. They are laid end to end, as a call costs more than a line does."""
         lines: _Lines = {}
         pitch = picture.shape[1] * (_QUIET + 1) // _QUIET
         at_once = max(_LONGEST // pitch, 1)
@@ -105,7 +105,7 @@ class BarScanner:
                 position = one.position
                 k, start = divmod(position.top_left.x, pitch)
                 lines.setdefault(some[k], (one.text, start, position.top_right.x - k * pitch))
-        return dict(sorted(lines.items()))
+        return lines
 
 
 def _enlarged(picture: GreyImage) -> NDArray[Any]:

@@ -78,8 +78,9 @@ def _light(seen: Floats2, usual: Appearance, glares: bool) -> tuple[Floats, Floa
     rows, columns = seen.shape[0] // BLOCK, seen.shape[1] // BLOCK + 1
     count = whole(rows * columns, FLOATS)
     blocks = np.zeros((_SUMS, count + 2 * columns + 2), np.float32)  # with empty ones all round
+    sums = np.empty((_SUMS, seen.shape[1]), np.float32)
     for row in range(rows):
-        sums = np.zeros((_SUMS, seen.shape[1]), np.float32)
+        sums.fill(0)
         for y in range(row * BLOCK, (row + 1) * BLOCK):
             _add_row(seen[y], usual.brightness[y], usual.weights[y], sums)
         for k in range(_SUMS):

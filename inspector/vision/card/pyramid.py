@@ -15,7 +15,7 @@ from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.lanes import FLOATS, SHORTS, Lanes, integers, load, reals, store
-from inspector.vision.kernels.maths import clip, floats, whole
+from inspector.vision.kernels.maths import clip, whole
 from inspector.vision.kernels.memory import word_at
 
 DARK = 24  # grey levels, added so that the noise of a black belt does not grow without bound
@@ -126,9 +126,9 @@ def _between(pair: Lanes, share: Lanes, level: int) -> Lanes:
 def read_level(levels: Levels, level: int, pose: CardPose, points: Floats2) -> Floats:
     """The brightness at points from `as_rows`, which `pose` puts in the frame; NaN outside it."""
     (start, height, width), shrunk = _level(levels.height, levels.width, level), 0.5**level
-    pixels, out = levels.values[start:].view(np.uint8), floats(points.shape[1])
-    uppers, lowers = np.empty(_BATCH, np.int32), np.empty(_BATCH, np.int32)
-    rights, belows = floats(_BATCH), floats(_BATCH)
+    pixels, out = levels.values[start:].view(np.uint8), np.empty(points.shape[1], np.float32)
+    spare = np.empty((4, _BATCH), np.float32)
+    rights, belows, uppers, lowers = spare[0], spare[1], spare[2].view(np.int32), spare[3].view(np.int32)
     (a, b, c), (d, e, f), (g, h, k) = (
         _row_of(pose, 0, levels.scale),
         _row_of(pose, 1, levels.scale),

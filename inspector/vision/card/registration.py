@@ -93,7 +93,8 @@ def _move(pose: CardPose, change: Floats) -> None:
 @step
 def _errors(fine: Floats, coarse: Floats, marks: Landmarks) -> tuple[Floats, float]:
     """How the band between two levels differs at each landmark in view, and its correlation with them."""
-    seen, values, weights, errors = floats(len(fine)), floats(len(fine)), floats(len(fine)), floats(len(fine))
+    spare = np.zeros((4, len(fine)), np.float32)
+    seen, values, weights, errors = spare[0], spare[1], spare[2], spare[3]
     for i in range(len(marks.values)):
         if not np.isnan(fine[i]):
             seen[i], values[i], weights[i] = fine[i] - coarse[i], marks.values[i], marks.weights[i]

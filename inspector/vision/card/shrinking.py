@@ -15,8 +15,8 @@ from inspector.vision.kernels.memory import prefetch
 Shorts = Annotated[NDArray[np.uint16], "uint16", 1]
 
 _ROWS = 4  # of those that a small pixel covers are enough to miss no stroke
-_FRACTION_BITS = 7  # of a grey level, in a square's sum
-_SCALE = np.uint16((1 << _FRACTION_BITS + 16 - WEIGHT_BITS) // _ROWS)  # before a product loses 16 bits
+_FRACTION_BITS = 8  # of a grey level, in a square's sum
+_WEIGHTS = tuple(weight << 16 - WEIGHT_BITS for weight in WEIGHTS)
 _STRETCH = 4 * CACHE_LINE  # of a row at a time. Asking for more at once would stall the processor.
 _AHEAD = 2  # rows of squares
 
@@ -28,19 +28,27 @@ def _row(k: int, side: int) -> int:
 
 
 @loop
-def _add_rows(pixels: Pixels, row_bytes: int, side: int, weights: Shorts, total: Shorts) -> None:
-    """Each byte's part of its square's mean."""
+def _add_rows(pixels: Pixels, row_bytes: int, side: int, scale: int, total: Shorts) -> None:
     a, b = pixels[_row(0, side) * row_bytes :], pixels[_row(1, side) * row_bytes :]
     c, d = pixels[_row(2, side) * row_bytes :], pixels[_row(3, side) * row_bytes :]
     for x in range(len(total)):
-        scaled = np.uint16((np.uint16(a[x]) + b[x] + c[x] + d[x]) * _SCALE)
-        total[x] = np.uint32(np.uint32(scaled) * np.uint32(weights[x])) >> np.uint32(16)
+        total[x] = (np.uint16(a[x]) + b[x] + c[x] + d[x]) * np.uint16(scale)
+
+
+@loop
+def _weigh(total: Shorts, weights: Shorts) -> None:
+    """In 65536ths."""
+    for x in range(len(total)):
+        total[x] = np.uint32(np.uint32(total[x]) * np.uint32(weights[x])) >> np.uint32(16)
 
 
 @loop
 def _add_stretches(pixels: Pixels, row_bytes: int, side: int, weights: Shorts, total: Shorts) -> None:
-    """Meanwhile it asks for as many later pixels, in the order in which they lie in memory."""
-    k = done = 0
+    """Each byte's part of its square's mean. A grey frame has no weights.
+
+    Meanwhile it asks for as many later pixels, in the order in which they lie in memory.
+    """
+    k, done, scale = 0, 0, (1 << _FRACTION_BITS) // (_ROWS * side)
     for x in range(0, len(total), _STRETCH):
         first = (_AHEAD * side + _row(k, side)) * row_bytes + done
         for line in range(_ROWS * _STRETCH // CACHE_LINE):
@@ -48,7 +56,9 @@ def _add_stretches(pixels: Pixels, row_bytes: int, side: int, weights: Shorts, t
         done += _ROWS * _STRETCH
         if done >= row_bytes:
             k, done = k + 1, done - row_bytes
-        _add_rows(pixels[x:], row_bytes, side, weights[x:], total[x : x + _STRETCH])
+        _add_rows(pixels[x:], row_bytes, side, scale, total[x : x + _STRETCH])
+        if len(weights):
+            _weigh(total[x : x + _STRETCH], weights[x:])
 
 
 @loop
@@ -71,13 +81,9 @@ def shrink(frame: Frame, halvings: int, small: Shorts) -> None:
     columns, row_bytes = frame.shape[1] // side, frame.shape[1] * depth
     sums = np.empty((halvings + 1, whole(row_bytes, SHORTS) + SHORTS), np.uint16)
     pairs, total = sums.view(np.uint32), sums[0][: columns * side * depth]
-    weights, greys = np.empty(len(total), np.uint16), np.empty(columns + SHORTS, np.uint16)
-    blue, red, every = WEIGHTS[0] >> halvings, WEIGHTS[2] >> halvings, 1 << WEIGHT_BITS - halvings
-    for x in range(0, len(total), depth):
-        if depth == BGR:
-            weights[x], weights[x + 1], weights[x + 2] = blue, every - blue - red, red
-        else:
-            weights[x] = every
+    weights, greys = np.empty(len(total) * (depth == BGR), np.uint16), np.empty(columns + SHORTS, np.uint16)
+    for x in range(0, len(weights), BGR):
+        weights[x], weights[x + 1], weights[x + 2] = _WEIGHTS
     means = greys if depth == BGR else sums[halvings]
     for row in range(frame.shape[0] // side):
         _add_stretches(pixels[row * side * row_bytes :], row_bytes, side, weights, total)

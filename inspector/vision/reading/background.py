@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.kernels.aligned import zero_columns
+from inspector.vision.kernels.aligned import empty_columns, zero_columns
 from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.lanes import Lanes, load, reals, store
 from inspector.vision.kernels.maths import TINY, clip
@@ -109,7 +109,7 @@ def follow_background(overlay: Overlay, background: Floats2, most: float) -> Flo
         store(sums, block + 1, total)
         store(weights, block + 1, weight)
     _smooth_blocks(sums, weights, means)
-    followed = zero_columns(len(strip))
+    followed = empty_columns(len(strip))
     for c in range(len(strip)):
         block, past = divmod(c + (_BLOCK + 1) // 2, _BLOCK)
         before, after = load(means, block), load(means, block + 1)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.kernels.aligned import zero_columns
+from inspector.vision.kernels.aligned import empty_columns, zero_columns
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import load, reals, store
@@ -123,7 +123,7 @@ def _spread_levels(smooth: Floats2, layout: Layout, gains: Floats, background: F
 @step
 def fit_even_levels(strip: Floats2, drawn: Floats2, layout: Layout, glyphs: Glyphs) -> tuple[Floats, Floats2]:
     """Each column's gain and background, from one of each for a character."""
-    gains, background = floats(len(strip)), zero_columns(len(strip))
+    gains, background = floats(len(strip)), empty_columns(len(strip))
     _spread_levels(_fit_characters(strip, drawn, layout, glyphs), layout, gains, background)
     return gains, background
 

@@ -1,5 +1,7 @@
 """The `inspector` command."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -36,6 +38,7 @@ for commands in (demo, simulate, train, check, run, control, products, cameras, 
 def main() -> None:
     """Run a command; bad input ends it with one message and status 2."""
     os.umask(0o077)  # whatever a command or its children make is closed to other users
+    atexit.register(gc.freeze)  # searching the libraries' objects for garbage would add 0.2 s to the exit
     try:
         from inspector.system import system  # which may refuse this Python
 

@@ -9,8 +9,6 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import chardet
-
 from inspector.errors import InputError
 from inspector.jobs.workbooks import visible_sheets
 from inspector.secrecy.sealing import unsealed
@@ -68,6 +66,8 @@ def text_of(data: bytes, name: str) -> str | None:
         raise InputError(
             f"{name}: its first row is over {MAX_ROW_BYTES:,} bytes long; write one number in each row"
         )
+    import chardet  # slow to load, and most commands read no list
+
     allowed = _ENCODINGS if _ACCENTED_WORD.search(data, 0, MAX_ROW_BYTES) else [*_ENCODINGS, "gb18030"]
     if not (
         encoding := chardet.detect(data, max_bytes=MAX_LIST_BYTES, include_encodings=allowed)["encoding"]

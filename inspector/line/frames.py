@@ -1,6 +1,7 @@
 """What the station and the grabber say to each other, and the station's end of it.
 
-A message is a JSON header followed by one part for each image. The station binds a ROUTER and the grabber
+A message is a header followed by one part for each image. The header is marshalled, which is quicker than
+JSON: both ends are one program, and the socket is private. The station binds a ROUTER and the grabber
 connects a DEALER. Whenever either is new, the station starts a session from the cursor that it has reached,
 and ignores whatever belongs to an earlier one.
 
@@ -17,7 +18,7 @@ and ignores whatever belongs to an earlier one.
 | adjusted | grabber | refusal                   | every later card has the exposure, unless refused    |
 """
 
-import json
+import marshal
 import time
 import uuid
 from collections import deque
@@ -69,11 +70,11 @@ class Card:
 def pack(header: dict[str, Any], images: Sequence[Image] = ()) -> list[Any]:
     """The parts of a message. They share the images' memory, which must not change afterwards."""
     described = header | {"shapes": [image.shape for image in images]}
-    return [json.dumps(described).encode(), *map(np.ascontiguousarray, images)]
+    return [marshal.dumps(described), *map(np.ascontiguousarray, images)]
 
 
 def unpack(parts: Sequence[zmq.Frame]) -> tuple[dict[str, Any], list[Image]]:
-    header = json.loads(parts[0].bytes)
+    header = marshal.loads(parts[0].bytes)
     shaped = zip(parts[1:], header.pop("shapes"), strict=True)
     return header, [np.frombuffer(part.buffer, np.uint8).reshape(shape) for part, shape in shaped]
 

@@ -1,7 +1,7 @@
 """The grabber process: it owns the camera, and hands the station one message for each card."""
 
-import json
 import logging
+import marshal
 import time
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -46,7 +46,8 @@ def run_grabber(settings: CameraSettings, endpoint: str) -> None:
 class Grabber:
     def __init__(self, settings: CameraSettings, socket: zmq.Socket[bytes]) -> None:
         self._configured = self._settings = settings  # the second has the product's exposure
-        self._socket = socket
+        self._socket, self._poller = socket, zmq.Poller()
+        self._poller.register(socket, zmq.POLLIN)
         self._session = ""
         self._camera: Camera | None = None
         self._problem = "the camera is starting"
@@ -64,8 +65,8 @@ class Grabber:
             if self._session and self._camera is None and time.monotonic() >= self._next_attempt:
                 self._open_camera()
             streaming = self._may_read() and self._settings.trigger != "software"
-            if self._socket.poll(0 if streaming else int(POLL_S * 1000)):
-                self._obey(json.loads(self._socket.recv()))
+            if self._poller.poll(0 if streaming else int(POLL_S * 1000)):
+                self._obey(marshal.loads(self._socket.recv()))
             elif self._may_read():
                 self._read(POLL_S if streaming else 0)
         except (CameraError, InputError, OSError) as error:

@@ -108,11 +108,13 @@ class Supervisor:
         return [role for role in self._roles if role.child is None and time.monotonic() >= role.due]
 
     def _start(self, role: Role) -> None:
-        self._importing = True
+        self._importing, began = True, time.monotonic()
         target = pkgutil.resolve_name(role.target)
         if role is self._station:
             import_module("inspector.api")  # the kernels
         self._importing = False
+        for other in self._roles:  # a compilation may take minutes, and every core
+            other.heard += time.monotonic() - began
         gc.freeze()  # a child's collections would copy the memory that it shares
         make_private_folder(self._config)
         role.child = Child(role.name, partial(target, *role.arguments()), role.niceness, fork=True)

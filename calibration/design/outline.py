@@ -8,7 +8,7 @@ from scipy.signal import find_peaks
 
 from calibration.design.overlay import Array, Box, Overlay, all_but_odd, median_of
 from inspector.vision.card.design import Outline
-from inspector.vision.card.outline import SIDES, measure_edges
+from inspector.vision.card.outline import BELT, EDGE, SIDES, STRETCHES, measure_edges
 
 CARD_MM = 85.6, 53.98
 _SHAPE_ERROR = 0.04  # of the ratio of the sides
@@ -55,11 +55,20 @@ def find_outline(overlay: Overlay, inside: Box) -> Box | None:
 
 def fit_outline(overlay: Overlay, width_mm: float, height_mm: float) -> Outline:
     """What counts as an edge beside this card, and how far apart its outermost ones are."""
-    outline = Outline(width_mm, height_mm, np.zeros(SIDES, np.float32))
+    outline = Outline(
+        width_mm, height_mm, np.zeros(SIDES, np.float32), np.ones((SIDES, STRETCHES), np.float32)
+    )
     scans = list(zip(overlay.pyramids, overlay.poses, strict=True))
-    grain = np.median([measure_edges(*scan, outline)[1] for scan in scans], axis=2)
+    slopes = np.array([measure_edges(*scan, outline)[1] for scan in scans])
+    grain = np.median(abs(slopes[..., BELT:]).max(axis=3), axis=2)
     faintest = [max(_LEAST_STEP, _ABOVE_GRAIN * all_but_odd(side)) for side in grain.T]
-    outline = outline._replace(faintest=np.array(faintest, np.float32))
+    # An edge with a shadow steps both ways. Only the surer step counts, as the other comes and goes.
+    up, down = (
+        np.apply_along_axis(all_but_odd, 0, (way * slopes[..., EDGE:BELT]).max(axis=3), low=True)
+        for way in (1, -1)
+    )
+    ways = np.where(up > down, 1, -1).astype(np.float32)
+    outline = outline._replace(faintest=np.array(faintest, np.float32), ways=ways)
     edges = np.nan_to_num([measure_edges(*scan, outline)[0] for scan in scans], nan=_OUTMOST_MM)
     wider_mm, taller_mm = map(all_but_odd, np.median(edges[:, ::2] + edges[:, 1::2], axis=2).T)
     return outline._replace(wider_mm=wider_mm, taller_mm=taller_mm)

@@ -63,6 +63,7 @@ class Outline(NamedTuple):
     width_mm: float
     height_mm: float
     faintest: Floats  # for each side, the step in brightness that is an edge and not the belt's grain
+    ways: Floats2  # (sides, stretches) 1 where the edge gets lighter outwards, and -1 where darker
     wider_mm: float = 0.0  # than that, a good card may measure with its shadow
     taller_mm: float = 0.0
 

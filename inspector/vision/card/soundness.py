@@ -7,7 +7,7 @@ import zxingcpp
 
 from inspector.vision import soundness
 from inspector.vision.card.design import BANDS, BLOCK, MAX_HALVINGS, POSE_TERMS, Artwork, Code
-from inspector.vision.card.outline import SIDES
+from inspector.vision.card.outline import SIDES, STRETCHES
 from inspector.vision.lengths import MAX_LENGTH
 from inspector.vision.model import Model
 
@@ -78,7 +78,10 @@ def _artwork_is_sound(artwork: Artwork) -> bool:
     if artwork.colours:
         wanted += [(artwork.colours.shares, (*blocks, 3)), (artwork.colours.tolerance, blocks)]
     if outline := artwork.outline:
-        wanted += [(outline.faintest, (SIDES,)), (np.array(outline[:2] + outline[3:]), (4,))]
+        wanted += [(outline.faintest, (SIDES,)), (outline.ways, (SIDES, STRETCHES))]
+        wanted += [
+            (np.array([outline.width_mm, outline.height_mm, outline.wider_mm, outline.taller_mm]), (4,))
+        ]
     return (
         1 <= artwork.halvings <= MAX_HALVINGS
         and rows % BLOCK == columns % BLOCK == 0

@@ -82,6 +82,12 @@ def test_a_second_card_fails_on_a_belt_as_bright_as_the_cards():
         assert "second card" in fault(GREY_BELT, card(GREY_BELT, 379, index, "card-under")).message
 
 
+def test_a_shadow_that_is_now_clearer_and_now_fainter_is_no_second_card():
+    design = random_design(611, whole=True)
+    design = replace(design, prints=design.prints[:1])
+    assert not any(fault(design, card(design, 0, index)) for index in range(30))
+
+
 @pytest.mark.parametrize("degrees", [0, 2])
 def test_a_second_cards_faint_edge_is_enough_also_if_it_is_askew(degrees):
     found = fault(GREY_BELT, card(GREY_BELT, 379), darker(-43, -24, 43, 30, degrees, hollow=True))

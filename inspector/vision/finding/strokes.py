@@ -22,7 +22,6 @@ _REACHES_PER_PITCH = 3.2  # a blurred stroke has ended this far to each side
 _NOISE, _FULL = 0.12, 0.5  # shares of the usual contrast: a stroke counts from the first up to the second
 _HALF_FULL = 0.1  # share of a block in full strokes at which it counts half
 _LINES_AHEAD = 6
-_ROUND = 256  # pixels that the compiler takes at once. It would take a remainder slowly.
 _ALTERNATE_BYTES = np.uint64(0x00FF00FF00FF00FF)
 _SUM_OF_QUARTERS = np.uint64(0x0001000100010001)
 
@@ -82,7 +81,7 @@ def _accumulate(totals: Counts, values: Pixels) -> None:
 def _map_level_text(frame: Frame, search: Search, reach: int, block: int, spacing: int) -> Floats2:
     (height, width), (pixels, depth) = frame.shape, bytes_of(frame)
     blocks, lines, parts = max(width // block, 1), -(-height // spacing), block // 8
-    words = np.zeros(whole(blocks * block, _ROUND) // 8, np.uint64)
+    words = np.zeros(whole(blocks * block, 128) // 8, np.uint64)
     responses, eights = words.view(np.uint8), np.zeros(lines * len(words) + SHORTS + parts, np.uint16)
     room = np.empty(len(responses) + 2 * reach, np.uint8)
     for line in range(lines):
@@ -110,7 +109,7 @@ def _map_upright_text(frame: Frame, search: Search, reach: int, block: int, spac
     (height, width), (pixels, depth) = frame.shape, bytes_of(frame)
     lines = -(-width // spacing)
     strokes = np.zeros((-(-height // block), whole(lines, SHORTS)), np.float32)
-    responses, sums = np.zeros(whole(width, _ROUND), np.uint8), np.empty(whole(width, _ROUND), np.uint16)
+    responses, sums = np.zeros(whole(width, 128), np.uint8), np.empty(whole(width, 128), np.uint16)
     rooms = np.empty((3, len(responses)), np.uint8)
     for i in range(len(strokes)):
         sums[:] = 0

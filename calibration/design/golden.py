@@ -26,7 +26,8 @@ _MOST_EXCESS = 0.18  # brightness times square millimetres; another denomination
 _MIRRORING, _MIRROR_MARGIN = 0.08, 5  # the spread of an area whose brightness is not checked; and points
 _HIGHLIGHT, _HIGHLIGHT_MM = 0.04, 7.0  # by how much an area is lighter, and how wide it is
 _LOST = 0.35  # how much less correlation than the scans' fails a card
-_SLIGHTLY = 0.04  # less correlation than that, which needs no second try at registering
+# A card that lacks twice as much correlation as the scans do, within these bounds, is registered again.
+_SLIGHTLY = 0.01, 0.04
 _LEAST_TINT = 0.02  # of a colour's share: about 8% of white balance
 _TINT_SPREADS = 4.0
 _MOST_UNSEEN = 0.15  # of the card, beyond what the scans lack
@@ -74,7 +75,7 @@ def fit_artwork(card: Coordinates, frames: Iterable[NDArray[np.uint8]], prints: 
         appearance,
         face.astype(np.float32),
         (~overlay.mask([*prints.outlines, *prints.zones], _STRAY_MM)).astype(np.float32),
-        usual_likeness=likeness - _SLIGHTLY,
+        usual_likeness=likeness - float(np.clip(1 - likeness, *_SLIGHTLY)),
         least_likeness=likeness - _LOST,
         most_excess=_MOST_EXCESS,
         most_unseen=0.0,

@@ -21,6 +21,8 @@ from calibration.second_reader import SecondReader
 _LEAST_SHARED = 4  # characters, by which one scan can be laid on another
 _SAME_PLACE = 0.5, 0.08  # box heights, and of the way from the line by which two scans are laid together
 _LEAST_ROOM, _MOST_ROOM = 0.5, 2.0  # box heights
+_MARGIN = 0.4  # box heights by which a moved box is longer, as a print strays on its card
+_LOOSE = 1.4  # times the site's height: such a box has taken in artwork, and misleads about the print's size
 
 
 class Move(NamedTuple):
@@ -37,7 +39,7 @@ class Move(NamedTuple):
         [centre] = self.points(box.centre[None])
         ways = self.turn / zoom * points_of(np.array([box.along, box.down]))
         centre, along, down = (np.array([one.real, one.imag]) for one in (centre, *ways))
-        return Box(centre, along, down, zoom * box.length, zoom * box.height)
+        return Box(centre, along, down, zoom * (box.length + _MARGIN * box.height), zoom * box.height)
 
 
 _Moves = dict[str, dict[str, Move | None]]  # from each scan to each other, by their names
@@ -101,7 +103,7 @@ class Site:
         return next((one for one in found if self.holds(scan, one)), None)
 
     def readings(self, scan: Scan) -> Iterator[list[Line]]:
-        """The lines that were found there, and then what can be read there without the detector."""
+        """The lines that were found there, then what is read there without the detector, then loose boxes."""
         rows, move = self._proposal.rows, self._move(scan)
         lines = [line for line in self._reader.lines(scan) if _parallel(line.box, rows[0].box)]
         if not move:
@@ -110,8 +112,10 @@ class Site:
         middles = [
             move.box(box._replace(centre=box.centre + at.mean() * box.along)).centre for box, at in rows
         ]
-        yield [line for line in lines if any(self._passes(line.box, middle) for middle in middles)]
+        there = [line for line in lines if any(self._passes(line.box, middle) for middle in middles)]
+        yield [line for line in there if line.box.height < _LOOSE * rows[0].box.height]
         yield [self._reader.line_in(scan, move.box(row.box)) for row in rows]
+        yield there
 
     def _passes(self, box: Box, point: NDArray[Any]) -> bool:
         along, down = abs(box.place(point))
@@ -154,4 +158,8 @@ def usual_site(sightings: Sequence[Sighting], reader: SecondReader) -> Site:
         return sum({one.value: one.score for one in best.values()}.values())
 
     moves: _Moves = {}
-    return max((Site(one.scan, one.proposal, reader, moves) for one in sightings), key=worth)
+    best = max((Site(one.scan, one.proposal, reader, moves) for one in sightings), key=worth)
+    there = [one for one in sightings if best.holds(one.scan, one.proposal)]
+    # Many of the detector's boxes are loose, and the tightest may clip a character.
+    snug = sorted(there, key=lambda one: one.proposal.rows[0].box.height)[len(there) // 4]
+    return Site(snug.scan, snug.proposal, reader, moves)

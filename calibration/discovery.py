@@ -13,9 +13,9 @@ from calibration.neighbours import with_neighbours
 from calibration.proposals import propose
 from calibration.scans import Scan, classes_of
 from calibration.second_reader import SecondReader
-from calibration.sites import Site
+from calibration.sites import SEARCHED_FROM, Site
 from calibration.steadying import steadied
-from calibration.survey import SEARCHED_FROM, Sketch, guessed, survey
+from calibration.survey import Sketch, guessed, survey
 from inspector.vision.soundness import MAX_PIXEL_PX, MIN_PIXEL_PX
 
 _SEED_ROUNDS, _ROUNDS = 2, 5

@@ -14,8 +14,7 @@ from calibration.proposals import Proposal, lines_above, propose
 from calibration.refusal import Refusal, text_picture
 from calibration.scans import Scan, spread_sample
 from calibration.second_reader import SecondReader
-from calibration.sites import Sighting, Site, usual_site
-from calibration.survey import SEARCHED_FROM
+from calibration.sites import SEARCHED_FROM, Sighting, Site, usual_site
 from inspector.errors import InputError
 from inspector.vision.print_model import MAX_ROWS
 

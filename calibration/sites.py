@@ -18,6 +18,7 @@ from calibration.proposals import Proposal, propose
 from calibration.scans import Scan
 from calibration.second_reader import SecondReader
 
+SEARCHED_FROM = 5  # characters; other marks may agree with a shorter label, so every scan is read for it
 _LEAST_SHARED = 4  # characters, by which one scan can be laid on another
 _SAME_PLACE = 0.5, 0.08  # box heights, and of the way from the line by which two scans are laid together
 _LEAST_ROOM, _MOST_ROOM = 0.5, 2.0  # box heights
@@ -114,7 +115,8 @@ class Site:
         ]
         there = [line for line in lines if any(self._passes(line.box, middle) for middle in middles)]
         yield [line for line in there if line.box.height < _LOOSE * rows[0].box.height]
-        yield [self._reader.line_in(scan, move.box(row.box)) for row in rows]
+        if len(self._proposal.text) < SEARCHED_FROM:  # the recogniser would read longer text on its head too
+            yield [self._reader.line_in(scan, move.box(row.box)) for row in rows]
         yield there
 
     def _passes(self, box: Box, point: NDArray[Any]) -> bool:

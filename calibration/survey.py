@@ -14,11 +14,10 @@ from calibration.ocr import Line
 from calibration.proposals import Proposal, propose
 from calibration.scans import Scan
 from calibration.second_reader import VIEWS, SecondReader
-from calibration.sites import Sighting, Site, usual_site
+from calibration.sites import SEARCHED_FROM, Sighting, Site, usual_site
 
 _SEEDS, _MOST_READ = 4, 12  # scans: in which each print should be seen, and that are read whole for it
 _LEAST_SEEDS = 2
-SEARCHED_FROM = 5  # characters; other marks may agree with a shorter label, so every scan is read for it
 _SURE_FROM = 4  # characters; fewer are often found in other text
 _SAME_SIZE = 1.7  # a box grows with whatever else stands in its row
 _SAME_PLACE = 1.5, 0.08  # box heights, and of the way from the print by which two scans are laid together

@@ -16,7 +16,7 @@ from calibration.proposals import propose
 from calibration.refusal import Refusal, cells_picture, listing, text_picture
 from calibration.scans import MIN_SCANS, Scan, alphabet_of, spread_sample
 from calibration.second_reader import SecondReader
-from calibration.survey import SEARCHED_FROM
+from calibration.sites import SEARCHED_FROM
 from inspector.errors import InputError
 from inspector.vision.lengths import MAX_LENGTH, MIN_FIELD_LENGTH
 

@@ -5,13 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from calibration.design.appearance import broad_changes
+from calibration.design.mirrors import mirroring_areas
 from calibration.design.outline import CARD_MM, find_outline
-from calibration.design.overlay import Array, Box, Overlay, all_but_odd, lay_over, scale_of
-from calibration.design.placing import in_design, usual_rows
+from calibration.design.overlay import (
+    Array,
+    Box,
+    Overlay,
+    all_but_odd,
+    lay_over,
+    median_of,
+    refined,
+    scale_of,
+)
+from calibration.design.placing import TOLERANCE_MM, in_design, usual_rows
 from inspector.errors import InputError
 from inspector.vision.card.design import CardPose
 from inspector.vision.card.field_result import cell_boxes, outline_around
-from inspector.vision.card.places import offset_of, pose_between
+from inspector.vision.card.places import offset_of, pose_between, transform
 from inspector.vision.kernels.arrays import GreyImage
 from inspector.vision.print_model import INK_HEIGHT
 
@@ -87,12 +98,25 @@ def _within(
     right, bottom = (size / unit / 2).tolist()
     card = np.array([[-right, -bottom], [right, -bottom], [right, bottom], [-right, bottom]])
     around = -right - _AROUND_MM, -bottom - _AROUND_MM, right + _AROUND_MM, bottom + _AROUND_MM
-    overlay = lay_over(frames, poses, around, _outlines(*varying, poses), card)
+    outlines = _outlines(*varying, poses)
+    overlay = lay_over(frames, poses, around, outlines, card)
+    if mirrors := _mirrors(overlay, outlines, card):
+        overlay = refined(overlay, [*outlines, *mirrors], card)
     if not _follows(varying[0][0], overlay.poses, _MOST_MOVED_MM):
         return None
     return Coordinates(
         overlay.poses, (-right, -bottom, right, bottom), overlay, True, overlay.mask([card], 0), True
     )
+
+
+def _mirrors(overlay: Overlay, prints: Sequence[Array], card: Array) -> list[Array]:
+    """Their outlines. They tell no pose: a chip's lines may be dark in every scan, and light later."""
+    stack = overlay.stack()
+    face = overlay.mask([card], 0) & np.isfinite(median_of(stack))
+    checked = face & ~overlay.mask(prints, TOLERANCE_MM)
+    areas = mirroring_areas(broad_changes(stack, checked, face, overlay.pitch_mm), checked)
+    points = (np.argwhere(area)[:, ::-1].astype(np.float32) for area in areas)
+    return [transform(outline_around(one), overlay.grid) for one in points]
 
 
 def _follows(first: Array, poses: Sequence[CardPose], most_mm: float) -> bool:

@@ -126,11 +126,16 @@ def lay_over(
     overlay = Overlay(
         halvings, grid, (rows, columns), [Pyramid(one, halvings) for one in frames], list(poses)
     )
-    fixed = ~overlay.mask(prints, 1.0)
+    return refined(overlay, prints, card, _ROUNDS)
+
+
+def refined(overlay: Overlay, varying: Sequence[Array], card: Array | None, rounds: int = 1) -> Overlay:
+    """Registered again, by new landmarks that keep clear of these outlines."""
+    fixed = ~overlay.mask(varying, 1.0)
     rim = np.zeros_like(fixed)
     if card is not None:
         rim = ndimage.morphological_gradient(overlay.mask([card], 0).view(np.uint8), 2 * _EDGE + 1) > 0
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         landmarks = tuple(_landmarks(overlay, stage, fixed, rim) for stage in _STAGES)
         found = [
             one.register(pose, landmarks) for one, pose in zip(overlay.pyramids, overlay.poses, strict=True)

@@ -110,7 +110,7 @@ def _blind(artwork: Artwork, points: NDArray[np.bool_]) -> Artwork:
             if not points[one.row :, one.column :][: len(one.detail), : one.detail.shape[1]].any()
         ),
         colours=colours,
-        outline=artwork.outline if artwork.face[points].all() else None,  # a cover's edge is straight too
+        outline=None,  # the belt is covered
     )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from inspector.vision.card.design import Artwork, Code, Place
 from inspector.vision.card.field_result import cell_boxes, outline_around
 from inspector.vision.kernels.arrays import Floats2
-from inspector.vision.print_model import PrintModel
+from inspector.vision.print_model import CELL_WIDTH, CHARACTERS, PrintModel
 from inspector.vision.secrecy import Secrecy, is_payment_name, is_secret_name
 
 NUMBER = "number"  # the field of a card whose labels name none
@@ -33,6 +33,19 @@ class TextPrint(NamedTuple):
     model: PrintModel
     poses: Floats2 = np.empty((0, 6), np.float32)  # where its characters belong; none in format 2
     place: Place | None = None  # if it is checked
+
+    @property
+    def outline(self) -> Floats2:
+        """In the design. Proportional print is longer than the scans' if it has fewer narrow characters."""
+        layout, pivot = self.model.layout, self.place.pivot if self.place else 0
+        cells = cell_boxes(self.poses, layout.widths)
+        if len(layout.advances):
+            usual = np.median(layout.advances[list(map(CHARACTERS.index, self.model.alphabet))])
+            more = np.add.reduceat(usual - layout.widths, layout.row_starts[:-1]).max(initial=0)
+            step = more * CELL_WIDTH * self.poses[0, 2:4]
+            before = pivot / max(layout.row_starts[1] - 1, 1)
+            cells = np.concatenate([cells - before * step, cells + (1 - before) * step], dtype=np.float32)
+        return outline_around(cells)
 
 
 @dataclass(frozen=True)
@@ -106,8 +119,7 @@ class Model:
     @cached_property
     def outlines(self) -> tuple[Floats2, ...]:
         """In the design, of each text print that has a place in it, and then of each code."""
-        cells = (cell_boxes(one.poses, one.model.layout.widths) for one in self.prints if len(one.poses))
-        return *map(outline_around, cells), *(code.corners for code in self.codes)
+        return *(one.outline for one in self.prints if len(one.poses)), *(code.corners for code in self.codes)
 
     @cached_property
     def secret_outlines(self) -> tuple[Floats2, ...]:

@@ -17,7 +17,7 @@ from inspector.simulator.setup import random_setup
 from inspector.vision.card.artwork import check_artwork
 from inspector.vision.card.field_result import cell_boxes, outline_around
 from inspector.vision.card.locating import register_card
-from inspector.vision.card.places import pose_between, transform
+from inspector.vision.card.places import inverse, pose_between, transform
 from inspector.vision.card.registration import Pyramid
 
 BARE_CORNER, GLARING, GREY_BELT = map(random_design, (340, 348, 379))
@@ -123,6 +123,14 @@ def test_a_chip_may_be_set_a_little_off_but_not_left_out():
     moved = replace(BARE_CORNER, stock=replace(BARE_CORNER.stock, chip=(x + 0.35, y + 0.35)))
     assert not any(fault(BARE_CORNER, card(moved, 340, index)) for index in range(4))
     assert "chip" in fault(BARE_CORNER, card(BARE_CORNER, 340, 0, "no-chip")).message
+
+
+def test_a_chip_that_mirrors_tells_nothing_of_the_pose():
+    artwork = taught(BARE_CORNER)[0].artwork
+    (chip,) = artwork.mirrors
+    points, _, weights, _ = artwork.landmarks[-1]
+    places = transform(points, inverse(artwork.grid)) - (chip.column, chip.row)
+    assert not weights[((places > 1) & (places < np.subtract(chip.detail.shape[::-1], 2))).all(axis=1)].any()
 
 
 def test_a_chip_is_checked_though_a_hologram_touches_it():

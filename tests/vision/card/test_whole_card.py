@@ -104,6 +104,22 @@ def test_without_the_design_only_prints_and_codes_are_checked():
     assert judged(model, "next-record", on=1).reason == "mismatch"
 
 
+@pytest.mark.parametrize(("pivot", "before", "after"), [(0, 0, 1), (5, 1, 0)])
+def test_proportional_print_has_room_for_wider_characters_than_its_scans_had(pivot, before, after):
+    one = training().model.prints[1]
+    assert one.model.length == 6
+    widths = np.float32([0.5, 0.5, 1, 1, 1, 1])
+    narrow, proportional = (
+        one._replace(
+            model=replace(one.model, layout=one.model.layout._replace(widths=widths, advances=advances)),
+            place=one.place._replace(pivot=pivot),
+        ).outline[:, 0]
+        for advances in (np.float32([]), np.ones(36, np.float32))
+    )
+    further = np.array([narrow.min() - proportional.min(), proportional.max() - narrow.max()])
+    assert further / (8 * one.poses[0, 2]) == pytest.approx([before, after], abs=0.05)
+
+
 def test_a_plant_gives_its_own_tolerance():
     model = assembled(tolerance_mm=3).model
     assert (model.tolerance[0], judged(model, "misplaced", on=1).reason) == (3, "ok")

@@ -12,7 +12,7 @@ from inspector.vision.card.difference import difference
 UNCHECKED = 9.0  # a tolerance that no brightness exceeds
 _AGREEING = 0.02  # the spread of brightness at which a point has half its weight
 _LIGHT_MM = 30.0  # light changes over this distance, and a chip is far smaller
-_LEAST_TOLERANCE, _SPREADS = 0.025, 3.0
+_LEAST_TOLERANCE, _SPREADS = 0.025, 2.0  # times the largest spread among a point's neighbours
 _SAMPLING = (
     0.006,
     0.1,

@@ -34,6 +34,7 @@ _MOST_UNSEEN = 0.15  # of the card, beyond what the scans lack
 _FOLDS, _HEADROOM = 5, 2.0  # times the scans' own worst, if that is more than the default
 _UNDER_A_STAIN = 0.6  # as far as held-out scans widen the limit, since a few scans say little of each other
 _MOST_WIDENED = 10.0  # a stain has several times as much
+_CLEAN = 1.5  # times the limit, that no held-out scan exceeds in a clean fit
 _LEAST_DESIGN_MM2 = 600.0  # an eighth of a card
 
 
@@ -121,7 +122,7 @@ def fit_artwork(card: Coordinates, frames: Iterable[NDArray[np.uint8]], prints: 
     sure = (
         artwork.most_excess <= _MOST_WIDENED * _MOST_EXCESS
         if outline
-        else not odd.any() and held_out.max() <= _MOST_EXCESS
+        else not odd.any() and held_out.max() <= _CLEAN * _MOST_EXCESS
     )
     usable = checked_mm2 >= _LEAST_DESIGN_MM2 and sure
     return Golden(artwork, np.flatnonzero(odd).tolist(), len(areas) - len(artwork.mirrors), usable)

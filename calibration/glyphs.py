@@ -40,7 +40,7 @@ _SHARED = 0.3  # of a cell's error, by all scans that show the same character at
 _CARD_STIFFNESS = 0.01
 _EVENNESS = 0.3  # as many cells say that a position or a shape has just the usual ink
 _STRENGTHS = (0.6, 1.5)
-SHADOW = 0.35  # of ink: print that dips further below its background is in relief
+_SHADOW = 0.35  # of ink: print that dips further below its background is in relief
 _MIN_FOR_ARTWORK = 5  # scans
 _BARE = 0.15  # of ink: a pixel with less shows the card
 _BARE_REACH, _LEVEL_REACH = 1.5, CELL_WIDTH  # cell pixels
@@ -54,6 +54,10 @@ def cell_columns(layout: Layout) -> NDArray[np.int64]:
 def mean_shapes(glyphs: Glyphs) -> NDArray[Any]:
     """Of shape (classes, 12, 16)."""
     return glyphs.shapes[:, 0].reshape(-1, GLYPH_WIDTH, STRIP_HEIGHT)
+
+
+def in_relief(glyphs: Glyphs) -> bool:
+    return bool(np.median(-glyphs.shapes[:, 0].min(axis=1)) > _SHADOW)
 
 
 def inks_of(strips: NDArray[Any], classes: NDArray[Any], layout: Layout, glyphs: Glyphs) -> NDArray[Any]:
@@ -86,7 +90,7 @@ def fit_glyphs(
         strengths = ndimage.median_filter(_strengths(depths), 3, mode="nearest")
         gain = gain * strengths[layout.owners, None]
     ink = (strips - background[:, layout.owners, None]) / gain
-    relief = np.median(background - cells.min(axis=(2, 3))) > SHADOW * np.median(depths)
+    relief = np.median(background - cells.min(axis=(2, 3))) > _SHADOW * np.median(depths)
     strokes, ink = _lift(strips, ink, gain, relief) if final else (ink, ink)
 
     design = _design(classes, layout, len(alphabet))
@@ -192,6 +196,11 @@ def with_shapes(glyphs: Glyphs, shapes: NDArray[Any], unusual: NDArray[Any], err
     more.matchers[: len(glyphs.matchers)], more.probes[: len(glyphs.probes)] = glyphs.matchers, glyphs.probes
     errors = np.append(glyphs.errors[: len(glyphs.shapes)], error * (shapes**2).sum(axis=(1, 2)))
     return more._replace(errors=errors.astype(np.float32), strengths=glyphs.strengths)
+
+
+def reshaped(glyphs: Glyphs, shapes: NDArray[Any], errors: NDArray[Any]) -> Glyphs:
+    other = _derive(shapes, glyphs.unusual, glyphs.artwork, glyphs.trust, _MATCHED_ROWS)
+    return other._replace(errors=errors.astype(np.float32), strengths=glyphs.strengths)
 
 
 def _design(classes: NDArray[Any], layout: Layout, count: int) -> Any:

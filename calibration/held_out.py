@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from calibration.classifiers import Classifiers, fit_classifiers
 from calibration.fitting import Design
-from calibration.glyphs import OWN, cell_columns, fit_glyphs, inks_of, mean_shapes
-from calibration.rivals import fit_rivals, least_apart
+from calibration.glyphs import OWN, cell_columns, fit_glyphs, in_relief, inks_of, mean_shapes
+from calibration.noise import fit_noise
+from calibration.rivals import fit_keys, fit_rivals, least_apart
 from calibration.scans import THIN, Scan, classes_of, scan_counts
+from calibration.spots import BLOT, VOID, fit_spots
 from calibration.surface import Seater, Surface, lay_over
+from calibration.typefaces import towards_typeface
 from inspector.vision.finding.detection import Detection
 from inspector.vision.finding.pattern import pattern_of
 from inspector.vision.grading.grade import clearance
@@ -27,10 +30,11 @@ from inspector.vision.reading.surface import without_dust
 
 METHODS = ("pixels", "qr")
 _FOLDS = 4
-_OUTSHINES, _NO_WORSE = 1.35, 0.01  # a pixel with so much ink is dust; and a strain
+_OUTSHINES, _NO_WORSE = 1.35, 0.03  # a pixel with so much ink is dust; and a strain
+_FAINT, _WHITE = 0.35, 255  # a share of the grey levels that lie beyond the card's; and the highest
 _WORTH_TRYING, _WORTHWHILE = 0.25, 0.05  # a strain, and by how much taking out artwork must lower it
 _SEATINGS = 2
-_STAND_INS = 12  # cells for a borrowed character
+_STAND_INS = 12  # cells that each character is made up to
 
 
 class Located(NamedTuple):
@@ -98,21 +102,27 @@ def teach(trials: Sequence[Trial], threshold: float) -> Taught:
     strips = surface.plain_strips(found, design, backdrop)
     glyphs = _as_aligned(_shapes(strips, classes, design, classes >= 0), design)
     differences = np.array([trial.measure(Limits()).difference[cell_columns(layout)] for trial in trials])
-    differences = differences.reshape(-1, PATCH)
-    glyphs = glyphs._replace(rivals=fit_rivals(alphabet, glyphs, differences, classes.ravel()))
+    noise = fit_noise(differences.reshape(*classes.shape, PATCH), classes, glyphs)
+    glyphs = glyphs._replace(
+        rivals=fit_rivals(alphabet, glyphs, noise),
+        blots=fit_spots(glyphs, noise, BLOT),
+        voids=fit_spots(glyphs, noise, VOID),
+        keys=fit_keys(glyphs, noise),
+    )
     inks = inks_of(strips, classes, layout, glyphs)
     patches = np.concatenate(inks[:, cell_columns(layout)])
     classifiers = fit_classifiers(*_with_stand_ins(patches, classes.ravel(), glyphs), threshold)
     frame_shape = mode(trial.located.frame_shape for trial in trials)
     parts = alphabet, frame_shape, search, layout, glyphs, classifiers.pixels, Limits(), backdrop
     model = PrintModel(*parts, dusty=surface.dusty, reseats=True)
-    return Taught(model, classifiers, *least_apart(alphabet, glyphs, differences, classes.ravel()))
+    return Taught(model, classifiers, *least_apart(alphabet, glyphs, noise))
 
 
 def _with_stand_ins(patches: NDArray[Any], classes: NDArray[Any], glyphs: Glyphs) -> tuple[Any, Any]:
-    """A borrowed character has no cells, so it gets its shape with the others' irregularities."""
+    """A borrowed or rare character has few cells, so it gets its shape with the others' irregularities."""
     shapes = mean_shapes(glyphs)[:, OWN]
-    borrowed = np.setdiff1d(np.arange(len(shapes)), classes).repeat(_STAND_INS)
+    lacking = np.maximum(_STAND_INS - np.bincount(classes, minlength=len(shapes)), 0)
+    borrowed = np.arange(len(shapes)).repeat(lacking)
     like = np.arange(len(borrowed)) % len(classes)
     stand_ins = shapes[borrowed] + patches[like] - shapes[classes[like]]
     return np.concatenate([patches, stand_ins]), np.concatenate([classes, borrowed])
@@ -126,7 +136,7 @@ def hold_out(located: Sequence[Located], design: Design) -> list[Trial]:
     if _strain(best) > _WORTH_TRYING:
         other = _trials(located, design, found, Surface(lay_over(found, classes, design)))
         best = other if _strain(other) < _strain(best) - _WORTHWHILE else best
-    if any(map(_has_dust, best)):
+    if any(map(_has_dust, best)) or (_is_faint(best[0]) and not in_relief(design.glyphs)):
         pattern, dusty = pattern_of(design), best[0].surface._replace(dusty=True)
         dusted = [without_dust(one.scan.load(), one.detection, pattern)[1] for one in located]
         other = _trials(located, design, dusted, dusty)
@@ -142,6 +152,12 @@ def hold_out(located: Sequence[Located], design: Design) -> list[Trial]:
 
 def _has_dust(trial: Trial) -> bool:
     return bool((trial.levels.ink * trial.design.glyphs.trust).max() > _OUTSHINES)
+
+
+def _is_faint(trial: Trial) -> bool:
+    """Whether dust could outshine the ink, though these few scans may have none."""
+    background = np.median(trial.levels.even_background)
+    return bool(np.median(trial.levels.gains) < _FAINT * (_WHITE * (background > 0) - background))
 
 
 def _strain(trials: Sequence[Trial]) -> float:
@@ -182,6 +198,7 @@ def _shapes(strips: NDArray[Any], classes: NDArray[Any], design: Design, usable:
     """From the `usable` cells, of shape (scans, characters)."""
     some = usable.any(axis=1)
     glyphs = fit_glyphs(strips[some], classes[some], design.layout, design.alphabet, usable[some], final=True)
+    glyphs = towards_typeface(glyphs, design.alphabet, np.unique(classes))
     borrowed = ~np.isin(np.arange(len(design.alphabet)), classes)
     for name in ("shapes", "products", "matchers", "probes", "errors"):
         getattr(glyphs, name)[borrowed] = getattr(design.glyphs, name)[borrowed]

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.fitting import Design
-from calibration.glyphs import SHADOW
+from calibration.glyphs import in_relief
 from calibration.held_out import Trial
-from calibration.spots import spoilt
 from inspector.vision.grading.measures import MEASURES, RELATIVE, ROW, WHOLE, Limits, Rule
 from inspector.vision.print_model import CELL_WIDTH
 
@@ -24,10 +23,9 @@ _CLEARANCE_JITTER = 3  # cell pixels less than three quarters of the scans leave
 _MISLABELLED_DOUBT = 0.6
 _OTHER_MARKS = 0.55
 # The share by which a limit is wider for two characters. It falls as one over the length.
-_NOISY_IF_SHORT = {"smear": 0.6, "ghost": 1.0, "dragged": 0.2}
+_NOISY_IF_SHORT = {"smear": 0.9, "ghost": 1.0, "dragged": 0.2}
+_ROUGH = 0.028  # a roughness from which that share grows, as its square
 _SPOT_MEASURES = "added", "lost", "misshapen"
-_LEAST_SHARE = 0.75  # of a limit
-_MISSED, _TIGHTEST = 1, 1.25  # per cent of the drawn defects; and the least margin over the worst good scan
 _IN_RELIEF = 0.85  # of the limits of spots
 
 
@@ -85,37 +83,26 @@ def _limit(figures: NDArray[Any], rule: Rule) -> float:
     return float(max(rule.usual, min(middle + _ROOM * (worst - middle), rule.roomy), rule.margin * worst))
 
 
-def _rule_for(name: str, design: Design) -> Rule:
+def _rule_for(name: str, design: Design, roughness: float) -> Rule:
     """Two or three characters give noisy signs of a smear, and in relief a defect shows less."""
-    rule, shapes, scale = _RULES[name], design.glyphs.shapes[:, 0], 1.0
+    rule, scale = _RULES[name], 1.0
     if name in _NOISY_IF_SHORT:
-        scale += 2 * _NOISY_IF_SHORT[name] / len(design.layout.centres)
-    elif name in _SPOT_MEASURES and np.median(-shapes.min(axis=1)) > SHADOW:
+        scale += 2 * _NOISY_IF_SHORT[name] / len(design.layout.centres) * max(roughness / _ROUGH, 1) ** 2
+    elif name in _SPOT_MEASURES and in_relief(design.glyphs):
         rule, scale = rule._replace(margin=min(rule.margin, _NEAR_USUAL)), _IN_RELIEF
     return rule._replace(usual=scale * rule.usual, roomy=scale * rule.roomy)
-
-
-def _weakest_spot(trials: Sequence[Trial], limits: Limits) -> float:
-    """The share of its limits that the least plain defect reaches. Noise and bold strokes lower it."""
-    rows = [getattr(ROW, name) for name in _SPOT_MEASURES]
-    shares = np.array(list(spoilt(trials, limits)))[:, rows] / np.array(limits)[rows]
-    return float(np.percentile(shares.max(axis=1), _MISSED))
 
 
 def fit_limits(trials: Sequence[Trial]) -> Limits:
     """From scans that `faults_in` has passed."""
     usual, design = _usual(trials), trials[0].design
     sizes = _sizes(trials, usual)
+    roughness = float(np.median(sizes["roughness"].worst))
     limit = {
-        name: sizes[name].zero + sizes[name].worse * _limit(sizes[name].worst, _rule_for(name, design))
-        for name in _RULES
+        name: one.zero + one.worse * _limit(one.worst, _rule_for(name, design, roughness))
+        for name, one in sizes.items()
+        if name in _RULES
     }
-    weakest = _weakest_spot(trials, usual._replace(**limit))
-    for name in ("added", "lost"):
-        limit[name] = max(
-            np.clip(weakest, _LEAST_SHARE, 1) * limit[name],
-            min(_TIGHTEST * sizes[name].worst.max(), limit[name]),
-        )
     return usual._replace(
         clearance=float(
             min(CELL_WIDTH, np.percentile([trial.clearance for trial in trials], 25) - _CLEARANCE_JITTER)

@@ -43,7 +43,8 @@ def score(trials: Sequence[Trial], taught: Taught, limits: Limits) -> dict[str, 
     passed = {method: Counter[str]() for method in METHODS}
     for trial in sample:
         frame = trial.located.scan.load()
-        glyphs = trial.design.glyphs._replace(rivals=taught.model.glyphs.rivals)
+        probes = {name: getattr(taught.model.glyphs, name) for name in ("rivals", "blots", "voids", "keys")}
+        glyphs = trial.design.glyphs._replace(**probes)
         readers = {
             name: Reader(replace(one, glyphs=glyphs, backdrop=trial.backdrop)) for name, one in models.items()
         }

@@ -12,7 +12,7 @@ from inspector.vision.finding.detection import Detection, align
 from inspector.vision.finding.pattern import pattern_of
 from inspector.vision.kernels.arrays import GreyImage, Ints
 from inspector.vision.print_model import NO_BACKDROP, Backdrop
-from inspector.vision.reading.reseating import reseat
+from inspector.vision.reading.second_look import second_look
 from inspector.vision.reading.surface import without_backdrop, without_dust
 
 
@@ -55,12 +55,11 @@ class Seater:
 
     def seat(self, frame: GreyImage, found: Detection, labels: Ints) -> Detection:
         """Where two shapes fit about as well, it takes the label's."""
-        (_, _, layout, glyphs), pattern, backdrop = self._design, self._pattern, self._backdrop
+        glyphs, pattern = self._design.glyphs, self._pattern
         if self._dusty:
             frame, found = without_dust(frame, found, pattern)
         else:
             found = align(frame, found.poses.copy(), pattern)
-        plain = without_backdrop(found, layout, glyphs, backdrop) if len(backdrop.picture) else found.strip
         others = (labels[:, None] != np.arange(len(glyphs.matchers))).astype(np.float32)
         pattern = pattern._replace(templates=pattern.templates._replace(unusual=others))
-        return reseat(frame, found, pattern, found.strip - plain)
+        return second_look(frame, found, pattern, glyphs, self._backdrop)

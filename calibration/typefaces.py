@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.glyphs import OWN, modes_of, slopes
+from calibration.glyphs import OWN, mean_shapes, modes_of, reshaped, slopes
 from inspector.simulator.typefaces import ALPHABET, MASTER_PX, master
 from inspector.vision.finding.align import MATCHED
 from inspector.vision.finding.sampler import BELOW_MIDDLE
-from inspector.vision.print_model import GLYPH_WIDTH, INK_HEIGHT, STRIP_HEIGHT
+from inspector.vision.print_model import GLYPH_WIDTH, INK_HEIGHT, STRIP_HEIGHT, Glyphs
 
 _COMMON = ("ocr-b", "ocr-a", "sans", "gothic", "mono-bold", "typewriter", "serif", "times", "dot-matrix")
 _FINE = 4  # columns of a typeface's drawing to a cell pixel
@@ -21,6 +21,8 @@ _WIDTHS = np.array([0.72, 0.85, 1.0, 1.15, 1.3])
 _SHIFTS = np.linspace(-1, 1, 5)  # cell pixels
 _ROWS = MATCHED[:STRIP_HEIGHT] > 0
 _STIFFNESS = 0.003  # keeps modes that a few characters cannot tell apart near zero
+_SHOW_A_TYPEFACE = 5  # characters
+_NOISY = 0.01  # of the shapes' squares: with a smaller error, no typeface would be the surer
 
 
 class Typeface(NamedTuple):
@@ -72,6 +74,26 @@ def likest_typefaces(alphabet: str, shapes: NDArray[Any]) -> list[Fit]:
     return sorted(
         (fit_typeface(one, alphabet, shapes) for one in common_typefaces()), key=lambda fit: fit.error
     )
+
+
+def towards_typeface(glyphs: Glyphs, alphabet: str, taught: NDArray[Any]) -> Glyphs:
+    """A shape from a few noisy cells is drawn towards a common typeface's, as far as that is the surer.
+
+    `taught` are the classes that have cells.
+    """
+    shapes, errors = mean_shapes(glyphs).copy(), glyphs.errors.copy()
+    usual_square = (shapes[taught] ** 2).sum() / len(taught)
+    if len(taught) < _SHOW_A_TYPEFACE or errors[taught].max() < _NOISY * usual_square:
+        return glyphs
+    fit = likest_typefaces("".join(alphabet[k] for k in taught), shapes[taught])[0]
+    ways = fit.shapes()[fit.shifts, [ALPHABET.index(alphabet[k]) for k in taught]] - shapes[taught]
+    squares = (ways[:, OWN] ** 2).sum(axis=(1, 2))
+    # A character that is drawn quite otherwise, such as a slashed 0, keeps to its own shape.
+    unlike = np.maximum(squares - errors[taught], np.median(abs(squares - errors[taught])))
+    shares = errors[taught] / (errors[taught] + unlike)
+    shapes[taught] += shares[:, None, None] * ways
+    errors[taught] *= 1 - shares
+    return reshaped(glyphs, shapes, errors)
 
 
 def _drawings(name: str) -> NDArray[Any]:

@@ -17,7 +17,7 @@ from inspector.vision.model import NUMBER, Model
 FORMAT = "ic-card-inspector model"
 VERSION = 3
 OLDEST = 2
-MAX_MODEL_BYTES = 16_000_000  # the largest print and the largest artwork take under 1 MB each
+MAX_MODEL_BYTES = 64_000_000  # the largest print takes under 3 MB, and the largest artwork under 1
 
 _ROOT = "model"
 _RENAMED_IN_3 = {"search.twin": "search.second_number", "layout.play": "layout.jitter"}

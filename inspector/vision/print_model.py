@@ -39,6 +39,7 @@ X, Y, ALONG_X, ALONG_Y, DOWN_X, DOWN_Y = range(6)
 
 
 _NONE = np.empty((1, 0), np.float32)
+_NO_PROBES = np.empty((0, 0, PATCH), np.float32)
 
 
 class Search(NamedTuple):
@@ -94,11 +95,15 @@ class Glyphs(NamedTuple):
     trust: Floats2  # (columns, 16) 1, or less where the surroundings vary from card to card
     # (classes, any, PATCH): each measures how far a patch has gone towards a like character that was not
     # taught, and reaches 1 where it fails.
-    rivals: Floats3 = np.empty((0, 0, PATCH), np.float32)
+    rivals: Floats3 = _NO_PROBES
     smear_weights: Floats = np.array([12.5, 0.5, 1.35, 1.1, 2.3, 0, 0, 0, 0, 0], np.float32)  # of `Signs`
     # For each class, the squared error that its shape has from the noise of the few cells that taught it.
     errors: Floats = np.zeros(len(CHARACTERS), np.float32)
     strengths: Floats = np.ones(MAX_LENGTH, np.float32)  # of the ink at each position, which artwork changes
+    blots: Floats3 = _NO_PROBES  # as the rivals, towards a blot and a void at each place in the character
+    voids: Floats3 = _NO_PROBES
+    # (classes, 1, GLYPH): the shapes, each part weighted by how free of noise it is. Format 2 has none.
+    keys: Floats3 = np.empty((0, 1, GLYPH), np.float32)
 
 
 class PixelClassifier(NamedTuple):

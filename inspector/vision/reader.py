@@ -19,8 +19,8 @@ from inspector.vision.kernels.frames import Frame
 from inspector.vision.kernels.packing import Packed, packing
 from inspector.vision.print_model import EitherClassifier, Glyphs, Layout, PrintModel
 from inspector.vision.print_reading import Reading
-from inspector.vision.reading.reseating import reseat
-from inspector.vision.reading.surface import without_backdrop, without_dust
+from inspector.vision.reading.second_look import second_look
+from inspector.vision.reading.surface import on_plain_stock, without_dust
 from inspector.vision.reason import Reason
 
 Letters = Annotated[NDArray[np.uint8], "uint8", 1]
@@ -29,6 +29,7 @@ _UNREADABLE = ord("?")
 _UPSIDE_DOWN = Reading(Reason.NOT_FOUND, message="The card is upside down: its number is turned half round.")
 _BETTER_TURNED = 0.04  # of the usual fit. Several digits look like digits either way up.
 _PLAIN = 0.68  # a confidence from which a character needs no second look
+_PLAIN_MISFIT, _NEGLIGIBLE_MISFIT = 2.0, 0.05  # times the middling character's, and on top of that
 _MOSTLY = 0.5  # with this share of the characters unreadable, the print may be another product's
 
 
@@ -51,9 +52,10 @@ def _examine(
     layout, glyphs, classifiers, limits, letters = _unpack(packed)
     grades = examine(detection, layout, glyphs, classifiers, limits)
     text, plain = np.empty(len(grades.classes), np.uint8), not grades.faults
+    least_fit = 1 - _PLAIN_MISFIT * (1 - detection.fit) - _NEGLIGIBLE_MISFIT
     for i, read in enumerate(grades.classes):
         text[i] = _UNREADABLE if grades.scores[0, i] < 0.5 else letters[read]
-        plain &= grades.scores[0, i] >= _PLAIN
+        plain &= grades.scores[0, i] >= _PLAIN and detection.fits[i] >= least_fit
     whole = clearance(detection.poses, layout, *frame.shape) >= limits.clearance
     return text, grades.scores, grades.faults, (grades.focus, grades.contrast, grades.glare), whole, plain
 
@@ -102,11 +104,15 @@ class Reader:
         model = self._model
         if model.dusty:
             frame, found = without_dust(frame, found, self._pattern)
-        cleaned = self._on_plain_stock(found)
-        letters, scores, faults, picture, whole, plain = _examine(frame, cleaned, self._parts)
+        stock = model.layout, model.glyphs, model.backdrop
+        letters, scores, faults, picture, whole, plain = _examine(
+            frame, on_plain_stock(found, *stock), self._parts
+        )
         if model.reseats and not plain:
-            found = self._on_plain_stock(reseat(frame, found, self._pattern, found.strip - cleaned.strip))
-            letters, scores, faults, picture, whole, plain = _examine(frame, found, self._parts)
+            found = second_look(frame, found, self._pattern, model.glyphs, model.backdrop)
+            letters, scores, faults, picture, whole, plain = _examine(
+                frame, on_plain_stock(found, *stock), self._parts
+            )
         text, reason, message = letters.tobytes().decode(), Reason.OK, ""
         if not whole:
             reason, message = Reason.UNREADABLE, "The number runs to the edge of the frame."
@@ -115,12 +121,6 @@ class Reader:
         if message and text.count("?") >= _MOSTLY * len(text):
             message += _set_up_hint(frame, self._model)
         return Reading(reason, text, message, scores, found.poses, model.layout.widths, *picture, whole)
-
-    def _on_plain_stock(self, found: Detection) -> Detection:
-        model = self._model
-        if not len(model.backdrop.picture):
-            return found
-        return found._replace(strip=without_backdrop(found, model.layout, model.glyphs, model.backdrop))
 
     def is_upside_down(self, frame: Frame, upright: Detection | None = None) -> bool:
         """Whether the frame shows the print turned half round, fitting better than this upright one."""

@@ -93,7 +93,6 @@ def _layout_is_sound(model: PrintModel) -> bool:
 def _shapes_agree(model: PrintModel) -> bool:
     layout, glyphs, classifier = model.layout, model.glyphs, model.classifier
     count, classes, columns = model.length, len(model.alphabet), len(layout.owners)
-    rivals = glyphs.rivals.shape[1]
     wanted: list[tuple[NDArray[Any], tuple[int, ...]]] = [
         (layout.centres, (count, 2)),
         (layout.widths, (count,)),
@@ -106,7 +105,11 @@ def _shapes_agree(model: PrintModel) -> bool:
         (glyphs.unusual, (count, classes)),
         (glyphs.artwork, (columns, STRIP_HEIGHT)),
         (glyphs.trust, (columns, STRIP_HEIGHT)),
-        (glyphs.rivals, (classes if rivals else len(glyphs.rivals), rivals, PATCH)),
+        *(
+            (probes, (classes if probes.shape[1] else len(probes), probes.shape[1], PATCH))
+            for probes in (glyphs.rivals, glyphs.blots, glyphs.voids)
+        ),
+        (glyphs.keys, (classes if len(glyphs.keys) else 0, 1, GLYPH)),
         (glyphs.smear_weights, (len(Signs._fields),)),
         (glyphs.errors[:classes], (classes,)),
         (glyphs.strengths[:count], (count,)),

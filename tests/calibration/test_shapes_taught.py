@@ -9,17 +9,16 @@ from scipy import ndimage
 from calibration import proving
 from calibration.borrowing import borrow
 from calibration.fitting import Design
-from calibration.glyphs import OWN, fit_glyphs, mean_shapes
+from calibration.glyphs import OWN, fit_glyphs, mean_shapes, reshaped
 from calibration.held_out import METHODS, Located, hold_out, teach
 from calibration.limits import fit_limits
+from calibration.noise import fit_noise
 from calibration.rivals import least_apart
 from calibration.scans import Scan, alphabet_of, classes_of
-from calibration.spots import spoilt
 from calibration.surface import Seater
-from calibration.typefaces import common_typefaces, fit_typeface
+from calibration.typefaces import common_typefaces, fit_typeface, towards_typeface
 from inspector.vision.finding.detection import Detection
 from inspector.vision.grading.grade import examine
-from inspector.vision.grading.measures import ROW, Limits
 from inspector.vision.print_model import PATCH
 from inspector.vision.reading.surface import without_backdrop
 from tests.vision.drawn_strips import GLYPHS, LAYOUT, PRINT, columns_of, drawing, strip_of
@@ -38,13 +37,13 @@ def no_frames(monkeypatch):
     monkeypatch.setattr(Seater, "seat", lambda self, frame, found, labels: found)
 
 
-def strip(number, rng, shapes=DEMO_SHAPES, artwork=0):
+def strip(number, rng, shapes=DEMO_SHAPES, artwork=0, noise=0.02):
     ink, (x, y) = drawing([int(digit) for digit in number], shapes), rng.uniform(-2.5, 2.5, 2)
     along = LAYOUT.centres[LAYOUT.owners, 0] + LAYOUT.offsets
     behind = ndimage.map_coordinates(
         ARTWORK, np.broadcast_arrays(300 + x + along[:, None], 8 + y + np.arange(16))
     )
-    return strip_of(ink + artwork * behind * (1 - 0.8 * ink) + rng.normal(0, 0.02, ink.shape), -180, 100)
+    return strip_of(ink + artwork * behind * (1 - 0.8 * ink) + rng.normal(0, noise, ink.shape), -180, 100)
 
 
 def detection(pixels, glyphs):
@@ -108,7 +107,8 @@ def test_a_digit_that_was_never_taught_fails_where_it_stands(digits):
 
 def test_a_rival_fails_even_where_any_blot_and_void_would_pass():
     model, rng = taught(numbers_of("012345679"))[0], np.random.default_rng(3)
-    lax = model.limits._replace(added=9.0, lost=9.0, doubt=9.0, darker=9.0, paler=9.0, misshapen=9.0)
+    others = "added", "lost", "blot", "void", "doubt", "darker", "paler", "misshapen"
+    lax = model.limits._replace(**dict.fromkeys(others, 9.0))
     number = numbers_of("012345679")[0]
     assert read(replace(model, limits=lax), strip(with_character(number, "8"), rng)) == with_character(
         number, "?"
@@ -154,7 +154,7 @@ def test_shifting_artwork_is_taken_out_and_a_constant_number_does_not_sink_into_
     rng, number = np.random.default_rng(3), numbers_of("0123456789")[0]
     model = taught([number] * 15, artwork=1)[0]
     assert model.backdrop.opacity == pytest.approx(0.8, abs=0.15)
-    assert model.limits.added < 0.12
+    assert model.limits.added < 0.16
     erased = np.concatenate([DEMO_SHAPES, 0 * DEMO_SHAPES[:1]])
     for at in range(LENGTH):
         assert read(model, strip(number, rng, artwork=1)) == number
@@ -181,14 +181,43 @@ def test_a_shape_that_one_blurred_scan_shows_takes_on_little_of_its_blur():
 
 @pytest.mark.parametrize(("noise", "refused"), [(0.03, False), (0.3, True)])
 def test_characters_that_noise_could_mix_up_give_no_model(noise, refused):
-    differences = np.random.default_rng(0).normal(0, noise, (200, PATCH))
-    apart, likest = least_apart("0123456789", GLYPHS, differences, np.arange(10))
+    differences = np.random.default_rng(0).normal(0, noise, (20, 10, PATCH))
+    classes = np.tile(np.arange(10), (20, 1))
+    apart, likest = least_apart("0123456789", GLYPHS, fit_noise(differences, classes, GLYPHS))
     assert len(set(likest)) == 2
     assert (apart < proving._LEAST_APART) == refused
 
 
-@pytest.mark.parametrize("count", [5, 1000])
-def test_blots_and_voids_are_both_drawn_however_many_scans_there_are(count):
-    trials = held_out(numbers_of("0123456789", 5)) * (count // 5)
-    values = np.array(list(spoilt(trials, Limits())))
-    assert 0.4 < (values[:, ROW.added] > values[:, ROW.lost]).mean() < 0.6
+def test_whitened_noise_is_about_as_strong_as_before_and_less_shared_by_neighbours():
+    smooth = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 1, (20, 30, 8, 16)), 1, axes=(2, 3))
+    noise = fit_noise(smooth.reshape(20, 30, PATCH), np.zeros((20, 30), int), GLYPHS)
+    white, given = noise.differences.reshape(smooth.shape)[..., 2:-2], smooth[..., 2:-2]
+    shared = [np.mean(one[..., 1:] * one[..., :-1]) / one.var() for one in (given, white)]
+    assert white.std() == pytest.approx(given.std(), rel=0.25)
+    assert shared[1] < 0.6 * shared[0]
+
+
+@pytest.mark.parametrize("ink", [0, 1])
+def test_in_noisy_print_the_probes_alone_catch_a_quarter_of_a_character_gained_or_lost(ink):
+    rng, number = np.random.default_rng(3), numbers_of("0123456789")[0]
+    model = taught(numbers_of("0123456789", 15), noise=0.1)[0]
+    others = "added", "lost", "untaught", "doubt", "darker", "paler", "misshapen", "dragged", "smudge"
+    model = replace(model, limits=model.limits._replace(**dict.fromkeys(others, 9.0)))
+    assert read(model, strip(number, rng, noise=0.1)) == number
+    for at in range(LENGTH):
+        spoilt = DEMO_SHAPES[int(number[at])].copy()
+        order = np.argsort(np.hypot(*(np.indices((12, 16)).reshape(2, -1).T - rng.uniform(5, (7, 10))).T))
+        spoilt.flat[order[abs(ink - spoilt.flat[order]).cumsum() < 0.27 * spoilt.sum()]] = ink
+        pixels = strip(
+            [*number[:at], 10, *number[at + 1 :]], rng, np.array([*DEMO_SHAPES, spoilt]), noise=0.1
+        )
+        assert read(model, pixels)[at] != number[at]
+
+
+def test_a_noisy_shape_is_drawn_towards_its_typeface_and_a_sure_one_is_not():
+    noise = np.random.default_rng(0).normal(0, 0.12, DEMO_SHAPES.shape) * (DEMO_SHAPES != 0)
+    noise[1:] = 0
+    glyphs = reshaped(GLYPHS, DEMO_SHAPES + noise, (noise[:, OWN] ** 2).sum(axis=(1, 2)))
+    errors = (mean_shapes(towards_typeface(glyphs, "0123456789", np.arange(10))) - DEMO_SHAPES)[:, OWN]
+    assert errors[0].std() < 0.7 * noise[0, OWN].std()
+    assert abs(errors[1:]).max() < 1e-6

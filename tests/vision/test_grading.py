@@ -18,9 +18,11 @@ GRADED = [name for name, measure in MEASURES.items() if measure.does & (CONFIDEN
 
 
 def measured(strip):
-    """Every class has one rival, which has more ink in the middle of the cell."""
+    """Every class has one rival and one blot, with more ink in the middle, and a void at the top."""
     middle = np.pad(np.ones((8, 3), np.float32), ((0, 0), (6, 7))).ravel()
-    glyphs = GLYPHS._replace(rivals=np.tile(middle / 3, (10, 1, 1)))
+    top = np.pad(np.ones((8, 4), np.float32), ((0, 0), (3, 9))).ravel()
+    more, less = np.tile(middle / 3, (10, 1, 1)), np.tile(-top / 3, (10, 1, 1))
+    glyphs = GLYPHS._replace(rivals=more, blots=more, voids=less)
     return measure_print(fit_levels(strip, CLASSES, LAYOUT, glyphs), CLASSES, LAYOUT, glyphs, LIMITS)
 
 
@@ -57,10 +59,12 @@ DEFECTS = {
     "ghost": lambda: strip_of(np.maximum(drawing(), 0.8 * np.roll(drawing(), 3, axis=0))),
     "streak": lambda: changed(slice(7, 9), np.zeros_like, slice(None)),
     "added": lambda: changed(slice(6, 9), np.ones_like),
+    "blot": lambda: changed(slice(6, 9), np.ones_like),
     "darker": lambda: changed(slice(None), lambda ink: 1.5 * ink),
     "smudge": lambda: changed(slice(None), lambda ink: np.maximum(ink, 0.5)),
     "dragged": dragged,
     "lost": lambda: changed(slice(0, 7), np.zeros_like),
+    "void": lambda: changed(slice(0, 7), np.zeros_like),
     "paler": lambda: changed(slice(None), lambda ink: 0.55 * ink),
     "doubt": another_character,
     "untaught": lambda: changed(slice(6, 9), np.ones_like),

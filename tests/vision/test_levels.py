@@ -91,4 +91,4 @@ def test_shapes_are_weighed_against_the_taught_ones():
 def test_distances_equal_numpys():
     patches = GLYPHS.shapes[:, 0, PATCH_START : PATCH_START + PATCH]
     slow = ((patches[:, None] - patches) ** 2).sum(axis=2) + np.diag((patches**2).sum(axis=1))
-    assert np.allclose(distances(GLYPHS.shapes), slow, rtol=1e-4)
+    assert np.allclose(distances(GLYPHS.shapes, GLYPHS.shapes), slow, rtol=1e-4)

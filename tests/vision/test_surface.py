@@ -14,8 +14,9 @@ from inspector.vision.finding.detection import Detection
 from inspector.vision.print_model import BACKDROP_HEIGHT, Backdrop
 from inspector.vision.reader import Reader
 from inspector.vision.reading.backdrop import place_backdrop, unshifted
+from inspector.vision.reading.crowding import without_crowding
 from inspector.vision.reading.surface import without_backdrop
-from tests.vision.drawn_strips import CLASSES, GAIN, GLYPHS, LAYOUT, PRINT, drawing, strip_of
+from tests.vision.drawn_strips import CLASSES, GAIN, GLYPHS, LAYOUT, PRINT, columns_of, drawing, strip_of
 
 NOISE = np.random.default_rng(0).normal(0, 1.2, (400, BACKDROP_HEIGHT))
 BACKDROP = Backdrop(np.float32(ndimage.gaussian_filter(NOISE, 1.5)), 0.8)
@@ -76,6 +77,20 @@ def test_a_character_that_stands_off_its_row_passes_at_the_second_look():
     cards = [with_one_character_moved(index, (1, 1)) for index in range(10)]
     assert sum(once.read(frame).reason != "ok" for frame, _ in cards) > 5
     assert all(twice.read(frame)[:2] == ("ok", expected) for frame, expected in cards)
+
+
+def test_a_neighbour_that_stands_too_close_is_taken_out_of_a_cell():
+    poses = np.column_stack([LAYOUT.centres, np.tile([1, 0, 0, 1], (len(CLASSES), 1))]).astype(np.float32)
+    shapes = GLYPHS.shapes[:, 0].reshape(-1, 12, 16)
+    with_blank = np.array([*shapes, 0 * shapes[0]])
+    even, alone = drawing(), drawing(np.where(np.arange(len(CLASSES)) == 9, CLASSES, 10), with_blank)
+    poses[9, 0] += 2
+    crowded = even - alone + np.roll(alone, 2, axis=0)
+    crowded[columns_of(9)] = np.roll(crowded, -2, axis=0)[columns_of(9)]
+    found = Detection(poses, poses[:, :2] * 0, strip_of(crowded), CLASSES, np.ones(len(CLASSES), "f4"), 1.0)
+    gains = np.full(len(even), GAIN, np.float32)
+    assert abs(found.strip - strip_of(even)).max() > 0.4 * gains[0]
+    assert abs(without_crowding(found, LAYOUT, GLYPHS.shapes, gains) - strip_of(even)).max() < 0.1 * gains[0]
 
 
 @pytest.mark.parametrize("defect", ["blot", "void", "half"])

@@ -79,7 +79,9 @@ class Limits(NamedTuple):
         0.045
     )
     # The size of a spot of ink, against the character's.
-    added: Annotated[float, Measure(_SPOT, _MORE, Rule("has extra ink", 0.115, 0.14, 1.1, 0.18))] = 0.095
+    added: Annotated[float, Measure(_SPOT, _MORE, Rule("has extra ink", 0.115, 0.2, 1.3, 0.18))] = 0.095
+    # How far it has gone towards a blot, by `Glyphs.blots`. In noisy print, this shows less ink than `added`.
+    blot: Annotated[float, Measure(_SPOT, _MORE)] = 1.0
     # How much more ink a character has than the rest of the card, as a share.
     darker: Annotated[float, Measure(_DENSITY, _MORE, Rule("is too heavy", 0.28, 0.28, 1.8))] = 0.22
     # The darkness of the background in a character, against both sides.
@@ -88,8 +90,9 @@ class Limits(NamedTuple):
     dragged: Annotated[
         float, Measure(_DENSITY, "A character is smeared.", Rule("is smeared", 0.145, 0.22, 1.55, 0.45))
     ] = 1e6
-    lost: Annotated[float, Measure(_SPOT, _LESS, Rule("lacks ink", 0.16, 0.18, 1.1, 0.18))] = 0.125
-    paler: Annotated[float, Measure(_DENSITY, _LESS, Rule("is faint", 0.33, 0.33, 1.8))] = 0.33
+    lost: Annotated[float, Measure(_SPOT, _LESS, Rule("lacks ink", 0.16, 0.24, 1.3, 0.18))] = 0.125
+    void: Annotated[float, Measure(_SPOT, _LESS)] = 1.0
+    paler: Annotated[float, Measure(_DENSITY, _LESS, Rule("is faint", 0.33, 0.5, 1.8))] = 0.33
     # The share of the way from the shape read to another.
     doubt: Annotated[float, Measure(CONFIDENCE, "A character is missing or in doubt.")] = 0.4
     # How far it has gone towards a character that the scans lack, by `Glyphs.rivals`.
@@ -107,7 +110,7 @@ class Limits(NamedTuple):
         Measure(
             QUALITY,
             "There is ink or an extra character beside the number.",
-            Rule("has ink beside it", 0.4, 0.55, 1.1, 0.6),
+            Rule("has ink beside it", 0.35, 0.55, 1.2, 0.6),
         ),
     ] = 0.4
 

@@ -92,8 +92,8 @@ def weigh_shapes(shapes: Floats3, classes: Ints, glyphs: Glyphs) -> tuple[Floats
 
 
 @step
-def distances(shapes: Floats3) -> Floats2:
-    """Squared distances between the shapes' patches, and on the diagonal from bare background."""
+def distances(shapes: Floats3, keys: Floats3) -> Floats2:
+    """Squared distances between the patches as the keys weigh them. The diagonal has their plain squares."""
     apart = np.empty((len(shapes), len(shapes)), np.float32)
     for k in range(len(shapes)):
         apart[k, k] = dot(shapes[k, 0, PATCH_START:], shapes[k, 0, PATCH_START:], PATCH)
@@ -101,6 +101,6 @@ def distances(shapes: Floats3) -> Floats2:
             total = reals(0)
             for at in range(PATCH_START, PATCH_START + PATCH, STRIP_HEIGHT):
                 difference = load(shapes, (k, 0, at)) - load(shapes, (other, 0, at))
-                total += difference * difference
-            apart[k, other] = apart[other, k] = sum(total) + TINY
+                total += difference * (load(keys, (k, 0, at)) - load(keys, (other, 0, at)))
+            apart[k, other] = apart[other, k] = max(sum(total), TINY)
     return apart

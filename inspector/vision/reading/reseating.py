@@ -23,8 +23,8 @@ from inspector.vision.print_model import ALONG_X, DOWN_X, PATCH, STRIP_HEIGHT, L
 # Thin strokes do not interpolate well, so the strip is cut at each of these shifts along and down.
 _HALVES = ((0.0, 0.0), (0.5, 0.0), (0.0, 0.5), (0.5, 0.5))
 _REACH_ALONG, _REACH_DOWN = 2, 1  # cell pixels; and one more along, where the scans are that uneven
-_POOR, _NEGLIGIBLE = 1.3, 0.004  # times the usual misfit, and on top of that
 _MENDED = 0.7  # a long move must leave no more of a shape's misfit. None does so for a blot or a void.
+_MOVE_COST = 0.3  # of the usual misfit, for the square of a move of one cell pixel
 _SHORT_MOVE = 0.35  # cell pixels
 
 
@@ -42,20 +42,25 @@ def _move(poses: Floats2, i: int, along: float, down: float) -> None:
 
 
 @step
-def _cut(frame: Frame, poses: Floats2, pattern: Pattern) -> Floats2:
+def _cut(frame: Frame, poses: Floats2, layout: Layout, polarity: float) -> Floats2:
     """Smoothed as alignment leaves it."""
-    strip = cut_strip(frame, poses, pattern.layout, pattern.search.polarity, False)
-    return nudge(strip, np.zeros((4, len(poses)), np.float32), pattern.layout)
+    strip = cut_strip(frame, poses, layout, polarity, False)
+    return nudge(strip, np.zeros((4, len(poses)), np.float32), layout)
 
 
 @step
-def _cut_shifted(frame: Frame, poses: Floats2, pattern: Pattern, artwork: Floats2, half: int) -> Floats:
+def _shifted(poses: Floats2, layout: Layout, half: int) -> Floats2:
     shifted, (x, y) = poses.copy(), _HALVES[half]
     for i in range(len(poses)):
-        _move(shifted, i, x * pattern.layout.widths[i], y)
-    strip = _cut(frame, shifted, pattern)
-    for c in range(len(strip)):
-        store(strip, c, load(strip, c) - load(artwork, c))
+        _move(shifted, i, x * layout.widths[i], y)
+    return shifted
+
+
+@step
+def _without(strip: Floats2, others: Floats2, half: int) -> Floats:
+    x, y = int(2 * _HALVES[half][0]), int(2 * _HALVES[half][1])
+    for c in range(len(strip) - 2):
+        store(strip, c, load(strip, c) - (load(others, c) + load(others, (c + x, y))) / 2)
     return strip.reshape(-1)
 
 
@@ -71,30 +76,39 @@ def _seat_at(flat: Floats, start: int, templates: Templates, i: int, shift: tupl
 
 
 @step
-def _seat(strips: list[Floats], layout: Layout, templates: Templates, i: int, poor: float) -> _Seat:
+def _seat(strips: list[Floats], layout: Layout, templates: Templates, i: int, misfit: float) -> _Seat:
+    """`misfit` is the usual one. In noisy print another shape may fit a little better further off."""
     start, reach = layout.first_columns[i] * STRIP_HEIGHT, _REACH_ALONG + int(layout.jitter >= 1)
     best = here = _seat_at(strips[0], start, templates, i, _HALVES[0])
-    for half in range(len(_HALVES) if 1 - here.fit > poor else 0):
-        x, y = _HALVES[half]
+    most, cost = here.fit, _MOVE_COST * misfit / (1 + layout.jitter) ** 2
+    for half, (x, y) in enumerate(_HALVES):
         for along in range(-reach, reach + (x == 0)):
             for down in range(-_REACH_DOWN, _REACH_DOWN + (y == 0)):
                 at = start + along * STRIP_HEIGHT + down
                 other = _seat_at(strips[half], at, templates, i, (along + x, down + y))
-                best = other if other.fit > best.fit else best
-    return best if best.shape != here.shape or 1 - best.fit < _MENDED * (1 - here.fit) else here
+                worth = other.fit - cost * (other.x**2 + other.y**2)
+                best, most = (other, worth) if worth > most else (best, most)
+    usual = best.x**2 + best.y**2 < (layout.jitter + _SHORT_MOVE) ** 2
+    return best if usual or best.shape != here.shape or 1 - best.fit < _MENDED * (1 - here.fit) else here
 
 
 @compiled
-def reseat(frame: Frame, found: Detection, pattern: Pattern, artwork: Floats2) -> Detection:
-    """`artwork` is what lies behind the strip that was found. The new strip is as the frame has it."""
+def reseat(frame: Frame, found: Detection, pattern: Pattern, apart: Layout, others: Floats2) -> Detection:
+    """It looks in a strip of the layout `apart`, less the `others`, which are artwork and neighbours.
+
+    The new strip is as the frame has it.
+    """
     search, layout, templates = pattern
     poses, own, shapes, fits = found.poses.copy(), found.own.copy(), found.shapes.copy(), found.fits.copy()
-    strips = [_cut_shifted(frame, poses, pattern, artwork, half) for half in range(len(_HALVES))]
+    strips = [
+        _without(_cut(frame, _shifted(poses, layout, half), apart, search.polarity), others, half)
+        for half in range(len(_HALVES))
+    ]
     for i in range(len(poses)):
-        seat = _seat(strips, layout, templates, i, _POOR * (1 - search.usual_fit) + _NEGLIGIBLE)
+        seat = _seat(strips, apart, templates, i, 1 - search.usual_fit)
         fits[i], shapes[i], along = seat.fit, seat.shape, seat.x * layout.widths[i]
         own[i, 0], own[i, 1] = own[i, 0] + along, own[i, 1] + seat.y
         _move(poses, i, along, seat.y)
     if len(templates.widths):
         fit_cells(poses, shapes, pattern)
-    return Detection(poses, own, _cut(frame, poses, pattern), shapes, fits, found.fit)
+    return Detection(poses, own, _cut(frame, poses, layout, search.polarity), shapes, fits, found.fit)

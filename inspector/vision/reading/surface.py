@@ -15,26 +15,35 @@ from inspector.vision.reading.background import as_seen, unclipped_weight
 from inspector.vision.reading.levels import draw, fit_even_levels
 
 _INK_CEILING = 1.15  # times the depth of the middling character's darkest cell pixel, which blur has paled
+_BELOW_BACKGROUND = 0.25  # of that depth, for dust of the other shade, which would make a hole in a stroke
 _MARGIN = 3 * CELL_WIDTH  # cell pixels around the characters, which hold all of the strip
 _LEAST_ROOM, _MOST_ROOM = 0.4, 2.5  # of the usual depth, between artwork and ink
 _AS_INK = 0.8  # artwork this strong is other text. What is left of it is damped, or it would count as ink.
 
 
 def without_dust(frame: Frame, found: Detection, pattern: Pattern) -> tuple[GreyImage, Detection]:
-    """The print alone, with no pixel stronger than its ink, and cut again. A speck then counts by area."""
+    """The print alone, with no pixel beyond its ink or card, and cut again. A speck then counts by area."""
     search, layout, _ = pattern
     cells = found.strip[layout.first_columns[:, None] + np.arange(CELL_WIDTH), CELL_TOP:-CELL_TOP]
     ordered = np.sort(cells.reshape(len(cells), -1))
-    background, ink = np.median(ordered[:, [ordered.shape[1] // 4, -1]], axis=0)
-    ceiling = int(np.clip(search.polarity * (background + _INK_CEILING * (ink - background)), 0, 255))
+    backgrounds, inks = ordered[:, [ordered.shape[1] // 4, -1]].T
+    background, depth = np.median(backgrounds), np.median(inks) - np.median(backgrounds)
+    levels = backgrounds.min() - _BELOW_BACKGROUND * depth, background + _INK_CEILING * depth
+    least, most = np.sort(np.clip(search.polarity * np.array(levels), 0, 255)).astype(np.uint8)
     centres, margin = found.poses[:, :2], _MARGIN * abs(found.poses[:, 2:]).max()
     corners = np.clip([centres.min(axis=0) - margin, centres.max(axis=0) + margin], 0, None).astype(int)
     part, clipped = (
         np.s_[corners[0, 1] : corners[1, 1], corners[0, 0] : corners[1, 0]],
         np.zeros(frame.shape, np.uint8),
     )
-    (np.minimum if search.polarity > 0 else np.maximum)(grey_of(frame[part]), ceiling, out=clipped[part])
+    grey_of(frame[part]).clip(least, most, out=clipped[part])
     return clipped, align(clipped, found.poses.copy(), pattern)
+
+
+def on_plain_stock(found: Detection, layout: Layout, glyphs: Glyphs, backdrop: Backdrop) -> Detection:
+    if not len(backdrop.picture):
+        return found
+    return found._replace(strip=without_backdrop(found, layout, glyphs, backdrop))
 
 
 @compiled

@@ -43,18 +43,19 @@ _ALONG, _DOWN, _STRETCH, _SLANT, _WEIGHT = range(5)
 
 
 @loop
-def _spread(patch: Floats) -> np.float32:
+def patch_spread(patch: Floats, least_square: np.float32) -> np.float32:
+    """What a matcher's product with a patch is divided by, to give their correlation."""
     totals, squares = reals(0), reals(0)
     for at in range(0, PATCH, STRIP_HEIGHT):
         column = load(patch, at) * load(MATCHED, 0)
         totals, squares = totals + column, squares + column * column
-    return np.float32(math.sqrt(max(sum(squares) - sum(totals) * sum(totals) / _MATCHED_COUNT, ONE)))
+    return np.float32(math.sqrt(max(sum(squares) - sum(totals) * sum(totals) / _MATCHED_COUNT, least_square)))
 
 
 @loop
 def best_shape(patch: Floats, matchers: Floats2, unusual: Floats) -> tuple[int, float]:
     """The shape that correlates best with a patch, and that correlation."""
-    shape, best, scale = 0, -ONE, ONE / _spread(patch)
+    shape, best, scale = 0, -ONE, ONE / patch_spread(patch, ONE)
     for other in range(len(matchers)):
         fit = dot(matchers[other], patch, PATCH) * scale - UNUSUAL_HANDICAP * unusual[other]
         if fit > best:

@@ -19,7 +19,7 @@ from inspector.vision.grading.whole_print import (
     measure_streaks,
     misfit,
 )
-from inspector.vision.kernels.aligned import zero_columns
+from inspector.vision.kernels.aligned import empty_columns
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import Lanes, load, reals, store
@@ -70,7 +70,7 @@ def _compare(overlay: Overlay, rough_background: Floats2) -> tuple[Floats2, Floa
     """The strip less the drawing, in ink, and the ink that is lacking where the drawing has some."""
     strip, drawn, gains, _, trust = overlay
     background = follow_background(overlay, rough_background, _BACKGROUND_PULL)
-    difference, missing = zero_columns(len(strip)), zero_columns(len(strip))
+    difference, missing = empty_columns(len(strip)), empty_columns(len(strip))
     for c in range(len(strip)):
         depth = max(visible(load(background, c), gains[c]), _LEAST_VISIBLE * gains[c])
         more = subtract(overlay, background, c) * load(trust, c) / depth
@@ -87,7 +87,7 @@ def _soften_down(values: Floats2, c: int) -> Lanes:
 @step
 def _soften(values: Floats2, columns: Ints) -> Floats2:
     """Each character's patch of the values, smoothed over 3×3 pixels."""
-    patches = zero_columns(len(columns) * CELL_WIDTH).reshape(len(columns), PATCH)
+    patches = empty_columns(len(columns) * CELL_WIDTH).reshape(len(columns), PATCH)
     for i, first in enumerate(columns):
         before, here = _soften_down(values, first - 1), _soften_down(values, first)
         for x in range(CELL_WIDTH):

@@ -1,20 +1,13 @@
 """Ink beside the characters, such as one character too many."""
 
 from inspector.jit import step
+from inspector.vision.finding.align import patch_spread
 from inspector.vision.grading.density import CELL_ROWS
-from inspector.vision.grading.whole_print import (
-    patch_spread,
-)
-from inspector.vision.kernels.aligned import zero_columns
+from inspector.vision.kernels.aligned import empty_columns, zero_columns
 from inspector.vision.kernels.arrays import Floats, Floats2
 from inspector.vision.kernels.lanes import load, reals, store
-from inspector.vision.kernels.maths import dot
-from inspector.vision.print_model import (
-    CELL_WIDTH,
-    PATCH,
-    STRIP_HEIGHT,
-    Layout,
-)
+from inspector.vision.kernels.maths import TINY, dot
+from inspector.vision.print_model import CELL_WIDTH, PATCH, STRIP_HEIGHT, Layout
 from inspector.vision.reading.background import Overlay, subtract
 
 # A stroke, or a whole blurred character, stands out from one of these columns on each side.
@@ -30,7 +23,8 @@ def _like_a_character(more: Floats2, stroke: int, matchers: Floats2) -> float:
     """From 0 to 1, for the cell around this column that is most like one."""
     flat, best = more.reshape(-1), 0.0
     for first in range(max(stroke - CELL_WIDTH + 1, 0), min(stroke, len(more) - CELL_WIDTH + 1)):
-        patch, spread = flat[first * STRIP_HEIGHT :], patch_spread(more, first)
+        patch = flat[first * STRIP_HEIGHT :]
+        spread = patch_spread(patch, TINY)
         for k in range(len(matchers)):
             best = max(best, float(dot(matchers[k], patch, PATCH) / spread))
     return min(max((best - _UNLIKE) / (_LIKE - _UNLIKE), 0.0), 1.0)
@@ -42,7 +36,7 @@ def measure_strays(
 ) -> None:
     """The darkest stroke in the gaps and beyond the ends. An edge in the artwork has only one side."""
     strip, (matchers, other_marks) = overlay.strip, marks
-    more, tall = zero_columns(len(strip)), zero_columns(len(strip))
+    more, tall = empty_columns(len(strip)), zero_columns(len(strip))
     for c in range(len(strip)):
         # The followed background would have taken in much of an extra character.
         difference = subtract(overlay, even_background, c) / overlay.gains[c]

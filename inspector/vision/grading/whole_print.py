@@ -1,12 +1,11 @@
 """Faults that run through a whole print: a second impression, and a line from a nozzle."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from inspector.jit import loop, step
-from inspector.vision.finding.align import MATCHED
+from inspector.vision.finding.align import patch_spread
 from inspector.vision.kernels.arrays import Floats, Floats2, Ints
 from inspector.vision.kernels.lanes import Lanes, load, reals, store
 from inspector.vision.kernels.maths import TINY, ZERO, dot, floats, median
@@ -14,7 +13,6 @@ from inspector.vision.print_model import CELL_WIDTH, PATCH, STRIP_HEIGHT, Layout
 
 USUAL_INK = 25.0  # of a character, in cell pixels
 _GHOST_SHIFTS = ((3, 0), (2, 2), (0, 3), (-2, 2))  # along and down, and their opposites
-_MATCHED_COUNT = float(MATCHED.sum())
 
 
 class Signs(NamedTuple):
@@ -79,20 +77,11 @@ def measure_streaks(difference: Floats2, layout: Layout, streaks: Floats) -> Non
         streaks[start:end] = _streak(difference, layout.first_columns[start:end])
 
 
-@loop
-def patch_spread(ink: Floats2, first: int) -> float:
-    """What a matcher's product with the patch at this column is divided by, to give their correlation."""
-    totals, squares = reals(0), reals(0)
-    for c in range(first, first + CELL_WIDTH):
-        column = load(ink, c) * load(MATCHED, 0)
-        totals, squares = totals + column, squares + column * column
-    return math.sqrt(max(sum(squares) - sum(totals) * sum(totals) / _MATCHED_COUNT, TINY))
-
-
 @step
 def misfit(ink: Floats2, classes: Ints, columns: Ints, matchers: Floats2) -> float:
     """1 less the middling character's correlation with its taught shape."""
     fits, flat = floats(len(classes)), ink.reshape(-1)
     for i, first in enumerate(columns):
-        fits[i] = dot(matchers[classes[i]], flat[first * STRIP_HEIGHT :], PATCH) / patch_spread(ink, first)
+        patch = flat[first * STRIP_HEIGHT :]
+        fits[i] = dot(matchers[classes[i]], patch, PATCH) / patch_spread(patch, TINY)
     return 1 - median(fits)

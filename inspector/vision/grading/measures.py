@@ -88,7 +88,7 @@ class Limits(NamedTuple):
     smudge: Annotated[float, Measure(_DENSITY, _MORE, Rule("is smudged", 0.22, 0.22, 1.7, 0.4))] = 0.18
     # The ink between a character's strokes, as a share of what dragging them sideways would leave there.
     dragged: Annotated[
-        float, Measure(_DENSITY, "A character is smeared.", Rule("is smeared", 0.145, 0.22, 1.55, 0.45))
+        float, Measure(_DENSITY, "A character is smeared.", Rule("is smeared", 0.14, 0.19, 1.35, 0.45))
     ] = 1e6
     lost: Annotated[float, Measure(_SPOT, _LESS, Rule("lacks ink", 0.16, 0.24, 1.3, 0.18))] = 0.125
     void: Annotated[float, Measure(_SPOT, _LESS)] = 1.0

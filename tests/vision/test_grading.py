@@ -47,7 +47,9 @@ def test_a_perfect_print_measures_as_perfect():
 
 def dragged():
     ink = drawing()
-    ink[columns_of(AT)] += 0.5 * ndimage.uniform_filter1d(ink, 6, axis=0)[columns_of(AT)]
+    wet = np.zeros_like(ink)
+    wet[columns_of(AT)] = ink[columns_of(AT)]
+    ink += 0.7 * ndimage.uniform_filter1d(wet, 5, axis=0, origin=2)
     return strip_of(np.minimum(ink, 1))
 
 
@@ -79,6 +81,8 @@ def test_each_measure_catches_its_defect_where_it_is(name):
     beyond = (values - measure.ideal) / (getattr(LIMITS, name) - measure.ideal) > 1
     if measure.does & WHOLE or name == "hidden":
         assert beyond.all()
+    elif name == "dragged":  # its neighbours see a part of it
+        assert (values.argmax(), beyond[AT], beyond[: AT - 1].any()) == (AT, True, False)
     else:
         assert np.flatnonzero(beyond).tolist() == [0 if name == "stray" else AT]
 

@@ -48,6 +48,7 @@ def run_demo(cards: int, keep_running: bool) -> None:
         signal.signal(ending, _interrupt_once)
     with suppress(KeyboardInterrupt), TemporaryDirectory(prefix="inspector-demo-") as temporary:
         folder, total = Path(temporary), cards + keep_running * LONG_JOB
+        os.environ["XDG_STATE_HOME"] = str(folder / "state")  # its key and witness are no real line's
         _teach(folder)
         config = _configure(folder, total)
         assert config.console

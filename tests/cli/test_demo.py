@@ -23,6 +23,7 @@ def demo(*options):
     with TemporaryDirectory() as temporary:  # shorter than tmp_path, for the sockets in it
         cache = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
         environment = os.environ | {"HOME": os.devnull, "TMPDIR": temporary, "NUMBA_CACHE_DIR": cache}
+        environment.pop("XDG_STATE_HOME", None)
         with subprocess.Popen(
             [*INSPECTOR, "demo", *options],
             stdout=subprocess.PIPE,

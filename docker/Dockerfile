@@ -19,7 +19,7 @@ WORKDIR /source
 COPY . .
 RUN python3 -m venv /opt/inspector \
     && PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt \
-        /opt/inspector/bin/pip install --no-cache-dir ".[$EXTRAS]" \
+        /opt/inspector/bin/pip install --no-cache-dir ".${EXTRAS:+[$EXTRAS]}" \
     && cp docker/health.py /opt/inspector/
 
 FROM system

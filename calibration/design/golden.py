@@ -84,14 +84,14 @@ def fit_artwork(card: Coordinates, frames: Iterable[NDArray[np.uint8]], prints: 
         glares=glares,
         outline=outline,
     )
-    excess, mirrors, unseen = map(np.array, zip(*(measure(seen, artwork) for seen in stack), strict=True))
-    worst, held_out = excess.max(axis=(1, 2)), np.zeros(len(stack))
+    _, worst, mirrors, unseen = map(np.array, zip(*(measure(seen, artwork) for seen in stack), strict=True))
+    held_out = np.zeros(len(stack))
     # A scan fits the tolerances that it has helped to set, so the limit comes from those that have not.
     for fold in np.arange(len(stack)) % _FOLDS == np.arange(_FOLDS)[:, None]:
         others = artwork._replace(
             appearance=fit_appearance(stack[~fold], checked, face, strays, overlay.pitch_mm, glares)
         )
-        held_out[fold] = [measure(seen, others).excess.max() for seen in stack[fold]]
+        held_out[fold] = [measure(seen, others).most for seen in stack[fold]]
     artwork = artwork._replace(
         most_excess=max(
             _MOST_EXCESS,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.vision.card.card_reading import CardFault
-from inspector.vision.card.design import BLOCK, Artwork, CardPose, Colours, Mirror
+from inspector.vision.card.design import BLOCK, Appearance, Artwork, CardPose, Colours, Mirror
 from inspector.vision.card.difference import beyond_tolerance, difference, fine_detail, weighted_likeness
 from inspector.vision.card.glare import beyond_glare
 from inspector.vision.card.outline import check_outline
@@ -17,6 +17,8 @@ from inspector.vision.card.registration import Pyramid
 from inspector.vision.card.spot_sums import spot_sums
 from inspector.vision.card.tints import colour_shares, tint
 from inspector.vision.kernels.arrays import Floats2, Floats3
+from inspector.vision.kernels.compiled import compiled
+from inspector.vision.kernels.lanes import FLOATS, load, reals
 from inspector.vision.reason import Reason
 
 SPOT = 5  # points of the grid, each way, over which an excess is summed
@@ -30,23 +32,31 @@ CUT_OFF = CardFault(Reason.UNREADABLE, "Too much of the card is outside the fram
 
 class Measures(NamedTuple):
     excess: Floats2  # for each point of the grid
+    most: float  # of that
     mirrors: list[float]  # the likeness of each
     unseen: float
 
 
 def measure(seen: Floats2, artwork: Artwork) -> Measures:
     """`seen` is the card's brightness on the grid."""
-    excess = _excess(difference(seen, artwork.appearance, artwork.glares), artwork)
-    if artwork.glares and _most(excess) > artwork.most_excess / 2:
-        rest = difference(seen, artwork.appearance, artwork.glares)
-        excess = np.minimum(excess, _excess(beyond_glare(seen, rest, artwork), artwork))
-    cut = math.isnan(seen[0, 0] + seen[0, -1] + seen[-1, 0] + seen[-1, -1])  # a corner leaves the frame first
+    usual, area = artwork.appearance, artwork.grid.item(0) ** 2
+    excess, most, cut = _plain_excess(seen, usual, artwork.glares, area)
+    if artwork.glares and most > artwork.most_excess / 2:
+        rest = beyond_glare(seen, difference(seen, usual, artwork.glares), artwork)
+        excess = np.minimum(excess, spot_sums(beyond_tolerance(rest, usual), SPOT, area))
+        most = _most(excess)
     unseen = float(artwork.face[np.isnan(seen)].sum() / artwork.face.sum()) if cut else 0.0
-    return Measures(excess, [mirror_likeness(seen, mirror) for mirror in artwork.mirrors], unseen)
+    return Measures(excess, most, [mirror_likeness(seen, mirror) for mirror in artwork.mirrors], unseen)
 
 
-def _excess(rest: Floats2, artwork: Artwork) -> Floats2:
-    return spot_sums(beyond_tolerance(rest, artwork.appearance), SPOT, artwork.grid[0, 0] ** 2)
+@compiled
+def _plain_excess(seen: Floats2, usual: Appearance, glares: bool, area: float) -> tuple[Floats2, float, bool]:
+    """With its largest value, and whether the frame cuts the grid. A corner leaves the frame first."""
+    excess = spot_sums(beyond_tolerance(difference(seen, usual, glares), usual), SPOT, area)
+    most = reals(0)
+    for at in range(0, excess.size, FLOATS):  # a block has as many points
+        most = max(most, load(excess, (0, at)))
+    return excess, float(max(most)), math.isnan(seen[0, 0] + seen[0, -1] + seen[-1, 0] + seen[-1, -1])
 
 
 def _most(excess: Floats2) -> float:
@@ -89,7 +99,7 @@ def check_artwork(
         return CUT_OFF
     if artwork.outline and (fault := check_outline(pyramid, pose, artwork.outline)):
         return fault
-    if _most(measures.excess) > artwork.most_excess:
+    if measures.most > artwork.most_excess:
         spots, message = measures.excess > artwork.most_excess, "The artwork differs from the design."
     elif lacking := [
         mirror

@@ -104,9 +104,9 @@ def measure_edges(pyramid: Pyramid, pose: CardPose, outline: Outline) -> tuple[F
 
 
 @compiled
-def _spans(edges: Floats2) -> tuple[float, float]:
+def _spans(seen: Floats, faintest: Floats, ways: Floats2) -> tuple[float, float]:
     """By how much the middling stretches of opposite sides are further apart than the outline's."""
-    spans = np.zeros((2, STRETCHES), np.float32)
+    edges, spans = _edges(seen, faintest, ways)[0], np.zeros((2, STRETCHES), np.float32)
     for side in range(SIDES):
         for k in range(STRETCHES):
             spans[side // 2, k] += edges[side, k] if edges[side, k] > _INMOST_MM else _INMOST_MM
@@ -115,10 +115,11 @@ def _spans(edges: Floats2) -> tuple[float, float]:
 
 def check_outline(pyramid: Pyramid, pose: CardPose, outline: Outline) -> CardFault | None:
     """Most stretches must agree, so dirt or a finger at one place does not count."""
-    edges = measure_edges(pyramid, pose, outline)[0]
-    wider, taller = _spans(edges)
+    seen = pyramid.sample_rows(pose, _points(outline.width_mm, outline.height_mm))
+    wider, taller = _spans(seen, outline.faintest, outline.ways)
     if math.hypot(max(wider - outline.wider_mm, 0), max(taller - outline.taller_mm, 0)) <= _MOST_MM:
         return None
+    edges = _edges(seen, outline.faintest, outline.ways)[0]
     left, right, top, bottom = (
         np.fmax(edges, _INMOST_MM).max(axis=1) + np.repeat([outline.width_mm, outline.height_mm], 2) / 2
     )

@@ -35,8 +35,7 @@ class _Work(NamedTuple):
     words: NDArray[np.int32]  # a sample's place in the frame, and then what is there
     right: Floats  # how far a sample lies beyond its top left pixel
     below: Floats
-    colours: NDArray[np.int32]
-    corners: NDArray[np.int32]  # the grey levels of those, a byte each
+    colours: NDArray[np.int32]  # (4, samples) of the pixels around each
 
 
 @loop
@@ -63,22 +62,35 @@ def _points(work: _Work, columns: Floats2, c: int) -> tuple[Lanes, Lanes]:
 
 
 @loop
-def _fetch_colours(work: _Work, count: int, corners: int) -> None:
-    """Replace each sample's place by the grey level there, or by the four from there right and down."""
-    words, colours, last = work.words, work.colours, len(work.pixels) - 4
-    for corner in range(corners):
-        onward = corner % 2 + corner // 2 * work.width
-        for i in range(0, count, STRIP_HEIGHT):
-            store(colours, i, min(BGR * (load(words, i) + onward), last))
-        for i in range(count):
-            colours[i] = word_at(work.pixels, np.int64(np.uint32(colours[i])))
-        for i in range(0, count, STRIP_HEIGHT):
-            # The frame's last pixel is the upper three bytes of its word.
-            bgr = load(colours, i) >> 8 * max(BGR * (load(words, i) + onward) - last, 0)
-            grey = luminance(bgr & 255, bgr >> 8 & 255, bgr >> 16 & 255) * (1 << 8 * corner)
-            store(work.corners, i, grey | load(work.corners, i) if corner else grey)
+def _grey(bgr: Lanes) -> Lanes:
+    return luminance(bgr & 255, bgr >> 8 & 255, bgr >> 16 & 255)
+
+
+@loop
+def _fetch_colour(work: _Work, count: int) -> None:
+    """Replace each sample's place by the grey level there. The last pixel is the end of its word."""
+    words, colours, last = work.words, work.colours[0], len(work.pixels) - 4
     for i in range(0, count, STRIP_HEIGHT):
-        store(words, i, load(work.corners, i))
+        store(colours, i, min(BGR * load(words, i), last))
+    for i in range(count):
+        colours[i] = word_at(work.pixels, np.int64(np.uint32(colours[i])))
+    for i in range(0, count, STRIP_HEIGHT):
+        store(words, i, _grey(load(colours, i) >> 8 * max(BGR * load(words, i) - last, 0)))
+
+
+@loop
+def _fetch_four_colours(work: _Work, count: int) -> None:
+    """The same for the four from there right and down, a byte each. Those on the right end their words."""
+    words, pixels, below = work.words, work.pixels, BGR * work.width
+    a, b, c, d = work.colours[0], work.colours[1], work.colours[2], work.colours[3]
+    for i in range(count):
+        at = BGR * np.int64(np.uint32(words[i]))
+        a[i], b[i] = word_at(pixels, at), word_at(pixels, at + BGR - 1)
+        c[i], d[i] = word_at(pixels, at + below), word_at(pixels, at + below + BGR - 1)
+    for i in range(0, count, STRIP_HEIGHT):
+        upper = _grey(load(a, i)) | _grey(load(b, i) >> 8) * (1 << 8)
+        lower = _grey(load(c, i)) | _grey(load(d, i) >> 8) * (1 << 8)
+        store(words, i, upper | lower * (1 << 16))
 
 
 @loop
@@ -88,7 +100,7 @@ def _add_nearest(work: _Work, columns: Floats2, weight: float, strip: Floats2) -
         x, y = _points(work, columns, c)
         store(words, c * STRIP_HEIGHT, integers(y + 0.5) * work.width + integers(x + 0.5))
     if work.depth == BGR:
-        _fetch_colours(work, len(columns) * STRIP_HEIGHT, 1)
+        _fetch_colour(work, len(columns) * STRIP_HEIGHT)
     else:
         for i in range(len(columns) * STRIP_HEIGHT):
             words[i] = work.pixels[np.uint32(words[i])]
@@ -107,7 +119,7 @@ def _add_bilinear(work: _Work, columns: Floats2, weight: float, strip: Floats2) 
         store(work.right, c * STRIP_HEIGHT, x - reals(left))
         store(work.below, c * STRIP_HEIGHT, y - reals(top))
     if work.depth == BGR:
-        _fetch_colours(work, len(columns) * STRIP_HEIGHT, 4)
+        _fetch_four_colours(work, len(columns) * STRIP_HEIGHT)
     else:
         for i in range(len(columns) * STRIP_HEIGHT):
             at = np.int64(np.uint32(words[i]))
@@ -145,8 +157,8 @@ def sample(frame: Frame, taps: Floats3, polarity: float, rough_px: float) -> Flo
     `rough_px` is the size of a cell pixel in the frame if a rough look will do, and otherwise 0.
     """
     (height, width), (pixels, depth), strip = frame.shape, bytes_of(frame), zero_columns(taps.shape[1])
-    spare = empty_columns(5 * _BATCH).reshape(5, _BATCH * STRIP_HEIGHT)
+    spare = empty_columns(7 * _BATCH).reshape(7, _BATCH * STRIP_HEIGHT)
     words = spare.view(np.int32)
-    work = _Work(height, width, depth, pixels, words[0], spare[1], spare[2], words[3], words[4])
+    work = _Work(height, width, depth, pixels, words[0], spare[1], spare[2], words[3:])
     _add_batches(work, taps, polarity / len(taps), rough_px >= _NEAREST_PX, strip)
     return strip

@@ -65,10 +65,10 @@ def _without(strip: Floats2, others: Floats2, half: int) -> Floats:
 
 
 @loop
-def _seat_at(flat: Floats, start: int, templates: Templates, i: int, shift: tuple[float, float]) -> _Seat:
-    """The best shape for the patch that starts there, and where it measures itself to stand."""
-    patch = flat[start:]
-    shape, fit = best_shape(patch, templates.matchers, templates.unusual[i])
+def _seat_at(
+    patch: Floats, shape: int, fit: float, templates: Templates, shift: tuple[float, float]
+) -> _Seat:
+    """Where the patch measures that shape to stand."""
     probes = templates.probes[shape]
     gain = max(dot(probes[0], patch, PATCH), TINY)
     x = shift[0] + clamp(float(dot(probes[1], patch, PATCH) / gain), _SHORT_MOVE)
@@ -79,15 +79,20 @@ def _seat_at(flat: Floats, start: int, templates: Templates, i: int, shift: tupl
 def _seat(strips: list[Floats], layout: Layout, templates: Templates, i: int, misfit: float) -> _Seat:
     """`misfit` is the usual one. In noisy print another shape may fit a little better further off."""
     start, reach = layout.first_columns[i] * STRIP_HEIGHT, _REACH_ALONG + int(layout.jitter >= 1)
-    best = here = _seat_at(strips[0], start, templates, i, _HALVES[0])
+    matchers, unusual, patch = templates.matchers, templates.unusual[i], strips[0][start:]
+    shape, fit = best_shape(patch, matchers, unusual)
+    best = here = _seat_at(patch, shape, fit, templates, _HALVES[0])
     most, cost = here.fit, _MOVE_COST * misfit / (1 + layout.jitter) ** 2
     for half, (x, y) in enumerate(_HALVES):
+        flat = strips[half]
         for along in range(-reach, reach + (x == 0)):
             for down in range(-_REACH_DOWN, _REACH_DOWN + (y == 0)):
-                at = start + along * STRIP_HEIGHT + down
-                other = _seat_at(strips[half], at, templates, i, (along + x, down + y))
-                worth = other.fit - cost * (other.x**2 + other.y**2)
-                best, most = (other, worth) if worth > most else (best, most)
+                patch = flat[start + along * STRIP_HEIGHT + down :]
+                shape, fit = best_shape(patch, matchers, unusual)
+                if fit > most:
+                    other = _seat_at(patch, shape, fit, templates, (along + x, down + y))
+                    worth = fit - cost * (other.x**2 + other.y**2)
+                    best, most = (other, worth) if worth > most else (best, most)
     usual = best.x**2 + best.y**2 < (layout.jitter + _SHORT_MOVE) ** 2
     return best if usual or best.shape != here.shape or 1 - best.fit < _MENDED * (1 - here.fit) else here
 

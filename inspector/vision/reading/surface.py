@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from inspector.jit import step
 from inspector.vision.finding.detection import Detection, align
 from inspector.vision.finding.pattern import Pattern
 from inspector.vision.kernels.arrays import Floats2, GreyImage
@@ -40,10 +41,10 @@ def without_dust(frame: Frame, found: Detection, pattern: Pattern) -> tuple[Grey
     return clipped, align(clipped, found.poses.copy(), pattern)
 
 
+@step
 def on_plain_stock(found: Detection, layout: Layout, glyphs: Glyphs, backdrop: Backdrop) -> Detection:
-    if not len(backdrop.picture):
-        return found
-    return found._replace(strip=without_backdrop(found, layout, glyphs, backdrop))
+    strip = without_backdrop(found, layout, glyphs, backdrop) if len(backdrop.picture) else found.strip
+    return Detection(found.poses, found.own, strip, found.shapes, found.fits, found.fit)
 
 
 @compiled

@@ -25,11 +25,6 @@ class Noise(NamedTuple):
     differences: NDArray[Any]  # (scans, characters, PATCH), held out and whitened
     classes: NDArray[Any]  # (scans, characters)
 
-    def deviations(self, probes: NDArray[Any], k: int) -> NDArray[Any]:
-        """Of class `k` along white probes, with the error of a shape that few cells have taught."""
-        cells = max((self.classes == k).sum(), 1)
-        return np.asarray((self.differences @ probes.T).std(axis=(0, 1)) * np.sqrt(1 + 1 / cells))
-
 
 def fit_noise(differences: NDArray[Any], classes: NDArray[Any], glyphs: Glyphs) -> Noise:
     """`differences` are held-out patches less their drawings, of shape (scans, characters, PATCH)."""

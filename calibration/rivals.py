@@ -4,6 +4,7 @@ An 8 differs from a 9 by less ink than a blot that may pass. But it differs in a
 character gets a probe for each of its nearest rivals, as common typefaces draw them.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,16 @@ from inspector.vision.kernels.arrays import Floats3
 from inspector.vision.print_model import PATCH, Glyphs
 
 _TYPEFACES = 3  # that fit the print best
-_RIVALS = 10  # for each class
+_UNTAUGHT_RIVALS, _TAUGHT_RIVALS = 9, 2  # for each class
 _SHIFTS = np.linspace(-1.5, 1.5, 7)  # cell pixels
 _PART_WAY = 0.35  # towards a rival, from which a character fails. The print's own rival will differ a little.
-_MOST_WAY = 0.45, 0.55  # however noisy the print: towards an untaught character, and a taught one
+_MOST_WAY = 0.45  # however noisy the print
 _SPECK = 0.014  # what a speck that should pass adds to a probe, for each cell pixel of the character's ink
 _DEVIATIONS, _LEAST_DEVIATIONS = 6.0, 4.0
 _MARGIN = 1.3  # over the worst scan
+_OF_FEW_CELLS = (
+    0.15  # the share of a cell's noise that it leaves in a shape which is drawn towards a typeface
+)
 
 
 def fit_keys(glyphs: Glyphs, noise: Noise) -> Floats3:
@@ -43,61 +47,69 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, noise: Noise) -> Floats3:
     guesses = [
         (fit.shifts, fit.shapes()[:, :, OWN].reshape(-1, len(ALPHABET), PATCH)) for fit in fits[:_TYPEFACES]
     ]
-    moved = _moved(shapes)
-    rivals = np.zeros((len(alphabet), _RIVALS, PATCH), np.float32)
-    for k, character in enumerate(alphabet):
+    rivals = np.zeros((len(alphabet), _UNTAUGHT_RIVALS + _TAUGHT_RIVALS, PATCH), np.float32)
+    for k, (character, to_taught) in enumerate(zip(alphabet, _ways_between(shapes, noise), strict=True)):
         placed = [guessed[shifts[k]] for shifts, guessed in guesses]
-        ways = np.concatenate([one[untaught] - one[ALPHABET.index(character)] for one in placed])
-        ways = _beyond_alignment(np.concatenate([ways, _displaced(moved, shapes[k])]), shapes[k], noise)
+        to_untaught = np.concatenate([one[untaught] - one[ALPHABET.index(character)] for one in placed])
+        guessed = (
+            _beyond_alignment(to_untaught, shapes[k], noise),
+            [ALPHABET[i] for i in untaught] * len(placed),
+        )
+        others = np.delete(to_taught, k, axis=0), [*alphabet.replace(character, "")]
+        ways, names = map(
+            np.concatenate,
+            zip(_nearest(*guessed, _UNTAUGHT_RIVALS), _nearest(*others, _TAUGHT_RIVALS), strict=True),
+        )
         lengths = np.maximum(np.linalg.norm(ways, axis=1), 1e-6)
-        probes, speck = ways / lengths[:, None], _SPECK * abs(shapes[k]).sum()
-        speck *= np.linalg.norm(probes @ noise.whitener, axis=1)
-        speck *= 1 + 1 / max((noise.classes == k).sum(), 1)  # a few cells' shape has their errors of pose
-        deviations = noise.deviations(probes, k)
-        worst = _MARGIN * (noise.differences[noise.classes == k] @ probes.T).max(axis=0, initial=0)
-        limits = np.max([_PART_WAY * lengths, _DEVIATIONS * deviations, worst.clip(speck)], axis=0)
-        most = np.where(np.arange(len(ways)) < len(placed) * len(untaught), *_MOST_WAY) * lengths
+        probes = ways / lengths[:, None]
+        speck, deviations, worst = _harmless(probes, shapes[k], noise, k)
+        limits = np.max([_PART_WAY * lengths, _DEVIATIONS * deviations, worst, speck], axis=0)
         # A letter may look just like a digit, and must not make it fail.
-        kinds = [ALPHABET[i].isalpha() != character.isalpha() for i in untaught] * len(placed)
-        least = np.maximum(_LEAST_DEVIATIONS * deviations, worst.clip(speck * character.isdigit()))
-        most[: len(kinds)] = np.maximum(most[: len(kinds)], least[: len(kinds)] * kinds)
-        limits = np.minimum(limits, most)
-        nearest = np.argsort(lengths, kind="stable")[:_RIVALS]
-        rivals[k, : len(nearest)] = (probes / limits[:, None])[nearest] @ noise.whitener
+        least = np.max([_LEAST_DEVIATIONS * deviations, worst, speck * character.isdigit()], axis=0)
+        most = np.maximum(
+            _MOST_WAY * lengths, least * [name.isalpha() != character.isalpha() for name in names]
+        )
+        rivals[k, : len(ways)] = probes / np.minimum(limits, most)[:, None] @ noise.whitener
     return rivals
+
+
+def _nearest(ways: NDArray[Any], names: list[str], count: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    order = np.argsort(np.linalg.norm(ways, axis=1), kind="stable")[:count]
+    return ways[order], np.array(names, str)[order]
+
+
+def _harmless(probes: NDArray[Any], shape: NDArray[Any], noise: Noise, k: int) -> NDArray[Any]:
+    """How far a speck, a deviation of the noise, and the worst scan move class `k` along white probes."""
+    cells = noise.differences[noise.classes == k]
+    rare = 1 + 1 / max(len(cells), 1)  # a shape from a few cells has their noise and their errors of pose
+    speck = rare * _SPECK * abs(shape).sum() * np.linalg.norm(probes @ noise.whitener, axis=1)
+    deviations = np.sqrt(rare) * (noise.differences @ probes.T).std(axis=(0, 1))
+    return np.array([speck, deviations, _MARGIN * (cells @ probes.T).max(axis=0, initial=0)])
 
 
 def least_apart(alphabet: str, glyphs: Glyphs, noise: Noise) -> tuple[float, str]:
     """How many deviations apart the two characters are that noise is likeliest to mix up, and those two."""
-    counts = np.bincount(noise.classes.ravel(), minlength=len(alphabet))
-    shapes, nearest = mean_shapes(glyphs), (np.inf, "")
-    moved = _moved(shapes)
-    for k, character in enumerate(alphabet):
-        ways = _beyond_alignment((moved - shapes[k])[:, :, OWN].reshape(-1, PATCH), shapes[k], noise)
-        ways = ways.reshape(len(_SHIFTS), -1, PATCH)
-        for other in range(k):
-            way = min(ways[:, other], key=np.linalg.norm)
-            if alphabet[other].isdigit() == character.isdigit() and counts[[k, other]].all():
+    counts, nearest = np.bincount(noise.classes.ravel(), minlength=len(alphabet)), (np.inf, "")
+    for k, ways in enumerate(_ways_between(mean_shapes(glyphs), noise)):
+        for other, way in enumerate(ways[:k]):
+            if alphabet[other].isdigit() == alphabet[k].isdigit() and counts[[k, other]].all():
                 length = max(float(np.linalg.norm(way)), 1e-6)
                 spread = (noise.differences @ way).std() / length
-                spread *= np.sqrt(1 + (1 / counts[[k, other]]).sum() / 2)
+                spread *= np.sqrt(1 + _OF_FEW_CELLS * (1 / counts[[k, other]]).sum())
                 true = np.sqrt(max(length**2 - glyphs.errors[[k, other]].sum(), length**2 / 2))
-                nearest = min(nearest, (float(true / max(spread, 1e-6)), alphabet[other] + character))
+                nearest = min(nearest, (float(true / max(spread, 1e-6)), alphabet[other] + alphabet[k]))
     return nearest
 
 
-def _moved(shapes: NDArray[Any]) -> NDArray[Any]:
-    return np.array([ndimage.shift(shapes, (0, shift, 0), mode="nearest") for shift in _SHIFTS])
-
-
-def _displaced(moved: NDArray[Any], shape: NDArray[Any]) -> NDArray[Any]:
-    """The ways to the other taught shapes where they are most like this one, if that is not where they stand.
+def _ways_between(shapes: NDArray[Any], noise: Noise) -> Iterator[NDArray[Any]]:
+    """From each shape, the white ways to all of them where they are most like it.
 
     Alignment puts them there once it has mistaken them, and the doubt looks for them in their own place.
     """
-    ways = (moved - shape)[:, :, OWN].reshape(len(_SHIFTS), -1, PATCH)
-    best = np.linalg.norm(ways, axis=2).argmin(axis=0)
-    return np.asarray(ways[best, range(len(best))][_SHIFTS[best] != 0])
+    moved = np.array([ndimage.shift(shapes, (0, shift, 0), mode="nearest") for shift in _SHIFTS])
+    for shape in shapes:
+        ways = _beyond_alignment((moved - shape)[:, :, OWN].reshape(len(_SHIFTS), -1, PATCH), shape, noise)
+        yield ways[np.linalg.norm(ways, axis=2).argmin(axis=0), range(len(shapes))]
 
 
 def _beyond_alignment(ways: NDArray[Any], shape: NDArray[Any], noise: Noise) -> NDArray[Any]:

@@ -19,7 +19,9 @@ from inspector.vision.print_model import CELL_HEIGHT, CELL_WIDTH, PrintModel
 
 _ASTRAY = 0.7  # of a cell: the independent reader places a character to about a third of one
 _READ = 0.05  # its odds for a character that it has read as labelled
-_LEAST_APART = 7.0  # deviations. To pass as the other, a character must go 0.6 of the way.
+# Deviations. Seating and the background favour the shape that is tried, so a character passes as another
+# from about a third of the way.
+_LEAST_APART = 9.0
 _OWN_SCANS, _SPOILT_SCANS = 48, 2
 
 

@@ -4,7 +4,7 @@ An 8 differs from a 9 by less ink than a blot that may pass. But it differs in a
 character gets a probe for each of its nearest rivals, as common typefaces draw them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -27,9 +27,7 @@ _MOST_WAY = 0.45  # however noisy the print
 _SPECK = 0.014  # what a speck that should pass adds to a probe, for each cell pixel of the character's ink
 _DEVIATIONS, _LEAST_DEVIATIONS = 6.0, 4.0
 _MARGIN = 1.3  # over the worst scan
-_OF_FEW_CELLS = (
-    0.15  # the share of a cell's noise that it leaves in a shape which is drawn towards a typeface
-)
+_OF_FEW_CELLS = 0.15  # the share of a cell's noise that stays in a shape drawn towards a typeface
 
 
 def fit_keys(glyphs: Glyphs, noise: Noise) -> Floats3:
@@ -51,31 +49,25 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, noise: Noise) -> Floats3:
     for k, (character, to_taught) in enumerate(zip(alphabet, _ways_between(shapes, noise), strict=True)):
         placed = [guessed[shifts[k]] for shifts, guessed in guesses]
         to_untaught = np.concatenate([one[untaught] - one[ALPHABET.index(character)] for one in placed])
-        guessed = (
-            _beyond_alignment(to_untaught, shapes[k], noise),
-            [ALPHABET[i] for i in untaught] * len(placed),
-        )
-        others = np.delete(to_taught, k, axis=0), [*alphabet.replace(character, "")]
-        ways, names = map(
-            np.concatenate,
-            zip(_nearest(*guessed, _UNTAUGHT_RIVALS), _nearest(*others, _TAUGHT_RIVALS), strict=True),
-        )
+        to_untaught = _beyond_alignment(to_untaught, shapes[k], noise)
+        guessed_names = [ALPHABET[i] for i in untaught] * len(placed)
+        taught = [rival for rival in zip(alphabet, to_taught, strict=True) if rival[0] != character]
+        near = _nearest(zip(guessed_names, to_untaught, strict=True), _UNTAUGHT_RIVALS)
+        names, ways = zip(*near, *_nearest(taught, _TAUGHT_RIVALS), strict=True)
         lengths = np.maximum(np.linalg.norm(ways, axis=1), 1e-6)
         probes = ways / lengths[:, None]
         speck, deviations, worst = _harmless(probes, shapes[k], noise, k)
         limits = np.max([_PART_WAY * lengths, _DEVIATIONS * deviations, worst, speck], axis=0)
         # A letter may look just like a digit, and must not make it fail.
         least = np.max([_LEAST_DEVIATIONS * deviations, worst, speck * character.isdigit()], axis=0)
-        most = np.maximum(
-            _MOST_WAY * lengths, least * [name.isalpha() != character.isalpha() for name in names]
-        )
-        rivals[k, : len(ways)] = probes / np.minimum(limits, most)[:, None] @ noise.whitener
+        least *= [name.isalpha() != character.isalpha() for name in names]
+        limits = np.minimum(limits, np.maximum(_MOST_WAY * lengths, least))
+        rivals[k, : len(ways)] = probes / limits[:, None] @ noise.whitener
     return rivals
 
 
-def _nearest(ways: NDArray[Any], names: list[str], count: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    order = np.argsort(np.linalg.norm(ways, axis=1), kind="stable")[:count]
-    return ways[order], np.array(names, str)[order]
+def _nearest(rivals: Iterable[tuple[str, NDArray[Any]]], count: int) -> list[tuple[str, NDArray[Any]]]:
+    return sorted(rivals, key=lambda rival: float(np.linalg.norm(rival[1])))[:count]
 
 
 def _harmless(probes: NDArray[Any], shape: NDArray[Any], noise: Noise, k: int) -> NDArray[Any]:

@@ -12,13 +12,14 @@ from inspector.vision.card.places import project
 from inspector.vision.card.pyramid import DARK
 from inspector.vision.kernels.arrays import Floats2, Floats3
 from inspector.vision.kernels.compiled import compiled
-from inspector.vision.kernels.frames import BGR
+from inspector.vision.kernels.frames import BGR, Pixels
 from inspector.vision.kernels.lanes import FLOATS, Lanes, integers, load, reals, store
 from inspector.vision.kernels.maths import clip
-from inspector.vision.kernels.memory import word_at
+from inspector.vision.kernels.memory import prefetch, word_at
 
 Channels = Annotated[NDArray[np.uint8], "uint8", 3]
 
+_AHEAD = 16 * FLOATS  # points
 _PALEST = 0.6  # of a colour's saturation, under glare
 _DOWN, _ACROSS = np.indices((BLOCK, BLOCK), np.float32).reshape(2, FLOATS)  # a block's points are one vector
 
@@ -37,21 +38,34 @@ def _total(words: Lanes) -> float:
     return float(sum(reals(words & 255)) + DARK * FLOATS)
 
 
+@loop
+def _fetch(pixels: Pixels, words: NDArray[np.int32], count: int) -> None:
+    """Replace places by the words there, and ask for later ones. Two neighbours mostly share a cache line."""
+    later = words[_AHEAD:]
+    for pair in range(count // 2):
+        prefetch(pixels, np.int64(later[2 * pair]))
+        for i in 2 * pair, 2 * pair + 1:
+            words[i] = word_at(pixels, np.int64(np.uint32(words[i])))
+
+
 @compiled
 def _shares(image: Channels, grid: CardPose, rows: int, columns: int) -> Floats3:
     """From the pixel nearest to each point. Beyond the frame its edge repeats, but for its last pixel."""
     (height, width, depth), pixels = image.shape, image.reshape(-1)
-    shares, words = np.empty((rows, columns, 3), np.float32), np.empty(columns * FLOATS, np.int32)
-    across, down, last = load(_ACROSS, 0), load(_DOWN, 0), len(pixels) - 4
+    shares, count = np.empty((rows, columns, 3), np.float32), rows * columns * FLOATS
+    across, down, last = load(_ACROSS, 0), load(_DOWN, 0), (len(pixels) - 4) // depth * depth
+    words = np.empty(count + _AHEAD, np.int32)
+    words[count:] = 0
     for row in range(rows):
         for column in range(columns):
             x, y = project(grid, BLOCK * column + across, BLOCK * row + down)
             x, y = integers(clip(x + 0.5, 0, width - 1)), integers(clip(y + 0.5, 0, height - 1))
-            store(words, column * FLOATS, min((y * width + x) * depth, last // depth * depth))
-        for i in range(len(words)):
-            words[i] = word_at(pixels, np.int64(np.uint32(words[i])))
+            store(words, (row * columns + column) * FLOATS, min((y * width + x) * depth, last))
+    for row in range(rows):
+        first = row * columns * FLOATS
+        _fetch(pixels, words[first:], columns * FLOATS)
         for column in range(columns):
-            bgr, own = load(words, column * FLOATS), shares[row, column]
+            bgr, own = load(words, first + column * FLOATS), shares[row, column]
             blue, green, red = _total(bgr), _total(bgr >> 8), _total(bgr >> 16)
             share = 1 / (blue + green + red)
             own[0], own[1], own[2] = blue * share, green * share, red * share

@@ -88,7 +88,8 @@ def fit_layout(
         advances = np.empty(0, np.float32)
         widths, shifts = np.concatenate([_letter_slots(centres[row, 0], lone[row]) for row in rows], axis=1)
         centres[:, 0] += shifts
-    layout = _lay_strip(centres, widths, row_starts, jitter)._replace(advances=advances)
+    aspect = float(lengths[0] * pitch / CELL_WIDTH / (lengths[1] * height)) if spacing else 0.0
+    layout = _lay_strip(centres, widths, row_starts, jitter)._replace(advances=advances, aspect=aspect)
     poses = poses * (1, 1, pitch / CELL_WIDTH, pitch / CELL_WIDTH, height, height)
     poses[..., :2] += shifts[..., None] * poses[..., 2:4]
     poses[..., 2:4] *= cell_scales(layout, numbers)[..., None]

@@ -60,13 +60,13 @@ def fit_spacing(steps: Steps, inks: Inks) -> Spacing | None:
     steps, inks = steps._replace(lengths=steps.lengths / pitch), Inks(*np.divide(inks, pitch))
     seen = np.bincount(steps.pairs.ravel(), minlength=len(CHARACTERS))
     followed = (
-        np.bincount(steps.pairs[:, ~steps.special, 0].ravel(), minlength=len(CHARACTERS)) >= _LEAST_SEEN
+        np.bincount(steps.pairs[:, ~_are_free(steps), 0].ravel(), minlength=len(CHARACTERS)) >= _LEAST_SEEN
     )
     if not followed.any():
         return None
     surplus, offset = _regress(steps, _OF_WIDTH)
     surplus -= np.median(surplus[followed])
-    # In numbers that count up, a 1 may only ever come last. It is narrow if its ink is, and stands early.
+    # The scans may show a 1 only at the end of a group. It is narrow if its ink is, and stands early.
     usual_ink = np.median(inks.width[followed])
     early = surplus / 2 + offset + inks.lean < -_UNEQUAL / 2
     narrow = (seen > 0) & ~followed & early & (inks.width < _NARROW * usual_ink)
@@ -83,19 +83,23 @@ def fit_spacing(steps: Steps, inks: Inks) -> Spacing | None:
     return Spacing(np.where(seen, surplus - np.median(surplus[followed]), 0) * pitch, -inks.lean * pitch)
 
 
+def _are_free(steps: Steps) -> NDArray[np.bool_]:
+    """The steps, measured in pitches, that tell nothing of a width unless their characters change."""
+    return np.asarray(steps.special | (np.median(steps.lengths, axis=0) > _GAP))
+
+
 def _regress(steps: Steps, of_width: float) -> NDArray[Any]:
     """Each character's surplus and offset, by ridge regression of steps that are measured in pitches.
 
     Where a position's characters change, that tells their widths from its own spacing.
     """
     scans, count = steps.lengths.shape
-    free = steps.special | (np.median(steps.lengths, axis=0) > _GAP)
     left, right = np.eye(len(CHARACTERS))[steps.pairs.reshape(-1, 2).T]
     causes = np.hstack(
         [
             (left + right) / 2 * of_width,
             (right - left) * _OF_OFFSET,
-            np.tile(np.diag(np.where(free, _OF_GAP, _OF_POSITION)), (scans, 1)),
+            np.tile(np.diag(np.where(_are_free(steps), _OF_GAP, _OF_POSITION)), (scans, 1)),
             np.repeat(np.eye(scans), count, axis=0) * _OF_SCAN,
             np.full((len(left), 1), _OF_GAP),
         ]

@@ -35,7 +35,7 @@ from inspector.vision.reason import Reason
 
 _MOST_SCANS = 48
 _MOST_TOLERANCE_MM = 3
-_SHOWS_ANGLE = 3  # characters
+_SHOWS_ANGLE = 7  # characters, whatever their shapes
 
 
 class CardScan(Protocol):
@@ -153,13 +153,16 @@ def _text_print(
     taught: TaughtPrint, frames: Sequence[GreyImage], card: Coordinates, options: DesignOptions
 ) -> TextPrint:
     seen = in_design(list(taught.poses), card.poses)
-    if taught.model.length < _SHOWS_ANGLE:  # the line measures it with a bias of its own
-        reader, place = Reader(taught.model), usual_rows(seen)
+    row_length, texts = int(taught.model.layout.row_starts[1]), []
+    if row_length == taught.model.length < _SHOWS_ANGLE:  # the line measures it with a bias of its own
+        reader, place, texts = Reader(taught.model), usual_rows(seen), ["?" * row_length] * len(seen)
         for i, (frame, pose) in enumerate(zip(frames, card.poses, strict=True)):
             if (reading := reader.read_near(frame, transform(place, pose))).reason is Reason.OK:
-                seen[i] = in_design([reading.poses], [pose])[0]
-    usual, pivot = usual_rows(seen), pivot_of(seen, int(taught.model.layout.row_starts[1]))
-    return TextPrint(taught.field, taught.model, usual, fit_place(seen, usual, pivot, options.tolerance_mm))
+                seen[i], texts[i] = in_design([reading.poses], [pose])[0], reading.text
+    usual, pivot = usual_rows(seen), pivot_of(seen, row_length)
+    return TextPrint(
+        taught.field, taught.model, usual, fit_place(seen, usual, pivot, options.tolerance_mm, texts)
+    )
 
 
 def _card_and_codes(

@@ -1,19 +1,22 @@
 """Where each print belongs in the design, and how far the scans' own prints stray from there."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from calibration.design.overlay import Array
+from calibration.design.turns import fit_turns
 from inspector.vision.card.design import CardPose, Place
 from inspector.vision.card.locating import is_at
-from inspector.vision.card.places import inverse, offset_of, transform
+from inspector.vision.card.places import inverse, offset_of, seeming_turn_deg, transform
 from inspector.vision.kernels.arrays import Floats2, GreyImage
 from inspector.vision.model import TextPrint
 from inspector.vision.reader import Reader
 
 # A print that is 1.4 mm or 3° off must fail, though its place and its own pose are each known only so well.
 TOLERANCE_MM, TOLERANCE_DEG = 1.2, 2.0
+_SKEWED_DEG = 3.0  # from the middling scan: no character's shape explains that
 _WITHIN, _HEADROOM = 0.8, 3.0  # scans beyond this share of a default widen it by so many times their excess
 _ODD = 2.5  # times as far as most scans, which is a misplaced card among them and widens nothing
 _MOST = 80  # per cent of the scans
@@ -54,16 +57,23 @@ def pivot_of(seen: Array, row_length: int) -> int:
     return min(spreads, key=spreads.__getitem__)
 
 
-def fit_place(seen: Array, usual: Floats2, pivot: int | None, tolerance_mm: float | None) -> Place:
-    """A tolerance that the plant gives stands, whatever the scans show."""
-    offsets = np.array([offset_of(one, usual, pivot) for one in seen])
+def fit_place(
+    seen: Array, usual: Floats2, pivot: int | None, tolerance_mm: float | None, texts: Sequence[str] = ()
+) -> Place:
+    """A tolerance that the plant gives stands, whatever the scans show. A short print gives its `texts`."""
+    offsets, place = np.array([offset_of(one, usual, pivot) for one in seen]), Place(0, 0, pivot or 0)
+    if texts:
+        straight = abs(offsets[:, 2] - np.sort(offsets[:, 2])[len(offsets) // 2]) < _SKEWED_DEG
+        place = place._replace(turns_deg=fit_turns(seen[straight], usual, list(compress(texts, straight))))
+        offsets[:, 2] -= [seeming_turn_deg(text, place.turns_deg) for text in texts]
     distances_mm, angles_deg = np.hypot(*offsets[:, :2].T), abs(offsets[:, 2])
     usual_mm = abs(offsets[_are_usual(distances_mm), :2])
     # A print strays along each axis by itself, and a few scans seldom show both at their farthest.
     farthest_mm = (np.hypot(*usual_mm.T).max() + np.hypot(*usual_mm.max(axis=0))) / 2
     farthest_deg = angles_deg[_are_usual(angles_deg)].max()
-    return Place(
-        tolerance_mm or _limit(farthest_mm, TOLERANCE_MM), _limit(farthest_deg, TOLERANCE_DEG), pivot or 0
+    return place._replace(
+        tolerance_mm=tolerance_mm or _limit(farthest_mm, TOLERANCE_MM),
+        tolerance_deg=_limit(farthest_deg, TOLERANCE_DEG),
     )
 
 

@@ -71,6 +71,7 @@ class Layout(NamedTuple):
     offsets: Floats  # (columns,) along from the owner's centre
     jitter: float  # how far one character may stand from where its row puts it
     advances: Floats = np.empty(0, np.float32)  # in proportional print, the width of each of `CHARACTERS`
+    aspect: float = 0.0  # in proportional print, the step along over the step down, beside the cells
 
 
 class Backdrop(NamedTuple):

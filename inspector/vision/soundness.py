@@ -81,6 +81,7 @@ def _layout_is_sound(model: PrintModel) -> bool:
         and ((owners >= 0) & (owners < count)).all()
         and ((firsts >= _MARGIN) & (firsts <= len(owners) - CELL_WIDTH - _MARGIN)).all()
         and 0 <= layout.jitter <= _MAX_JITTER
+        and 0 <= layout.aspect <= MAX_PIXEL_PX / MIN_PIXEL_PX
         and len(layout.advances) in (0, len(CHARACTERS))
         and all(
             ((one >= MIN_ADVANCE) & (one <= MAX_ADVANCE)).all() for one in (layout.advances, layout.widths)

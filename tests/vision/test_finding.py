@@ -1,9 +1,10 @@
 """Each stage of finding, on prints drawn at known poses."""
 
+import cv2
 import numpy as np
 import pytest
 
-from inspector.vision.finding.detection import align
+from inspector.vision.finding.detection import align, detect
 from inspector.vision.finding.locate import find_prints
 from inspector.vision.finding.near import find_near
 from inspector.vision.finding.pattern import pack
@@ -111,3 +112,13 @@ def test_a_print_is_not_looked_for_further_away():
 def test_senseless_poses_find_nothing(value):
     frame, _, poses = ONE_ROW.card(1)
     assert not find_near(frame, np.full_like(poses, value), pack(ONE_ROW.pattern())).fit
+
+
+@pytest.mark.parametrize("speck_px", range(5))
+def test_a_row_laid_one_pitch_early_slides_back_however_well_its_first_character_fits(speck_px):
+    printed = Printed("#" * 16)
+    for frame, _, truth, _ in cards(printed, 4):
+        cv2.circle(frame, truth[0, :2].round().astype(int).tolist(), speck_px, printed.ink, cv2.FILLED)
+        early = truth.copy()
+        early[:, :2] -= CELL_WIDTH * truth[:, 2:4]
+        assert error(detect(frame, early, printed.pattern()).poses, truth) < 1.5

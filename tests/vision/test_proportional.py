@@ -4,9 +4,11 @@ from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
+import pytest
 
 from calibration.design.assembly import DesignOptions
 from calibration.scans import Scan
+from calibration.spacing import Inks, Steps, fit_spacing
 from calibration.trainer import train
 from inspector.api import Inspector
 from inspector.records.images import to_grey8
@@ -39,6 +41,24 @@ def test_no_card_passes_with_a_character_missing_or_wrong():
         for position in range(1, SETUP.length + 1):
             made = card(SETUP, 0, position, defect, position=position)
             assert not taught().inspect(made.frame, made.expected).passed, (defect, position)
+
+
+def test_an_extra_character_after_a_narrow_last_one_fails():
+    setup = replace(SETUP, typeface="dot-wide", char_px=24)
+    for index in range(40):
+        made = card(setup, 0, index, "extra", expected="890234567891")
+        assert not taught(setup).inspect(made.frame, made.expected).passed, made.printed
+
+
+@pytest.mark.parametrize(("lean", "proportional"), [(-1.4, True), (0, False)])
+def test_a_1_that_only_ever_ends_a_group_is_narrow_if_it_stands_early(lean, proportional):
+    numbers = np.array([[*map(int, f"898651880501{730 + i}")] for i in range(15)])
+    lengths = np.tile([8, 8, 14, 8, 8, 14 + 2 * lean, 8, 8, 14, 8, 8, 14 + 2 * lean, 8, 8], (15, 1))
+    steps = Steps(lengths, np.stack([numbers[:, :-1], numbers[:, 1:]], axis=-1), np.zeros(14, bool))
+    inks = Inks(*np.zeros((2, 36)))
+    inks.width[:10] = 5.7
+    inks.width[1], inks.lean[1] = 3.2, lean
+    assert (fit_spacing(steps, inks) is not None) == proportional
 
 
 def test_an_upside_down_card_is_named_so():

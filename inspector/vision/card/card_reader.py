@@ -17,7 +17,7 @@ from inspector.vision.card.locating import (
     rough_poses,
     strays,
 )
-from inspector.vision.card.places import inverse, offset_of, placed, pose_between, transform
+from inspector.vision.card.places import inverse, offset_of, placed, pose_between, seeming_turn_deg, transform
 from inspector.vision.card.registration import Pyramid
 from inspector.vision.finding.detection import Detection
 from inspector.vision.finding.locate import NOWHERE
@@ -111,7 +111,12 @@ class CardReader:
             searched = reader is self._readers[0] and len(place) >= _SHOWS_POSE
             own = [line for line in found if is_at(line.poses, one.poses, pose)] if searched else []
             reading = reader.examine(frame, own[0]) if own else reader.read_near(frame, place)
-            prints.append(_at_its_place(one, reading, place, to_design))
+            seen = _at_its_place(one, reading, place, to_design)
+            # The search knows no place, and may have laid a cell beyond the row's end.
+            if own and "?" in reading.text and seen.reading.reason is Reason.MISPLACED:
+                near = _at_its_place(one, reader.read_near(frame, place), place, to_design)
+                seen = near if near.reading.reason is Reason.OK else seen
+            prints.append(seen)
         return prints
 
     def _shows_another_card(self, frame: Frame, found: list[Detection], pose: CardPose) -> bool:
@@ -142,7 +147,10 @@ def _at_its_place(
     # A print that is mostly illegible may have been fitted anywhere.
     if taught.place is None or to_design is None or 2 * reading.text.count("?") > len(reading.text):
         return seen
-    return placed(seen, offset_of(reading.poses, taught.poses, taught.place.pivot, to_design), taught.place)
+    x, y, angle_deg = offset_of(reading.poses, taught.poses, taught.place.pivot, to_design)
+    return placed(
+        seen, (x, y, angle_deg - seeming_turn_deg(reading.text, taught.place.turns_deg)), taught.place
+    )
 
 
 def _fixed_code_fault(prints: list[PrintReading]) -> CardFault | None:

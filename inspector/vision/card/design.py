@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.vision.kernels.arrays import Floats, Floats2, Floats3, Ints
+from inspector.vision.print_model import CHARACTERS
 
 # (3, 3): the homography from design millimetres to a frame's pixels.
 CardPose = Annotated[NDArray[np.float64], "float64", 2]
@@ -92,6 +93,8 @@ class Place(NamedTuple):
     tolerance_mm: float
     tolerance_deg: float
     pivot: int = 0  # the character that keeps its place along the row, whatever the others' widths
+    # In a short print, (characters, 37): how much each of `CHARACTERS`, or an unknown one, seems to turn it.
+    turns_deg: Floats2 = np.empty((0, len(CHARACTERS) + 1), np.float32)
 
 
 class Part(NamedTuple):

@@ -11,7 +11,7 @@ from inspector.vision.card.design import CardPose, Place
 from inspector.vision.kernels.arrays import Floats2
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.lanes import Lanes
-from inspector.vision.print_model import ALONG_X, ALONG_Y, DOWN_X, DOWN_Y, X, Y
+from inspector.vision.print_model import ALONG_X, ALONG_Y, CHARACTERS, DOWN_X, DOWN_Y, X, Y
 from inspector.vision.reason import Reason
 
 _STROKE = 5.0  # cell pixels: the lever that a character's own slant counts for
@@ -95,6 +95,13 @@ def _offset_of(rows: Floats2, usual: Floats2, pivot: int, to_design: CardPose) -
         share = further / (along_x * along_x + along_y * along_y)
         x, y = x + share * along_x, y + share * along_y
     return x, y, math.degrees(math.atan2(pose[1, 0], pose[0, 0]))
+
+
+def seeming_turn_deg(text: str, turns_deg: Floats2) -> float:
+    """The angle that a straight print of this text is measured to have. A `?` takes the last column."""
+    if not len(turns_deg):
+        return 0.0
+    return sum([turns_deg.item(i, CHARACTERS.find(character)) for i, character in enumerate(text)], 0.0)
 
 
 def placed(seen: PrintReading, offset: tuple[float, float, float], place: Place) -> PrintReading:

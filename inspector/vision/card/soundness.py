@@ -6,10 +6,11 @@ import numpy as np
 import zxingcpp
 
 from inspector.vision import soundness
-from inspector.vision.card.design import BANDS, BLOCK, MAX_HALVINGS, POSE_TERMS, Artwork, Code
+from inspector.vision.card.design import BANDS, BLOCK, MAX_HALVINGS, POSE_TERMS, Artwork, Code, Place
 from inspector.vision.card.outline import SIDES, STRETCHES
 from inspector.vision.lengths import MAX_LENGTH
 from inspector.vision.model import Model
+from inspector.vision.print_model import CHARACTERS
 
 MAX_PRINTS = 16  # of text, and as many codes
 _MAX_CODE_PX = 16_384  # along a side
@@ -24,10 +25,9 @@ def is_sound(model: Model) -> bool:
         sorted(model.names) == sorted(fields)
         and all(soundness.is_sound(one.model) for one in model.prints)
         and (alone or all(_is_array(one.poses, (one.model.length, 6)) for one in model.prints))
-        and all(0 <= one.place.pivot < one.model.length for one in model.prints if one.place)
         and all(_is_array(poses, model.prints[0].poses.shape) for poses in model.lookalikes)
         and all(_is_array(outline, (4, 2)) for outline in model.unclaimed + model.varying)
-        and all(_are_finite(*one.place) for one in model.prints if one.place)
+        and all(_place_is_sound(one.place, one.model.length) for one in model.prints if one.place)
         and all(map(_code_is_sound, model.codes))
         and (model.artwork is None or _artwork_is_sound(model.artwork))
     )
@@ -42,14 +42,22 @@ def _are_finite(*limits: float) -> bool:
     return all(map(math.isfinite, limits))
 
 
+def _place_is_sound(place: Place, length: int) -> bool:
+    return (
+        _are_finite(place.tolerance_mm, place.tolerance_deg)
+        and min(place.tolerance_mm, place.tolerance_deg) > 0
+        and 0 <= place.pivot < length
+        and _is_array(place.turns_deg, (length if len(place.turns_deg) else 0, len(CHARACTERS) + 1))
+    )
+
+
 def _code_is_sound(code: Code) -> bool:
     return (
         code.format in zxingcpp.BarcodeFormat.__members__
         and code.smoothing in (1, 3, 5)
         and _is_array(code.corners, (4, 2))
-        and _are_finite(
-            code.pixel_mm, code.usual_depth, code.usual_contrast, code.usual_lines, *code.place or ()
-        )
+        and _are_finite(code.pixel_mm, code.usual_depth, code.usual_contrast, code.usual_lines)
+        and (code.place is None or _place_is_sound(code.place, 1))
         and min(code.pixel_mm, code.usual_depth, code.usual_contrast, code.usual_lines) > 0
         and bool((abs(code.corners - np.roll(code.corners, 1, axis=0)).sum(axis=1) > 0).all())
         and (float(np.ptp(code.corners)) + 10) / code.pixel_mm < _MAX_CODE_PX

@@ -129,25 +129,39 @@ def _empty_end(detection: Detection, layout: Layout, least_fit: float) -> float:
 
 
 @step
+def _slid(frame: Frame, found: Detection, pattern: Pattern, by: float) -> Detection:
+    """Aligned afresh from this many cell pixels along; nothing if that is where it stands."""
+    slid = found.poses.copy()
+    for i, pose in enumerate(slid):
+        along, down = by - found.own[i, 0], -found.own[i, 1]  # its own shift was another character's
+        for axis in range(2):
+            pose[X + axis] += along * pose[ALONG_X + axis] + down * pose[DOWN_X + axis]
+    return align(frame, slid, pattern) if by else nothing()
+
+
+@step
 def detect(frame: Frame, poses: Floats2, pattern: Pattern) -> Detection:
     """The print at rough poses, or nothing.
 
     Evenly spaced characters also fit a few places along. Then one end is empty, so it tries further in.
+    A cell that fits weakly may be empty or not, so it tries both ways.
     """
     search, layout, detection = pattern.search, pattern.layout, align(frame, poses, pattern)
     if detection.fit < FOUND * search.usual_fit:
         return nothing()
-    by = _empty_end(detection, layout, (FOUND * search.usual_fit + detection.fit) / 2)
-    if by == 0 or len(pattern.templates.widths):
+    least = FOUND * search.usual_fit
+    by_weak = _empty_end(detection, layout, (least + detection.fit) / 2)
+    by_empty = _empty_end(detection, layout, least)
+    if by_weak == by_empty == 0 or len(pattern.templates.widths):
         return detection
-    slid = poses.copy()
-    for pose in slid:
-        pose[X], pose[Y] = pose[X] + by * pose[ALONG_X], pose[Y] + by * pose[ALONG_Y]
-    other = align(frame, slid, pattern)
+    other = _slid(frame, detection, pattern, by_weak)
+    if by_empty != by_weak:
+        second = _slid(frame, detection, pattern, by_empty)
+        other = second if total_fit(second, frame) > total_fit(other, frame) else other
     if total_fit(other, frame) > total_fit(detection, frame):
         detection = align(frame, poses, pattern)  # the other may fit better only for its further passes
     best = other if total_fit(other, frame) > total_fit(detection, frame) else detection
-    return best if best.fit >= FOUND * search.usual_fit else nothing()
+    return best if best.fit >= least else nothing()
 
 
 @loop

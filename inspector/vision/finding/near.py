@@ -61,11 +61,30 @@ def _running_on(found: Detection, pattern: Pattern) -> float:
     return cost
 
 
+@loop
+def _far_cost(pattern: Pattern) -> float:
+    return _FAR_COST * min(len(pattern.layout.centres), 4)
+
+
+@compiled
+def _score(frame: Frame, found: Detection, place: Pose, pattern: Pattern) -> float:
+    """The characters' fits, less the costs of distance and of text that runs on."""
+    if not found.fit:
+        return -np.inf
+    far = _far_cost(pattern) * (_distance(found, place, pattern) / REACH) ** 2
+    return np.float64(total_fit(found, frame) - far - _running_on(found, pattern))
+
+
+@loop
+def _is_whole(found: Detection, pattern: Pattern) -> bool:
+    search = pattern.search
+    return found.fit >= CLEAR * search.usual_fit and share_in_place(found, search, pattern.layout) == 1
+
+
 @step
 def _is_beyond_doubt(found: Detection, place: Pose, pattern: Pattern) -> bool:
     return (
-        found.fit >= CLEAR * pattern.search.usual_fit
-        and share_in_place(found, pattern.search, pattern.layout) == 1
+        _is_whole(found, pattern)
         and _distance(found, place, pattern) < _CLOSE
         and _running_on(found, pattern) < _ENDS_HERE
     )
@@ -105,29 +124,28 @@ def _candidates(frame: Frame, place: Pose, search: Search) -> list[tuple[Pose, f
 def best_near(frame: Frame, place: Pose, pattern: Pattern, reach: int) -> Detection:
     """The print that fits best on any line near the place, up to `reach` columns along it."""
     count, lines = len(pattern.layout.centres), _candidates(frame, place, pattern.search)
-    far_cost = _FAR_COST * min(count, 4)
-    spotted = [spot(frame, line, pattern, reach, far_cost) for line, _ in lines]
+    far_cost = _far_cost(pattern)
     scores = np.empty(len(lines))
-    for k, (_, down) in enumerate(lines):
-        scores[k] = spotted[k].score - far_cost * (down / REACH) ** 2
+    for k, (line, down) in enumerate(lines):
+        scores[k] = spot(frame, line, pattern, reach, far_cost).score - far_cost * (down / REACH) ** 2
     best, best_score = nothing(), -np.inf
     for _ in range(min(len(lines), _MOST_ALIGNED)):
         k = int(np.argmax(scores))
         if scores[k] < _SPOTTED * pattern.search.usual_fit * count:
             break
-        line, spots = lines[k][0], spotted[k]
         for j in range(len(lines)):
             scores[j] = -np.inf if abs(lines[j][1] - lines[k][1]) <= _GRID_STEP else scores[j]
-        for down in (-_NUDGE, _NUDGE):  # edges give a line's height only roughly
-            other = spot(frame, moved(lines[k][0], 0.0, down), pattern, reach, far_cost)
-            if other.score > spots.score:
-                line, spots = moved(lines[k][0], 0.0, down), other
-        poses = lay_spots(line, spots, pattern)
-        found = nothing() if is_at(best, poses) else detect(frame, poses, pattern)
-        if found.fit:
-            cost = _running_on(found, pattern) + far_cost * (_distance(found, place, pattern) / REACH) ** 2
-            if total_fit(found, frame) - cost > best_score:
-                best, best_score = found, total_fit(found, frame) - cost
+        known = best
+        # Spotting tells a line's height only roughly, and thin strokes do not align from a pixel away.
+        for down in (0.0, -_NUDGE, _NUDGE):
+            line = moved(lines[k][0], 0.0, down)
+            poses = lay_spots(line, spot(frame, line, pattern, reach, far_cost), pattern)
+            found = nothing() if is_at(known, poses) else detect(frame, poses, pattern)
+            score = _score(frame, found, place, pattern)
+            if score > best_score:
+                best, best_score = found, score
+            if _is_whole(found, pattern):
+                break
     return best
 
 
@@ -149,4 +167,5 @@ def find_near(frame: Frame, poses: Floats2, packed: Packed) -> Detection:
         if _is_beyond_doubt(quick, place, pattern):
             return quick
     other = best_near(frame, place, pattern, REACH)
-    return other if other.fit else quick
+    better = _score(frame, other, place, pattern) > _score(frame, quick, place, pattern)
+    return other if better else quick

@@ -43,6 +43,7 @@ def _set_apart(layout: Layout) -> Layout:
         offsets,
         layout.jitter,
         layout.advances,
+        0.0,  # a character may move into its surroundings, so they are as narrow as it is
     )
 
 

@@ -221,7 +221,11 @@ def test_a_whole_model_comes_back_from_its_file_and_from_a_pickle(tmp_path):
 def test_a_design_with_odd_values_is_refused_or_safe_to_run(seed):
     rng, arrays = np.random.default_rng(seed), dict(flatten(training().model, "m"))
     name = rng.choice(
-        [name for name, array in arrays.items() if ".model." not in name and array.dtype.kind in "if"]
+        [
+            name
+            for name, one in arrays.items()
+            if ".model." not in name and one.dtype.kind in "if" and one.size
+        ]
     )
     array = arrays[name] = arrays[name].copy()
     if array.ndim and rng.random() < 0.4:

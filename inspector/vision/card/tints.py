@@ -1,6 +1,5 @@
 """A card's colours, block by block, apart from their brightness."""
 
-import math
 from typing import Annotated
 
 import numpy as np
@@ -14,12 +13,13 @@ from inspector.vision.kernels.arrays import Floats2, Floats3
 from inspector.vision.kernels.compiled import compiled
 from inspector.vision.kernels.frames import BGR, Pixels
 from inspector.vision.kernels.lanes import FLOATS, Lanes, integers, load, reals, store
-from inspector.vision.kernels.maths import clip
+from inspector.vision.kernels.maths import ONE, ZERO, clip
 from inspector.vision.kernels.memory import prefetch, word_at
 
 Channels = Annotated[NDArray[np.uint8], "uint8", 3]
 
 _AHEAD = 16 * FLOATS  # points
+_GREY = np.float32(1 / BGR)
 _PALEST = 0.6  # of a colour's saturation, under glare
 _DOWN, _ACROSS = np.indices((BLOCK, BLOCK), np.float32).reshape(2, FLOATS)  # a block's points are one vector
 
@@ -28,7 +28,7 @@ def colour_shares(frame: NDArray[np.uint8], grid: CardPose, shape: tuple[int, ..
     """Of blue, green and red in each block. A grey frame has a third of each."""
     rows, columns = shape[0] // BLOCK, shape[1] // BLOCK
     if frame.ndim == 2 or frame.shape[2] < BGR or frame.size == BGR:  # one pixel is less than a word
-        return np.full((rows, columns, BGR), 1 / BGR, np.float32)
+        return np.full((rows, columns, BGR), _GREY)
     return _shares(np.ascontiguousarray(frame), grid, rows, columns)
 
 
@@ -76,16 +76,15 @@ def _shares(image: Channels, grid: CardPose, rows: int, columns: int) -> Floats3
 def tint(shares: Floats3, usual: Floats3) -> Floats2:
     """How far each block's colour is from the usual one, or from that made paler by glare."""
     tints = np.empty((len(usual), usual.shape[1]), np.float32)
-    for row in range(len(tints)):
-        for column in range(usual.shape[1]):
-            product = of_own = of_usual = 0.0
-            for k in range(3):
-                own, wanted = shares[row, column, k] - 1 / 3, usual[row, column, k] - 1 / 3
-                product, of_own, of_usual = (
-                    product + own * wanted,
-                    of_own + own * own,
-                    of_usual + wanted * wanted,
-                )
-            scale = min(max(product / (of_usual + 1e-9), _PALEST), 1.0)
-            tints[row, column] = math.sqrt(max(of_own - scale * (2 * product - scale * of_usual), 0.0))
+    flat, seen, taught = tints.reshape(-1), shares.reshape(-1), usual.reshape(-1)
+    for i in range(len(flat)):
+        product = of_usual = squares = ZERO
+        for k in range(BGR):
+            own, wanted = seen[BGR * i + k] - _GREY, taught[BGR * i + k] - _GREY
+            product, of_usual = product + own * wanted, of_usual + wanted * wanted
+        scale = min(max(product / (of_usual + np.float32(1e-9)), np.float32(_PALEST)), ONE)
+        for k in range(BGR):
+            rest = seen[BGR * i + k] - _GREY - scale * (taught[BGR * i + k] - _GREY)
+            squares += rest * rest
+        flat[i] = np.sqrt(squares)
     return tints

@@ -14,7 +14,7 @@ _LATER = tuple(
     for name in (
         "finding.near",
         "grading.print_check",
-        "reading.reseating",
+        "reading.second_look",
         "finding.search",
         "grading.grade",
     )

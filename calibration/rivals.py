@@ -22,9 +22,10 @@ from inspector.vision.print_model import PATCH, Glyphs
 _TYPEFACES = 3  # that fit the print best
 _UNTAUGHT_RIVALS, _TAUGHT_RIVALS = 9, 2  # for each class
 _SHIFTS = np.linspace(-1.5, 1.5, 7)  # cell pixels
+_STRETCHES = 0.92, 1.08
 _PART_WAY = 0.35  # towards a rival, from which a character fails. The print's own rival will differ a little.
 _MOST_WAY = 0.45  # however noisy the print
-_SPECK = 0.014  # what a speck that should pass adds to a probe, for each cell pixel of the character's ink
+_SPECK, _SPECK_PX = 0.033, 0.5  # one that should pass: its share of a character's ink, and its blur
 _DEVIATIONS, _LEAST_DEVIATIONS = 6.0, 4.0
 _MARGIN = 1.3  # over the worst scan
 _OF_FEW_CELLS = 0.15  # the share of a cell's noise that stays in a shape drawn towards a typeface
@@ -73,9 +74,11 @@ def _nearest(rivals: Iterable[tuple[str, NDArray[Any]]], count: int) -> list[tup
 def _harmless(probes: NDArray[Any], shape: NDArray[Any], noise: Noise, k: int) -> NDArray[Any]:
     """How far a speck, a deviation of the noise, and the worst scan move class `k` along white probes."""
     cells = noise.differences[noise.classes == k]
-    rare = 1 + 1 / max(len(cells), 1)  # a shape from a few cells has their noise and their errors of pose
-    speck = rare * _SPECK * abs(shape).sum() * np.linalg.norm(probes @ noise.whitener, axis=1)
-    deviations = np.sqrt(rare) * (noise.differences @ probes.T).std(axis=(0, 1))
+    plain = (probes @ noise.whitener).reshape(-1, *shape[OWN].shape)
+    blurred = ndimage.gaussian_filter(plain, _SPECK_PX, mode="constant", axes=(1, 2))
+    speck = _SPECK * abs(shape).sum() * blurred.max(axis=(1, 2))
+    # A shape from a few cells has their noise too.
+    deviations = (noise.differences @ probes.T).std(axis=(0, 1)) * np.sqrt(1 + 1 / max(len(cells), 1))
     return np.array([speck, deviations, _MARGIN * (cells @ probes.T).max(axis=0, initial=0)])
 
 
@@ -104,14 +107,20 @@ def _ways_between(shapes: NDArray[Any], noise: Noise) -> Iterator[NDArray[Any]]:
         yield ways[np.linalg.norm(ways, axis=2).argmin(axis=0), range(len(shapes))]
 
 
+def _stretched(shape: NDArray[Any], scale: float) -> NDArray[Any]:
+    """Resampled, as a thin stroke's slopes say too little of it."""
+    offset = (1 - scale) * (len(shape) - 1) / 2, 0
+    return np.asarray(ndimage.affine_transform(shape, (scale, 1), offset, mode="nearest"))
+
+
 def _beyond_alignment(ways: NDArray[Any], shape: NDArray[Any], noise: Noise) -> NDArray[Any]:
     """Whitened, and without what the pose, the ink's density or the background would also change."""
-    (along, down), right = slopes(shape), np.arange(len(shape))[:, None] - (len(shape) - 1) / 2
+    along, down = slopes(shape)
     effects = (
         shape,
         along,
         down,
-        along * right,
+        *(_stretched(shape, scale) for scale in _STRETCHES),
         along * BELOW_MIDDLE,
         down * BELOW_MIDDLE,
         np.ones_like(shape),

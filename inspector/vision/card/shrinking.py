@@ -19,6 +19,7 @@ _FRACTION_BITS = 8  # of a grey level, in a square's sum
 _WEIGHTS = tuple(weight << 16 - WEIGHT_BITS for weight in WEIGHTS)
 _STRETCH = 4 * CACHE_LINE  # of a row at a time. Asking for more at once would stall the processor.
 _AHEAD = 2  # rows of squares
+_PAGES_AHEAD = 8 * 4096  # bytes further on, one line is asked for, so that its page is looked up in time
 
 
 @loop
@@ -53,6 +54,7 @@ def _add_stretches(pixels: Pixels, row_bytes: int, side: int, weights: Shorts, t
         first = (_AHEAD * side + _row(k, side)) * row_bytes + done
         for line in range(_ROWS * _STRETCH // CACHE_LINE):
             prefetch(pixels, first + line * CACHE_LINE)
+        prefetch(pixels, first + _PAGES_AHEAD)
         done += _ROWS * _STRETCH
         if done >= row_bytes:
             k, done = k + 1, done - row_bytes

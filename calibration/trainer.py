@@ -46,6 +46,7 @@ class Lesson(NamedTuple):
     limits: Limits
     trials: list[Trial]
     scores: dict[str, Score]
+    shares_secret: bool
 
     @property
     def located(self) -> list[Located]:
@@ -135,7 +136,7 @@ def train(
         method, why = _choose(method, _totals(lessons))
         used = [one.scan for one in lessons[0].located]
         progress("Teaching the design", 0, 1)
-        prints = [TaughtPrint(one.field, one.using(method), one.poses) for one in lessons]
+        prints = [TaughtPrint(one.field, one.using(method), one.poses, one.shares_secret) for one in lessons]
         model, remarks, picture = assemble(used, prints, list(used[0].labels), reader.outlines(used), design)
         model = concealed(model, _columns(used), secret)
         notes = [why, *_found_nowhere(used, model, required=bool(fields)), *remarks]
@@ -184,9 +185,8 @@ def _teach(vetted: Vetted, threshold: float, secret: Sequence[str], progress: On
         taught, limits = teach(trials, threshold), fit_limits(trials)
         taught = taught._replace(model=concealed_print(taught.model, shared))
         copy = f" (print {fields[: done + 1].count(one.field)})" if fields.count(one.field) > 1 else ""
-        lessons.append(
-            Lesson(one.field, one.field + copy, taught, limits, trials, score(trials, taught, limits))
-        )
+        scores = score(trials, taught, limits)
+        lessons.append(Lesson(one.field, one.field + copy, taught, limits, trials, scores, any(shared)))
     return lessons
 
 

@@ -53,6 +53,7 @@ class TaughtPrint(NamedTuple):
     field: str
     model: PrintModel
     poses: Array  # (scans, characters, 6)
+    shares_secret: bool = False  # at some position, most scans have the same character of a secret
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,8 @@ def _text_print(
         for i, (frame, pose) in enumerate(zip(frames, card.poses, strict=True)):
             if (reading := reader.read_near(frame, transform(place, pose))).reason is Reason.OK:
                 seen[i], texts[i] = in_design([reading.poses], [pose])[0], reading.text
+    if taught.shares_secret:  # a character's height, beside that of each position, would tell where it stands
+        texts = []
     usual, pivot = usual_rows(seen), pivot_of(seen, row_length)
     return TextPrint(
         taught.field, taught.model, usual, fit_place(seen, usual, pivot, options.tolerance_mm, texts)

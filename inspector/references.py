@@ -36,6 +36,10 @@ class Reference(types.NamedTuple):  # type: ignore[misc]
     def can_convert_from(self, _: Any, other: Any) -> Any:
         return Conversion.safe if other == self.plain else None
 
+    def unify(self, _: Any, other: Any) -> Any:
+        """A variable that may hold either holds the tuple, as an address would not keep its arrays alive."""
+        return self.plain if other == self.plain else None
+
 
 def by_reference(kind: Any) -> Any:
     """The type by which a kernel takes a value of this type."""
@@ -84,6 +88,11 @@ def _by_index(context: Any, builder: Any, signature: Any, given: Any) -> Any:
 @lower_cast(types.BaseNamedTuple, Reference)  # type: ignore[untyped-decorator]
 def _from_kernel(_: Any, builder: Any, __: Any, ___: Reference, value: Any) -> Any:
     return cgutils.alloca_once_value(builder, value)
+
+
+@lower_cast(Reference, types.BaseNamedTuple)  # type: ignore[untyped-decorator]
+def _to_tuple(_: Any, builder: Any, __: Reference, ___: Any, address: Any) -> Any:
+    return builder.load(address)
 
 
 @unbox(Reference)  # type: ignore[untyped-decorator]

@@ -50,6 +50,26 @@ counts = lambda: [file.suffixes[0] for file in pathlib.Path().glob("*.misses")]
 wait(lambda: len(counts()) == 2)
 assert doubled(2) == 4 and sorted(counts()) == [".0", ".1"]
 """
+REPLACING = """
+from typing import NamedTuple
+import numpy as np
+from inspector.vision.kernels.arrays import Floats
+from inspector.vision.kernels.compiled import compiled
+
+class Pair(NamedTuple):
+    first: Floats
+    second: Floats
+
+@compiled
+def total(pair: Pair, anew: bool) -> float:
+    if anew:
+        pair = Pair(pair.first.copy(), pair.first.copy())
+    return pair.first[-1] + pair.second[-1]
+
+def shifted(_):
+    pair = Pair(*np.float32([[1], [20]]).repeat(10_000_000, axis=1))  # so large that freeing unmaps it
+    return int(100 * total(pair, False) + total(pair, True))
+"""
 CONSTANT = 0x12345678  # easy to find in machine code
 
 
@@ -123,3 +143,8 @@ def test_a_spare_core_compiles_what_is_imported_later_and_nothing_is_compiled_tw
     kernels = KERNEL.replace('"int64(int64)"', '"int64(int64)", ("toy.later",)')
     (tmp_path / "toy" / "kernels.py").write_text(kernels + AFTER_THE_WORKER)
     assert start() == (CONSTANT, True)
+
+
+def test_a_kernel_may_put_a_new_tuple_in_place_of_one_that_it_was_given(start, tmp_path):
+    (tmp_path / "toy" / "kernels.py").write_text(REPLACING)
+    assert start(INSPECTOR_COMPILING=1)[0] == 2102

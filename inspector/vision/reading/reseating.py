@@ -1,4 +1,4 @@
-"""A second look at a print that has failed: each character is moved to where it fits best, and cut again.
+"""Part of the second look at a print: each character is moved to where it fits best, and cut again.
 
 Alignment keeps characters close to their row, and compares shapes at whole columns. Half a column off, an 8
 may be more like a 0, and is then moved to where a 0 would stand.

@@ -7,7 +7,7 @@ import pytest
 
 from inspector.errors import InputError
 from inspector.line.process import Child, report, start_worker
-from tests.line.rig import title
+from tests.line.rig import WINDOWS, title
 from tests.support import wait_for
 
 
@@ -48,6 +48,9 @@ def test_children_end_with_a_parent_that_is_killed_even_if_they_hang(fork):
 
     children = wait_for(sleepers)
     children[0].suspend()
+    # The kernel ends an orphan only if every thread of it has stopped by then.
+    threads = [psutil.Process(thread.id) for thread in children[0].threads()] if not WINDOWS else []
+    wait_for(lambda: all(thread.status() == psutil.STATUS_STOPPED for thread in threads))
     parent.kill()
     _, alive = psutil.wait_procs(children, 20)
     assert not alive

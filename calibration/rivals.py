@@ -27,7 +27,7 @@ _PART_WAY = 0.35  # towards a rival, from which a character fails. The print's o
 _MOST_WAY = 0.45  # however noisy the print
 _SPECK, _SPECK_PX = 0.033, 0.5  # one that should pass: its share of a character's ink, and its blur
 _DEVIATIONS, _LEAST_DEVIATIONS = 6.0, 5.5
-_MARGIN = 1.3  # over the worst scan
+_MARGIN = 1.5  # over the worst scan
 _OF_FEW_CELLS = 0.15  # the share of a cell's noise that stays in a shape drawn towards a typeface
 
 

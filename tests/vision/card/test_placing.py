@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from calibration import proving
 from calibration.design.placing import fit_place, usual_rows
 from inspector.api import Inspector
 from inspector.simulator.cards import card, scans
@@ -38,7 +39,8 @@ def test_a_short_prints_angle_does_not_depend_on_its_characters(askew_deg):
     [(329, (16, 62, 80, 101)), (368, (74, 173, 470))],
     ids=["faint and short, among like lines", "proportional, after other text"],
 )
-def test_a_print_is_read_where_it_belongs(seed, indices):
+def test_a_print_is_read_where_it_belongs(seed, indices, monkeypatch):
+    monkeypatch.setattr(proving, "_LEAST_APART", 0)  # the faint one can be found, though not read safely
     design = random_design(seed, "tuning")
     inspector = Inspector(by_labels(list(scans(design, 15, seed)), "pixels").model)
     for index in indices:

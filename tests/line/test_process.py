@@ -7,8 +7,8 @@ import pytest
 
 from inspector.errors import InputError
 from inspector.line.process import Child, report, start_worker
-from tests.line.rig import WINDOWS, title
-from tests.support import wait_for
+from tests.line.rig import title
+from tests.support import WINDOWS, wait_for
 
 
 def family(fork):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from calibration.fitting import Design
 from calibration.glyphs import in_relief
 from calibration.held_out import Trial
+from calibration.spots import shown_share
 from inspector.vision.grading.measures import MEASURES, RELATIVE, ROW, WHOLE, Limits, Rule
 from inspector.vision.print_model import CELL_WIDTH
 
@@ -86,6 +87,8 @@ def _limit(figures: NDArray[Any], rule: Rule) -> float:
 def _rule_for(name: str, design: Design, roughness: float) -> Rule:
     """Two or three characters give noisy signs of a smear, and in relief a defect shows less."""
     rule, scale = _RULES[name], 1.0
+    if name == "dragged":
+        rule = rule._replace(usual=rule.usual * shown_share(len(design.layout.centres)))
     if name in _NOISY_IF_SHORT:
         scale += 2 * _NOISY_IF_SHORT[name] / len(design.layout.centres) * max(roughness / _ROUGH, 1) ** 2
     elif name in _SPOT_MEASURES and in_relief(design.glyphs):

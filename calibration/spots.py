@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from calibration.fitting import SHORT
 from calibration.glyphs import OWN, mean_shapes
 from calibration.noise import Noise
 from inspector.vision.kernels.arrays import Floats3
@@ -28,14 +29,21 @@ _CENTRES = [
     for x in np.linspace(0.8, CELL_WIDTH - 1.8, 6)
     for y in np.linspace(CELL_TOP + 0.6, STRIP_HEIGHT - CELL_TOP - 1.6, 8)
 ]
+_TAKEN_IN = 0.6
 _MARGIN = 1.25  # over the scans
+
+
+def shown_share(length: int) -> float:
+    """Of a defect. In a short print, the fit of the pose, the ink and the focus takes in the rest."""
+    return 1 - _TAKEN_IN / length if length < SHORT else 1
 
 
 def fit_spots(glyphs: Glyphs, noise: Noise, spot: Spot) -> Floats3:
     """Of shape (classes, places, PATCH), and 1 where they fail."""
     discs = np.array([expit((_RADII - np.linalg.norm(_PIXELS - at, axis=-1)) / _EDGE) for at in _CENTRES])
     shapes = mean_shapes(glyphs)[:, OWN].clip(0)
-    probes = np.array([_probes(shape, discs, spot.ink, noise) for shape in shapes]) / spot.way
+    way = spot.way * shown_share(noise.classes.shape[1])
+    probes = np.array([_probes(shape, discs, spot.ink, noise) for shape in shapes]) / way
     # Ragged print needs more room. The worst scan may have a blemish.
     worst = [
         np.einsum("npx,nx->np", probes[row], cells).max()

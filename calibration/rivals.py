@@ -20,11 +20,11 @@ from inspector.vision.kernels.arrays import Floats3
 from inspector.vision.print_model import PATCH, Glyphs
 
 _TYPEFACES = 3  # that fit the print best
-_UNTAUGHT_RIVALS, _TAUGHT_RIVALS = 9, 2  # for each class
+_DIGIT_RIVALS, _LETTER_RIVALS, _TAUGHT_RIVALS = 9, 9, 2  # for each class
 _SHIFTS = np.linspace(-1.5, 1.5, 7)  # cell pixels
 _STRETCHES = 0.92, 1.08
 _PART_WAY = 0.35  # towards a rival, from which a character fails. The print's own rival will differ a little.
-_MOST_WAY = 0.45  # however noisy the print
+_MOST_WAY, _DIGIT_WAY = 0.45, 0.3  # however noisy the print: towards any rival, and an untaught digit
 _SPECK, _SPECK_PX = 0.033, 0.5  # one that should pass: its share of a character's ink, and its blur
 _DEVIATIONS, _LEAST_DEVIATIONS = 6.0, 5.5
 _MARGIN = 1.5  # over the worst scan
@@ -46,15 +46,21 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, noise: Noise) -> Floats3:
     guesses = [
         (fit.shifts, fit.shapes()[:, :, OWN].reshape(-1, len(ALPHABET), PATCH)) for fit in fits[:_TYPEFACES]
     ]
-    rivals = np.zeros((len(alphabet), _UNTAUGHT_RIVALS + _TAUGHT_RIVALS, PATCH), np.float32)
+    rivals = []
     for k, (character, to_taught) in enumerate(zip(alphabet, _ways_between(shapes, noise), strict=True)):
         placed = [guessed[shifts[k]] for shifts, guessed in guesses]
         to_untaught = np.concatenate([one[untaught] - one[ALPHABET.index(character)] for one in placed])
         to_untaught = _beyond_alignment(to_untaught, shapes[k], noise)
         guessed_names = [ALPHABET[i] for i in untaught] * len(placed)
         taught = [rival for rival in zip(alphabet, to_taught, strict=True) if rival[0] != character]
-        near = _nearest(zip(guessed_names, to_untaught, strict=True), _UNTAUGHT_RIVALS)
-        names, ways = zip(*near, *_nearest(taught, _TAUGHT_RIVALS), strict=True)
+        guessed = list(zip(guessed_names, to_untaught, strict=True))
+        # Digits have places of their own, or the many letters would crowd them out.
+        names, ways = zip(
+            *_nearest([rival for rival in guessed if rival[0].isdigit()], _DIGIT_RIVALS),
+            *_nearest([rival for rival in guessed if rival[0].isalpha()], _LETTER_RIVALS),
+            *_nearest(taught, _TAUGHT_RIVALS),
+            strict=True,
+        )
         lengths = np.maximum(np.linalg.norm(ways, axis=1), 1e-6)
         probes = ways / lengths[:, None]
         speck, deviations, worst = _harmless(probes, shapes[k], noise, k)
@@ -62,9 +68,10 @@ def fit_rivals(alphabet: str, glyphs: Glyphs, noise: Noise) -> Floats3:
         # A letter may look just like a digit, and must not make it fail.
         least = np.max([_LEAST_DEVIATIONS * deviations, worst, speck * character.isdigit()], axis=0)
         least *= [name.isalpha() != character.isalpha() for name in names]
-        limits = np.minimum(limits, np.maximum(_MOST_WAY * lengths, least))
-        rivals[k, : len(ways)] = probes / limits[:, None] @ noise.whitener
-    return rivals
+        most = np.where([name.isdigit() and name not in alphabet for name in names], _DIGIT_WAY, _MOST_WAY)
+        limits = np.minimum(limits, np.maximum(most * lengths, least))
+        rivals.append(probes / limits[:, None] @ noise.whitener)
+    return np.array(rivals, np.float32)
 
 
 def _nearest(rivals: Iterable[tuple[str, NDArray[Any]]], count: int) -> list[tuple[str, NDArray[Any]]]:

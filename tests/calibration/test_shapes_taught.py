@@ -115,6 +115,12 @@ def test_a_rival_fails_even_where_any_blot_and_void_would_pass():
     )
 
 
+def test_an_untaught_digit_is_a_rival_of_every_character_however_many_letters_are_nearer():
+    every, lacking = (taught(numbers_of(digits))[0].glyphs.rivals for digits in ("0123456789", "012345678"))
+    assert lacking.shape[1] == every.shape[1] + 3  # as each of three typefaces draws it
+    assert abs(lacking).max(axis=2).all()
+
+
 def test_a_constant_field_borrows_the_other_digits_from_a_sharper_print_of_its_typeface():
     rng, number = np.random.default_rng(3), "0931" * (LENGTH // 4)
     for model in taught([number] * 8, [PRINT], shapes=SOFTER_SHAPES):

@@ -48,11 +48,11 @@ class WholeFrameOcr:
 
 
 def _is_in(value, lines):
-    """Its rows or groups may be lines of their own, with other lines between them."""
+    """Its rows or groups may be lines of their own, with other text around the first and lines between."""
     rests = {value}
     for line in lines:
         if any(line.startswith(rest) for rest in rests) or value in line:
             return True
-        starts = {value[k:] for k in range(1, len(value)) if line.endswith(value[:k])}
+        starts = {value[k:] for k in range(1, len(value)) if value[:k] in line}
         rests |= starts | {rest.removeprefix(line) for rest in rests}
     return False

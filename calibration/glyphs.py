@@ -191,11 +191,10 @@ def unusual_classes(classes: NDArray[Any], alphabet: str) -> NDArray[Any]:
 
 def with_shapes(glyphs: Glyphs, shapes: NDArray[Any], unusual: NDArray[Any], error: float) -> Glyphs:
     """With further classes, of these shapes, of whose square that share is wrong."""
-    together = np.concatenate([mean_shapes(glyphs), shapes])
-    more = _derive(together, unusual, glyphs.artwork, glyphs.trust, _MATCHED_ROWS)
-    more.matchers[: len(glyphs.matchers)], more.probes[: len(glyphs.probes)] = glyphs.matchers, glyphs.probes
     errors = np.append(glyphs.errors[: len(glyphs.shapes)], error * (shapes**2).sum(axis=(1, 2)))
-    return more._replace(errors=errors.astype(np.float32), strengths=glyphs.strengths)
+    more = reshaped(glyphs._replace(unusual=unusual), np.concatenate([mean_shapes(glyphs), shapes]), errors)
+    more.matchers[: len(glyphs.matchers)], more.probes[: len(glyphs.probes)] = glyphs.matchers, glyphs.probes
+    return more
 
 
 def reshaped(glyphs: Glyphs, shapes: NDArray[Any], errors: NDArray[Any]) -> Glyphs:
